@@ -1,0 +1,1 @@
+"""Runs, seeds, stored results, intervals and plots."""

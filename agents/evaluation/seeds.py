@@ -1,0 +1,11 @@
+"""Independent seeds for the parts of a run."""
+
+import zlib
+
+import numpy as np
+
+
+def derive(seed: int, *purpose: str | int) -> int:
+    """A seed that depends on `seed` and the purpose alone, never on the order of the work."""
+    key = [zlib.crc32(part.encode()) if isinstance(part, str) else part for part in purpose]
+    return int(np.random.SeedSequence(seed, spawn_key=key).generate_state(1, np.uint64)[0] >> 1)

@@ -1,0 +1,1 @@
+"""The wargus-lite command: the only place where environments and agents meet."""

@@ -1,0 +1,26 @@
+"""Dispatch `wargus-lite COMMAND` to that command's module, importing no other."""
+
+import sys
+from importlib import import_module, metadata
+
+COMMANDS: dict[str, str] = {}
+
+
+def main() -> None:
+    name, *arguments = sys.argv[1:] or ["--help"]
+    if name in COMMANDS:
+        from .terminal import run_command
+
+        module = import_module(f".{name.replace('-', '_')}", __package__)
+        run_command(module.main, arguments, f"wargus-lite {name}")
+    elif name == "--version":
+        print(metadata.version("wargus-lite"))
+    elif name in ("--help", "-h"):
+        print("Usage: wargus-lite COMMAND [--help]\n")
+        print("\n".join(f"  {command:<10} {job}" for command, job in COMMANDS.items()))
+    else:
+        sys.exit(f"error: no command {name!r}; choose from {', '.join(COMMANDS)}")
+
+
+if __name__ == "__main__":
+    main()

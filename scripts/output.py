@@ -1,0 +1,62 @@
+"""The options and the output folder that the commands share."""
+
+import hashlib
+import platform
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from importlib import metadata, resources
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from agents.evaluation.runs import Run
+from agents.evaluation.storage import to_json
+from agents.evaluation.workers import Workers
+from wargus_lite_scripts.terminal import messages, printable
+
+Seed = Annotated[int, typer.Option(min=0, max=2**62, help="The first seed.")]
+Out = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="Output folder; by default results/COMMAND-ID."),
+]
+WorkerCount = Annotated[
+    int | None, typer.Option("--workers", min=1, help="Local processes; by default one per core.")
+]
+Cluster = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+]
+_LIBRARIES = ("wargus-lite", "numpy", "numba", "scipy", "gymnasium", "pettingzoo")
+
+
+@contextmanager
+def open_run(
+    command: str,
+    settings: Mapping[str, Any],
+    out: Path | None,
+    workers: int | None = 1,
+    cluster: str | None = None,
+) -> Iterator[Run]:
+    """The run's folder. `settings` holds all that decides the results, input digests included."""
+    identity = {"command": command, "settings": settings, "versions": _versions()}
+    folder = out or Path("results", f"{command}-{digest(to_json(identity).encode())[:8]}")
+    with Run(folder, identity, Workers(workers, cluster)) as run:
+        yield run
+    messages.print(f"Results are in {printable(folder)}")
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+def _versions() -> dict[str, str]:
+    # The digest keeps a run from being continued by edited code.
+    packages = [
+        Path(str(resources.files("wargus_lite"))),
+        Path(str(resources.files("agents.evaluation"))).parent,
+        Path(__file__).parent,
+    ]
+    files = [file for package in packages for file in sorted(package.rglob("*"))]
+    source = b"".join(f.read_bytes() for f in files if f.suffix in (".py", ".toml", ".npz"))
+    versions = {name: metadata.version(name) for name in _LIBRARIES}
+    return versions | {"python": platform.python_version(), "source": digest(source)}

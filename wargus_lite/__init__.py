@@ -1,0 +1,18 @@
+"""Multi-agent environments. Importing this package registers them with PettingZoo and Gymnasium."""
+
+import gymnasium
+import pettingzoo
+
+# Each module offers env, parallel_env, gym_env and vector_env, and loads on first use.
+_MODULES: dict[str, str] = {}
+
+
+def _register() -> None:
+    for name, module in _MODULES.items():
+        env_id, path = f"wargus_lite/{name}", f"wargus_lite.{module}"
+        pettingzoo.register("aec", env_id, f"{path}:env")
+        pettingzoo.register("parallel", env_id, f"{path}:parallel_env")
+        gymnasium.register(env_id, f"{path}:gym_env", vector_entry_point=f"{path}:vector_env")
+
+
+_register()
