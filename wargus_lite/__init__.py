@@ -4,7 +4,9 @@ import gymnasium
 import pettingzoo
 
 # Each module offers env, parallel_env, gym_env and vector_env, and loads on first use.
-_MODULES: dict[str, str] = {}
+_MODULES: dict[str, str] = {
+    "Tiger-v0": "tiger_v0",
+}
 
 
 def _register() -> None:

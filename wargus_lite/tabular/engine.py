@@ -1,0 +1,214 @@
+"""The one sampler behind every view: a batch of episodes over plain arrays."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from wargus_lite.generator import seed_word, uniform
+from wargus_lite.tabular.game import Game, Scene, Seat, joint_observations
+
+# The opponent draws from its own stream, so the game's draws are the same in every view.
+_OPPONENT_STREAM = 0xD1B54A32D192ED03
+
+
+class Lotteries(NamedTuple):
+    """Walker's alias tables: lottery i draws among entries `first[i]` to `first[i + 1]`."""
+
+    first: np.ndarray
+    keep: np.ndarray  # the chance of keeping an entry that is hit
+    alias: np.ndarray  # the entry taken otherwise
+
+
+class Rules(NamedTuple):
+    """The model, by outcome, as one seat sees it."""
+
+    state: np.ndarray
+    ends: np.ndarray
+    observation: np.ndarray
+    reward: np.ndarray
+    others_observation: np.ndarray
+    successor: np.ndarray  # the others' controller: (nodes, observations + 1)
+    others_actions: int
+    joint_actions: int
+    horizon: int
+    truncates: bool
+
+
+class Rows(NamedTuple):
+    """The state of each episode in the batch."""
+
+    words: np.ndarray
+    others_words: np.ndarray
+    outcome: np.ndarray  # the latest, which holds the state
+    start: np.ndarray  # the outcome of the reset
+    origin: np.ndarray  # the model's row that gave the latest outcome
+    step: np.ndarray
+    node: np.ndarray
+    over: np.ndarray
+
+
+class Engine:
+    """`step` restarts the rows whose episode is over. It trusts its actions to be in range."""
+
+    def __init__(self, game: Game, seat: Seat, size: int) -> None:
+        model, others = game.model, seat.others
+        nodes, others_actions = others.actions.shape
+        self.game = game
+        self._outcomes = _lotteries(model.first, model.outcomes.probability)
+        # One lottery for each node's action, then one for the first node.
+        self._choices = _lotteries(
+            np.append(np.arange(nodes + 1) * others_actions, nodes * (others_actions + 1)),
+            np.append(others.actions, others.start).astype(np.float64),
+        )
+        self._rules = Rules(
+            state=model.outcomes.state,
+            ends=model.terminal[model.outcomes.state],
+            observation=joint_observations(model, slice(seat.agents)),
+            reward=model.outcomes.rewards[:, 0].copy(),
+            others_observation=joint_observations(model, slice(seat.agents, None)),
+            successor=np.column_stack([others.successor, np.arange(nodes)]).astype(np.int64),
+            others_actions=others_actions,
+            joint_actions=model.joint_actions,
+            horizon=int(game.horizon),
+            truncates=bool(game.truncates),
+        )
+        unseeded = np.random.default_rng()
+        words, others_words = (unseeded.integers(2**64, size=size, dtype=np.uint64) for _ in "ab")
+        outcome, start, origin, step, node = (np.zeros(size, np.int64) for _ in range(5))
+        # Until its reset, a row holds a start outcome, so that it is always safe to read.
+        outcome[:] = start[:] = model.first[-2]
+        self.rows = Rows(
+            words, others_words, outcome, start, origin, step, node, np.ones(size, bool)
+        )
+
+    def seed(self, seeds: Mapping[int, int | None]) -> None:
+        """Seed some rows. A row given None continues its stream."""
+        words = {row: seed_word(seed) for row, seed in seeds.items() if seed is not None}
+        for row, word in words.items():
+            self.rows.words[row] = word
+            self.rows.others_words[row] = word ^ _OPPONENT_STREAM
+
+    def reset(self, chosen: np.ndarray) -> np.ndarray:
+        """Restart the chosen rows, and return what every row now observes."""
+        _reset(self._rules, self._outcomes, self._choices, self.rows, chosen)
+        return self._rules.observation[self.rows.outcome]
+
+    def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """New arrays of observations, rewards, terminations and truncations."""
+        return _step(self._rules, self._outcomes, self._choices, self.rows, actions)
+
+    def states(self) -> np.ndarray:
+        return self._rules.state[self.rows.outcome]
+
+    def scene(self, row: int) -> Scene:
+        model, rows = self.game.model, self.rows
+        outcomes, latest, step = model.outcomes, rows.outcome[row], int(rows.step[row])
+        state = int(outcomes.state[latest])
+        previous, joint = divmod(int(rows.origin[row]), model.joint_actions)
+        return Scene(
+            step=step,
+            state=state,
+            start_state=int(outcomes.state[rows.start[row]]),
+            previous_state=previous if step else state,
+            actions=tuple(map(int, np.unravel_index(joint, model.action_counts))) if step else None,
+            observations=tuple(outcomes.observations[latest].tolist()),
+            rewards=tuple(outcomes.rewards[latest].tolist()),
+        )
+
+
+def _lotteries(first: np.ndarray, probability: np.ndarray) -> Lotteries:
+    lotteries = Lotteries(first, probability.copy(), np.arange(len(probability)))
+    _balance(*lotteries, np.empty(np.diff(first).max(), np.int64))
+    return lotteries
+
+
+@njit(cache=True)
+def _balance(first: np.ndarray, keep: np.ndarray, alias: np.ndarray, stack: np.ndarray) -> None:
+    """Vose's method. Light entries pile up from the bottom of `stack`, heavy ones from its top."""
+    for lottery in range(len(first) - 1):
+        size = first[lottery + 1] - first[lottery]
+        light, heavy = 0, size
+        for entry in range(first[lottery], first[lottery + 1]):
+            keep[entry] *= size
+            if keep[entry] < 1:
+                stack[light] = entry
+                light += 1
+            else:
+                heavy -= 1
+                stack[heavy] = entry
+        while light > 0 and heavy < size:
+            taker, giver = stack[light - 1], stack[heavy]
+            alias[taker] = giver
+            keep[giver] -= 1 - keep[taker]
+            if keep[giver] < 1:
+                stack[light - 1] = giver
+                heavy += 1
+            else:
+                light -= 1
+
+
+@njit(cache=True, inline="always")
+def _draw(lotteries: Lotteries, lottery: int, chance: float) -> int:
+    low = lotteries.first[lottery]
+    spot = chance * (lotteries.first[lottery + 1] - low)
+    entry = low + int(spot)
+    other = lotteries.alias[entry]
+    return entry if spot - int(spot) < lotteries.keep[entry] else other
+
+
+@njit(cache=True, inline="always")
+def _restart(rules: Rules, outcomes: Lotteries, choices: Lotteries, rows: Rows, row: int) -> None:
+    outcome = _draw(outcomes, len(outcomes.first) - 2, uniform(rows.words, row))
+    nodes = len(rules.successor)
+    node = _draw(choices, nodes, uniform(rows.others_words, row)) - choices.first[nodes]
+    rows.node[row] = rules.successor[node, rules.others_observation[outcome]]
+    rows.outcome[row] = rows.start[row] = outcome
+    rows.step[row] = 0
+    rows.over[row] = False
+
+
+@njit(cache=True, inline="always")
+def _advance(
+    rules: Rules, outcomes: Lotteries, choices: Lotteries, rows: Rows, row: int, action: int
+) -> None:
+    node = rows.node[row]
+    theirs = _draw(choices, node, uniform(rows.others_words, row)) - choices.first[node]
+    joint = action * rules.others_actions + theirs
+    origin = rules.state[rows.outcome[row]] * rules.joint_actions + joint
+    outcome = _draw(outcomes, origin, uniform(rows.words, row))
+    rows.node[row] = rules.successor[node, rules.others_observation[outcome]]
+    rows.origin[row] = origin
+    rows.outcome[row] = outcome
+    rows.step[row] += 1
+    rows.over[row] = rules.ends[outcome] | (rows.step[row] == rules.horizon)
+
+
+@njit(cache=True)
+def _reset(
+    rules: Rules, outcomes: Lotteries, choices: Lotteries, rows: Rows, chosen: np.ndarray
+) -> None:
+    for row in range(len(chosen)):
+        if chosen[row]:
+            _restart(rules, outcomes, choices, rows, row)
+
+
+@njit(cache=True)
+def _step(
+    rules: Rules, outcomes: Lotteries, choices: Lotteries, rows: Rows, actions: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    size = len(actions)
+    observations, rewards = np.empty(size, np.int64), np.empty(size, np.float64)
+    terminated, truncated = np.empty(size, np.bool_), np.empty(size, np.bool_)
+    for row in range(size):
+        if rows.over[row]:
+            _restart(rules, outcomes, choices, rows, row)
+        else:
+            _advance(rules, outcomes, choices, rows, row, actions[row])
+        outcome = rows.outcome[row]
+        observations[row], rewards[row] = rules.observation[outcome], rules.reward[outcome]
+        cut_short = rules.truncates & (not rules.ends[outcome])
+        terminated[row] = rows.over[row] & (not cut_short)
+        truncated[row] = rows.over[row] & cut_short
+    return observations, rewards, terminated, truncated

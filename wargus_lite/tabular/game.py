@@ -1,0 +1,110 @@
+"""A model with what an environment adds to it: a horizon, opponents, infos and drawing."""
+
+import itertools
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from wargus_lite.api.arguments import one_of, whole_number
+from wargus_lite.tabular.controller import Controller
+from wargus_lite.tabular.model import BLANK, Model
+
+MAX_HORIZON = 1_000_000_000
+Opponent = str | Controller | None
+
+
+class Scene(NamedTuple):
+    """What a drawing may show. After a reset, `step` is 0 and `actions` is None."""
+
+    step: int
+    state: int
+    start_state: int
+    previous_state: int
+    actions: tuple[int, ...] | None
+    observations: tuple[int, ...]
+    rewards: tuple[float, ...]
+
+
+class Seat(NamedTuple):
+    """Who learns in a Gymnasium view: the first `agents` as one, while `others` plays the rest."""
+
+    agents: int
+    others: Controller
+
+
+@dataclass(frozen=True, eq=False)
+class Game:
+    """The drawing functions are pickled with an environment, so they are not lambdas."""
+
+    name: str
+    model: Model
+    horizon: int
+    draw: Callable[["Game", Scene], np.ndarray]  # uint8 (height, width, 3)
+    describe: Callable[["Game", Scene], str]
+    cooperative: bool = False  # all agents get the same reward
+    truncates: bool = False  # the horizon is a time limit, not part of the game
+    opponents: Mapping[str, Controller] = field(default_factory=dict)  # the first is the default
+    infos: Mapping[str, np.ndarray] = field(default_factory=dict)  # each (states,), numeric
+
+    def __post_init__(self) -> None:
+        whole_number("horizon", self.horizon, 1, MAX_HORIZON)
+
+    def seat(self, opponent: Opponent = None) -> Seat:
+        """The first agent against `opponent`; without one, a cooperative game's whole team."""
+        model = self.model
+        alone = len(model.names.agents) == 1
+        if opponent is None and (self.cooperative or alone):
+            return Seat(len(model.names.agents), Controller.blind([1], 1))
+        if alone:
+            raise ValueError("a game of one agent takes no opponent")
+        if not isinstance(opponent, Controller):
+            choices = self._named_opponents()
+            name = next(iter(choices)) if opponent is None else opponent
+            opponent = choices[one_of("opponent", name, list(choices))]
+        opponent.check_fit(*self._others_counts())
+        return Seat(1, opponent)
+
+    def metadata(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "render_modes": ["human", "rgb_array", "ansi"],
+            "render_fps": 2,
+            "horizon": self.horizon,
+        }
+
+    def observation_names(self, agents: slice) -> list[str]:
+        """The name of each index that these agents observe together."""
+        heard = joint_names(self.model.names.observations[agents])
+        return heard + [BLANK] * self.model.blank_start
+
+    def info(self, state: int) -> dict[str, Any]:
+        return {key: values[state].item() for key, values in self.infos.items()}
+
+    def _others_counts(self) -> tuple[int, int]:
+        return math.prod(self.model.action_counts[1:]), math.prod(self.model.observation_counts[1:])
+
+    def _named_opponents(self) -> dict[str, Controller]:
+        actions, observations = self._others_counts()
+        named = dict(self.opponents)
+        if named:
+            named.setdefault("mixed", Controller.mixture(list(self.opponents.values())))
+        named.setdefault("random", Controller.blind(np.full(actions, 1 / actions), observations))
+        return named
+
+
+def joint_names(names: Sequence[Sequence[str]]) -> list[str]:
+    return [" + ".join(parts) for parts in itertools.product(*names)]
+
+
+def joint_observations(model: Model, agents: slice) -> np.ndarray:
+    """What these agents observe together in each outcome; the blank one is the extra last index."""
+    counts = model.observation_counts[agents]
+    joint = np.zeros(len(model.outcomes.state), np.int64)
+    for count, own in zip(counts, model.outcomes.observations.T[agents], strict=True):
+        joint = joint * count + own
+    if model.blank_start:
+        joint[model.first[-2] :] = math.prod(counts)
+    return joint

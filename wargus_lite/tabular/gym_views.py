@@ -1,0 +1,145 @@
+"""The Gymnasium views of a finite game: its first agent, or a cooperative game's whole team."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.spaces import Discrete
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from wargus_lite.api.arguments import action_array, agent_action, rows_to_reset, whole_number
+from wargus_lite.tabular.engine import Engine
+from wargus_lite.tabular.game import Game, Opponent, Scene, Seat, joint_names
+from wargus_lite.tabular.screen import Screen
+
+MAX_ENVS = 10_000_000
+
+
+class FiniteEnv(gymnasium.Env):
+    def __init__(
+        self, game: Game, opponent: Opponent = None, render_mode: str | None = None
+    ) -> None:
+        seat = game.seat(opponent)
+        self.game = game
+        self.render_mode = render_mode
+        self.metadata = _metadata(game, seat)
+        self._actions = len(self.metadata["action_names"])
+        self.action_space = Discrete(self._actions)
+        self.observation_space = Discrete(len(self.metadata["observation_names"]))
+        self._player = _player(game, seat)
+        self._screen = Screen(game, render_mode)
+        self._engine = Engine(game, seat, 1)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[np.int64, dict[str, Any]]:
+        self._engine.seed({0: seed})
+        super().reset(seed=None if seed is None else int(seed))
+        observations = self._engine.reset(np.ones(1, bool))
+        self._screen.follow(self._engine)
+        return observations[0], self._info()
+
+    def step(self, action: Any) -> tuple[np.int64, float, bool, bool, dict[str, Any]]:
+        if self._engine.rows.over[0]:
+            raise RuntimeError("no episode is running: call reset() first")
+        actions = np.array([agent_action(self._player, action, self._actions)])
+        observations, rewards, terminated, truncated = self._engine.step(actions)
+        self._screen.follow(self._engine)
+        return observations[0], rewards.item(), terminated.item(), truncated.item(), self._info()
+
+    def scene(self) -> Scene:
+        """The hidden state and every agent's last action: for viewers and tests, not learners."""
+        return self._engine.scene(0)
+
+    def render(self) -> Any:
+        return self._screen.render(self._engine)
+
+    def close(self) -> None:
+        self._screen.close()
+
+    def _info(self) -> dict[str, Any]:
+        return self.game.info(self._engine.states()[0])
+
+
+class FiniteVectorEnv(VectorEnv):
+    """Plays what `SyncVectorEnv` would, in one compiled loop."""
+
+    def __init__(
+        self, game: Game, num_envs: int, opponent: Opponent = None, render_mode: str | None = None
+    ) -> None:
+        seat = game.seat(opponent)
+        self.game = game
+        self.num_envs = whole_number("num_envs", num_envs, 1, MAX_ENVS)
+        self.render_mode = render_mode
+        self.metadata = _metadata(game, seat) | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+        self._actions = len(self.metadata["action_names"])
+        self.single_action_space = Discrete(self._actions)
+        self.single_observation_space = Discrete(len(self.metadata["observation_names"]))
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self._players = [_player(game, seat)]
+        self._screen = Screen(game, render_mode)
+        self._engine = Engine(game, seat, self.num_envs)
+        self._every_row = np.ones(self.num_envs, bool)
+        self._started = False
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        chosen = self._every_row
+        if seed is not None or options:
+            seeds = rows_to_reset(self.num_envs, seed, options)
+            self._engine.seed(seeds)
+            chosen = np.zeros(self.num_envs, bool)
+            chosen[list(seeds)] = True
+        observations = self._engine.reset(chosen)
+        self._started = True
+        self._screen.follow(self._engine)
+        infos = self._infos(chosen)
+        for values in infos.values():
+            values[~chosen] = 0
+        return observations, infos
+
+    def step(
+        self, actions: Any
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        if not self._started:
+            raise RuntimeError("no episode is running: call reset() first")
+        checked = action_array(actions, (self.num_envs,), self._players, self._actions)
+        result = self._engine.step(checked)
+        self._screen.follow(self._engine)
+        return *result, self._infos(self._every_row)
+
+    def render(self) -> Any:
+        if self.render_mode in (None, "human"):
+            return self._screen.render(self._engine)
+        return tuple(self._screen.render(self._engine, row) for row in range(self.num_envs))
+
+    def close_extras(self, **_: Any) -> None:
+        self._screen.close()
+
+    def _infos(self, present: np.ndarray) -> dict[str, np.ndarray]:
+        infos = {}
+        if self.game.infos:
+            states = self._engine.states()
+            for key, values in self.game.infos.items():
+                # Gymnasium sees Python numbers, and so uses their default types.
+                infos[key] = values[states].astype(type(values[0].item()), copy=False)
+                infos[f"_{key}"] = present.copy()
+        return infos
+
+
+def _metadata(game: Game, seat: Seat) -> dict[str, Any]:
+    return game.metadata() | {
+        "action_names": joint_names(game.model.names.actions[: seat.agents]),
+        "observation_names": game.observation_names(slice(seat.agents)),
+    }
+
+
+def _player(game: Game, seat: Seat) -> str:
+    return " + ".join(game.model.names.agents[: seat.agents])

@@ -1,0 +1,182 @@
+"""A finite game as one sparse table: what can follow each state and joint action."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+MAX_OUTCOMES = 20_000_000
+BLANK = "start"  # the name of the observation at reset, before anything is heard
+
+
+class Names(NamedTuple):
+    agents: Sequence[str]
+    states: Sequence[str]
+    actions: Sequence[Sequence[str]]  # by agent
+    observations: Sequence[Sequence[str]]  # by agent, without the blank one
+
+
+class Outcome(NamedTuple):
+    """One way for a step, or a reset, to turn out."""
+
+    probability: float
+    state: int
+    observations: Sequence[int] | None = None  # by agent; None at a reset that shows nothing
+    rewards: Sequence[float] | None = None  # by agent; None pays nothing
+
+
+class Outcomes(NamedTuple):
+    """Many outcomes, as columns."""
+
+    probability: np.ndarray  # (outcomes,)
+    state: np.ndarray  # (outcomes,)
+    observations: np.ndarray  # (outcomes, agents)
+    rewards: np.ndarray  # (outcomes, agents)
+
+    def take(self, chosen: np.ndarray | slice) -> "Outcomes":
+        return Outcomes(*(column[chosen] for column in self))
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Row `state * joint_actions + action` owns the outcomes `first[row]` to `first[row + 1]`.
+
+    One more row, the last, holds the outcomes of a reset. Joint actions and joint observations
+    count the last agent's fastest. A terminal state ends the episode and has no outcomes.
+    """
+
+    names: Names
+    first: np.ndarray  # (states * joint actions + 2,)
+    outcomes: Outcomes
+    terminal: np.ndarray  # (states,)
+
+    @property
+    def states(self) -> int:
+        return len(self.names.states)
+
+    @property
+    def action_counts(self) -> tuple[int, ...]:
+        return tuple(map(len, self.names.actions))
+
+    @property
+    def observation_counts(self) -> tuple[int, ...]:
+        """By agent, without the blank observation, whose index this count is."""
+        return tuple(map(len, self.names.observations))
+
+    @property
+    def joint_actions(self) -> int:
+        return math.prod(self.action_counts)
+
+    @property
+    def start(self) -> Outcomes:
+        return self.outcomes.take(slice(self.first[-2], None))
+
+    @property
+    def blank_start(self) -> bool:
+        """Whether a reset shows nothing: every agent then observes one extra, last index."""
+        return bool(self.outcomes.observations[-1, 0] == self.observation_counts[0])
+
+    @property
+    def steps(self) -> Outcomes:
+        """The outcomes of all rows but the reset's."""
+        return self.outcomes.take(slice(self.first[-2]))
+
+    def step_rows(self) -> np.ndarray:
+        """The row of each of `steps`."""
+        return np.repeat(np.arange(len(self.first) - 2), np.diff(self.first[:-1]))
+
+    def after(self, state: int, actions: Sequence[int]) -> Outcomes:
+        row = state * self.joint_actions + np.ravel_multi_index(tuple(actions), self.action_counts)
+        return self.outcomes.take(slice(self.first[row], self.first[row + 1]))
+
+
+def from_rules(
+    names: Names,
+    start: Iterable[Outcome],
+    step: Callable[[int, tuple[int, ...]], Iterable[Outcome]],
+    terminal: Iterable[int] = (),
+) -> Model:
+    """Tabulate `step(state, actions)`, which is never asked about a terminal state."""
+    ends = np.zeros(len(names.states), bool)
+    ends[list(terminal)] = True
+    joint_actions = list(itertools.product(*(range(len(own)) for own in names.actions)))
+    check_size(len(ends) * len(joint_actions))
+    rows, outcomes = [], []
+    for state in np.flatnonzero(~ends).tolist():
+        for row, actions in enumerate(joint_actions, state * len(joint_actions)):
+            for outcome in step(state, actions):
+                rows.append(row)
+                outcomes.append(outcome)
+        check_size(len(rows))
+    return from_arrays(
+        names, as_columns(names, start), np.array(rows), as_columns(names, outcomes), ends
+    )
+
+
+def as_columns(names: Names, outcomes: Iterable[Outcome]) -> Outcomes:
+    blank, unpaid = [len(own) for own in names.observations], [0.0] * len(names.agents)
+    probability, state, observations, rewards = zip(*outcomes, strict=True)
+    return Outcomes(
+        np.array(probability, np.float64),
+        np.array(state, np.int64),
+        np.array([blank if seen is None else seen for seen in observations], np.int64),
+        np.array([unpaid if paid is None else paid for paid in rewards], np.float64),
+    )
+
+
+def from_arrays(
+    names: Names, start: Outcomes, rows: np.ndarray, steps: Outcomes, terminal: np.ndarray
+) -> Model:
+    """Check and sort outcomes, given in any order beside the row of each."""
+    start_row = len(names.states) * math.prod(map(len, names.actions))
+    rows = np.concatenate([rows, np.full(len(start.state), start_row)])
+    outcomes = Outcomes(*map(np.concatenate, zip(steps, start, strict=True)))
+    if not (outcomes.probability >= 0).all():
+        raise ValueError("a probability is negative or not a number")
+    possible = np.flatnonzero(outcomes.probability)
+    order = possible[np.argsort(rows[possible], kind="stable")]
+    rows = rows[order]
+    model = Model(
+        names, np.searchsorted(rows, np.arange(start_row + 2)), outcomes.take(order), terminal
+    )
+    _check_sums(model, np.bincount(rows, model.outcomes.probability, start_row + 1))
+    _check_values(model)
+    return model
+
+
+def check_size(outcomes: int) -> None:
+    if outcomes > MAX_OUTCOMES:
+        raise ValueError(
+            f"the model needs a table of {outcomes:,} entries or more; "
+            f"the limit is {MAX_OUTCOMES:,}"
+        )
+
+
+def _check_sums(model: Model, sums: np.ndarray) -> None:
+    expected = np.append(np.repeat(~model.terminal, model.joint_actions), True)
+    for row in np.flatnonzero(abs(sums - expected) > 1e-9)[:1]:
+        state, action = divmod(row, model.joint_actions)
+        place = "the start"
+        if state < model.states:
+            place = f"joint action {action} in state {model.names.states[state]}"
+        raise ValueError(f"the outcomes of {place} sum to {sums[row]:g}, not {expected[row]:d}")
+
+
+def _check_values(model: Model) -> None:
+    # Compiled code indexes with these unchecked.
+    outcomes, counts = model.outcomes, np.array(model.observation_counts)
+    if not outcomes.observations.shape[1:] == outcomes.rewards.shape[1:] == counts.shape:
+        raise ValueError("an outcome needs one observation and one reward for each agent")
+    if outcomes.state.min() < 0 or outcomes.state.max() >= model.states:
+        raise ValueError("an outcome leads to a state that does not exist")
+    blank = (model.start.observations == counts).all()
+    heard = model.steps.observations if blank else outcomes.observations
+    if (heard < 0).any() or (heard >= counts).any():
+        raise ValueError("an outcome has an observation that does not exist")
+    if not np.isfinite(outcomes.rewards).all():
+        raise ValueError("a reward is not a finite number")
+    if model.terminal[model.start.state].any():
+        raise ValueError("an episode cannot start in a terminal state")
