@@ -5,6 +5,7 @@ import pettingzoo
 
 # Each module offers env, parallel_env, gym_env and vector_env, and loads on first use.
 _MODULES: dict[str, str] = {
+    "Battle-v0": "battle_v0",
     "Tiger-v0": "tiger_v0",
 }
 
