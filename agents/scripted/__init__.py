@@ -1,0 +1,5 @@
+"""Hand-written battle policies that read observations only: the baselines."""
+
+from agents.scripted.policies import SCRIPTS, Script
+
+__all__ = ["SCRIPTS", "Script"]

@@ -1,0 +1,165 @@
+"""The scripts. Each unit decides alone, from its own observation."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import njit
+
+from agents.scripted.columns import Columns, columns_of, unit_tables
+
+SCRIPTS = {
+    "roles": "fighters on the mobile defenders; ballistas on the towers, then the mill",
+    "unfocused": "as roles, but fighters pick any enemy at random each step",
+    "scattered": "as roles, but fighters pick a mobile defender at random each step",
+    "nearest": "everyone on the nearest enemy",
+    "weakest": "everyone on the enemy with the fewest hit points",
+    "mill": "everyone straight for the objective",
+    "random": "any legal action",
+}
+_ROLES, _UNFOCUSED, _SCATTERED, _NEAREST, _WEAKEST, _MILL, _RANDOM = range(len(SCRIPTS))
+_SIEGE_DAMAGE = 40  # a unit that hits this hard is a siege engine
+_WOUND_TILES = 4.0  # how much further a fighter goes for a nearly dead enemy than a fresh one
+_SAFETY_TILES = 3.0  # an escort stops this far outside a tower's range
+_NONE = -1
+
+
+class _Scales(NamedTuple):
+    distance: float
+    hit_points: float
+    siege_damage: float
+
+
+class Script:
+    """A policy: maps one agent's, a team's or a batch's observation to its actions."""
+
+    def __init__(self, name: str, metadata: Mapping[str, Any], seed: int = 0) -> None:
+        if name not in SCRIPTS:
+            raise ValueError(f"unknown script {name!r}; choose from {', '.join(SCRIPTS)}")
+        self._kind, self._columns = list(SCRIPTS).index(name), columns_of(metadata)
+        halves = metadata["observation_halves"]
+        siege = _SIEGE_DAMAGE / (_SIEGE_DAMAGE + halves["damage"])
+        self._scales = _Scales(halves["distance"], halves["max_hit_points"], siege)
+        self._fog = bool(metadata["fog"])
+        self._random = np.random.default_rng(seed)
+
+    def __call__(self, observation: Mapping[str, Any]) -> np.ndarray:
+        tables, masks = unit_tables(observation, self._columns)
+        chance = self._kind in (_UNFOCUSED, _SCATTERED, _RANDOM)
+        draws = self._random.random(len(tables)) if chance else np.zeros(len(tables))
+        actions = np.empty(len(tables), np.int64)
+        if self._kind == _RANDOM:
+            _any_legal(masks, draws, actions)
+        else:
+            _choose(
+                self._kind, tables, self._columns, self._scales, self._fog, draws, actions, masks
+            )
+        return actions.reshape(np.shape(observation["action_mask"])[:-1])[()]
+
+
+@njit(cache=True, nogil=True)
+def _any_legal(masks: np.ndarray, draws: np.ndarray, actions: np.ndarray) -> None:
+    for observer in range(len(masks)):
+        legal = 0
+        for action in range(masks.shape[1]):
+            legal += masks[observer, action]
+        skip, passed, chosen = int(draws[observer] * legal), 0, 0
+        for action in range(masks.shape[1]):
+            passed += masks[observer, action]
+            chosen += passed <= skip
+        actions[observer] = chosen
+
+
+@njit(cache=True, nogil=True, _nrt=False, error_model="numpy")
+def _choose(
+    kind: int,
+    tables: np.ndarray,
+    columns: Columns,
+    scales: _Scales,
+    fog: bool,
+    draws: np.ndarray,
+    actions: np.ndarray,
+    masks: np.ndarray,
+) -> None:
+    for observer in range(len(tables)):
+        table, me, legal = tables[observer], 0, 0
+        for row in range(len(table)):
+            legal += masks[observer, row]
+            me += row * masks[observer, row]
+        if legal == 1:  # it can only hold, so `me` is its own row
+            actions[observer] = me
+        elif kind <= _SCATTERED:
+            actions[observer] = _play_role(kind, table, columns, scales, fog, draws[observer])
+        else:
+            actions[observer] = _role_blind(kind, table, columns, scales)
+
+
+@njit(cache=True, _nrt=False, error_model="numpy", forceinline=True)
+def _unscaled(value: float, half: float) -> float:
+    return half * value / (1 - value)
+
+
+@njit(cache=True, _nrt=False, error_model="numpy", forceinline=True)
+def _role_blind(kind: int, table: np.ndarray, columns: Columns, scales: _Scales) -> int:
+    best, lowest = 0, np.inf
+    for row in range(len(table)):
+        cost = table[row, columns.distance] + 0.0  # below 1, so it only breaks the others' ties
+        if kind == _WEAKEST:
+            full = _unscaled(table[row, columns.max_hit_points], scales.hit_points)
+            cost += round(table[row, columns.hit_points] * full)
+        elif kind == _MILL:
+            cost += 1 - table[row, columns.objective]
+        if table[row, columns.self]:
+            cost = 1e9
+        elif not table[row, columns.enemy]:
+            continue
+        if cost < lowest:
+            best, lowest = row, cost
+    return best
+
+
+@njit(cache=True, _nrt=False, error_model="numpy", forceinline=True)
+def _play_role(
+    kind: int, table: np.ndarray, columns: Columns, scales: _Scales, fog: bool, draw: float
+) -> int:
+    me = mobile = tower = objective = _NONE
+    mobile_cost = tower_distance = objective_distance = np.inf
+    siege_lives = fog  # out of sight, it is taken to be alive
+    for row in range(len(table)):
+        distance = table[row, columns.distance]
+        if not table[row, columns.enemy]:
+            siege_lives |= table[row, columns.damage] >= scales.siege_damage
+            me = row if table[row, columns.self] else me
+        elif table[row, columns.speed]:
+            cost = _unscaled(distance, scales.distance)
+            cost += _WOUND_TILES * table[row, columns.hit_points]
+            if cost < mobile_cost:
+                mobile, mobile_cost = row, cost
+        elif table[row, columns.damage]:
+            if distance < tower_distance:
+                tower, tower_distance = row, distance
+        elif table[row, columns.objective] and distance < objective_distance:
+            objective, objective_distance = row, distance
+    building = tower if tower != _NONE else objective
+    if table[me, columns.damage] >= scales.siege_damage:
+        return building if building != _NONE else mobile if mobile != _NONE else me
+    if mobile != _NONE:
+        return mobile if kind == _ROLES else _any_enemy(table, columns, kind == _SCATTERED, draw)
+    if tower != _NONE and siege_lives:
+        margin = _unscaled(tower_distance, scales.distance)
+        margin -= _unscaled(table[tower, columns.range], scales.distance)
+        return tower if margin > _SAFETY_TILES + 0.5 else me
+    return building if building != _NONE else me
+
+
+@njit(cache=True, _nrt=False, error_model="numpy")
+def _any_enemy(table: np.ndarray, columns: Columns, mobile_only: bool, draw: float) -> int:
+    chosen = seen = 0
+    for row in range(len(table)):
+        if table[row, columns.enemy] and (table[row, columns.speed] or not mobile_only):
+            seen += 1
+            draw *= seen  # reservoir sampling, from the digits of one draw
+            if draw < 1:
+                chosen = row
+            draw %= 1
+    return chosen

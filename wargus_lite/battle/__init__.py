@@ -1,0 +1,1 @@
+"""A tactical battle with the unit figures and rules of Wargus."""
