@@ -3,7 +3,9 @@
 import sys
 from importlib import import_module, metadata
 
-COMMANDS: dict[str, str] = {}
+COMMANDS: dict[str, str] = {
+    "fit": "Fit and compare the behavioral models",
+}
 
 
 def main() -> None:

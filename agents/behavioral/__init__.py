@@ -1,0 +1,1 @@
+"""Behavioral Q-learning: the agent, and its fit to people's judgments and choices."""

@@ -1,0 +1,138 @@
+"""A behavioral Q-learner for any Gymnasium environment whose observations are sectors of a grid."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import NamedTuple
+
+import gymnasium
+import numpy as np
+
+from agents.behavioral.models import Parameters
+from agents.behavioral.rule import NO_STATE, SIDES, judgment, learn
+
+Sector = tuple[int, int]
+
+
+class Step(NamedTuple):
+    context: int  # the episode's first observation
+    step: int
+    x: int
+    y: int
+    action: int
+    reward: float
+    judgment: float  # the chance of success, as stated before the step
+
+
+class _Table(NamedTuple):
+    values: np.ndarray  # (sectors,)
+    visits: np.ndarray  # (sectors,)
+
+
+class BehavioralAgent:
+    """Its state is its sector together with the episode's first observation.
+
+    `sectors[observation]` is that observation's (x, y). With `decay` above 0, the n-th update of
+    a value has the step α / n^decay, which lets values settle.
+    """
+
+    def __init__(
+        self,
+        parameters: Parameters,
+        sectors: Sequence[Sector],
+        reward_range: tuple[float, float] = (-1.0, 1.0),
+        decay: float = 0.0,
+        seed: int | None = None,
+    ) -> None:
+        if not reward_range[0] < reward_range[1]:
+            raise ValueError(f"reward_range must rise, but is {reward_range}")
+        if not 0 <= decay <= 1:
+            raise ValueError(f"decay must lie between 0 and 1, not {decay}")
+        self._rule, self._decay = parameters.rule(), decay
+        self._low, self._high = map(float, reward_range)
+        self._sectors = [(int(x), int(y)) for x, y in sectors]
+        cells = {sector: cell for cell, sector in enumerate(dict.fromkeys(self._sectors))}
+        self._cells = [cells[sector] for sector in self._sectors]
+        self._neighbours = np.array(
+            [[cells.get((x + dx, y + dy), NO_STATE) for dx, dy in SIDES] for x, y in cells]
+        )
+        self._tables: dict[Hashable, _Table] = {}
+        self._random = np.random.default_rng(seed)
+
+    def judge(self, env: gymnasium.Env, path: Sequence[int], seed: int | None = None) -> list[Step]:
+        """Follow `path`, a sequence of actions, for one episode, and learn Q(s) along it."""
+
+        def choose(context: int, step: int, cell: int) -> tuple[int, _Table]:
+            if step >= len(path):
+                raise ValueError(f"the episode goes on after the path's {len(path)} actions")
+            return int(path[step]), self._table(context)
+
+        def future(context: int, step: int, cell: int) -> float:
+            return float(self._table(context).values[cell])
+
+        return self._play(env, seed, choose, future, learning=True)
+
+    def fly(
+        self,
+        env: gymnasium.Env,
+        exploration: float = 0.1,
+        learning: bool = True,
+        seed: int | None = None,
+    ) -> list[Step]:
+        """Choose its own actions for one episode, and learn Q(s, a), with the step number in s.
+
+        `exploration` is the chance of a random action in place of the best one.
+        """
+        if not 0 <= exploration <= 1:
+            raise ValueError(f"exploration must lie between 0 and 1, not {exploration}")
+        if not isinstance(env.action_space, gymnasium.spaces.Discrete):
+            raise ValueError(f"the agent needs Discrete actions, not {env.action_space}")
+        actions = range(env.action_space.n)
+
+        def values(context: int, step: int, cell: int) -> list[float]:
+            return [self._table((context, step, action)).values[cell] for action in actions]
+
+        def choose(context: int, step: int, cell: int) -> tuple[int, _Table]:
+            offered = values(context, step, cell)
+            floor = -np.inf if self._random.random() < exploration else max(offered)
+            best = [action for action in actions if offered[action] >= floor]
+            action = best[self._random.integers(len(best))]
+            return action, self._table((context, step, action))
+
+        return self._play(env, seed, choose, lambda *state: max(values(*state)), learning)
+
+    def _play(
+        self,
+        env: gymnasium.Env,
+        seed: int | None,
+        choose: Callable[[int, int, int], tuple[int, _Table]],
+        future: Callable[[int, int, int], float],
+        learning: bool,
+    ) -> list[Step]:
+        observation = context = int(env.reset(seed=seed)[0])
+        steps: list[Step] = []
+        while True:
+            number, cell, (x, y) = len(steps), self._cells[observation], self._sectors[observation]
+            action, table = choose(context, number, cell)
+            stated = judgment(table.values[cell], self._low, self._high, self._rule.weighting)
+            observation, reward, terminated, truncated, _ = env.step(action)
+            steps.append(Step(context, number, x, y, action, float(reward), stated))
+            if learning:
+                ahead = 0.0 if terminated else future(context, number + 1, self._cells[observation])
+                self._update(table, cell, float(reward), ahead)
+            if terminated or truncated:
+                return steps
+
+    def _update(self, table: _Table, cell: int, reward: float, future: float) -> None:
+        rule = self._rule
+        if self._decay:
+            table.visits[cell] += 1
+            rule = rule._replace(
+                learning_rate=rule.learning_rate / table.visits[cell] ** self._decay
+            )
+        learn(table.values, self._neighbours, cell, reward, future, rule)
+
+    def _table(self, key: Hashable) -> _Table:
+        """The values that spill over to each other: those that differ in their sector alone."""
+        if key not in self._tables:
+            count, middle = len(self._neighbours), (self._low + self._high) / 2
+            self._tables[key] = _Table(np.full(count, middle), np.zeros(count))
+        return self._tables[key]

@@ -1,0 +1,115 @@
+"""Which of a table's columns plays which role."""
+
+import re
+import shlex
+import unicodedata
+from collections.abc import Iterable, Mapping
+
+# The other names are only ever suggested: a "round" is a block in one lab and an episode in the
+# next, and a wrong guess would change the fit.
+ROLES = {
+    "participant": ("subject", "subj", "sub", "subjectid", "participantid", "pid", "id", "person"),
+    "block": ("session", "round", "run", "game"),
+    "episode": ("trial", "trialnumber", "trialindex", "mission"),
+    "x": ("column", "col"),
+    "y": ("row",),
+    "state": ("choice", "action", "arm", "option", "cell", "sector", "stimulus"),
+    "context": ("predator",),
+    "reward": ("outcome", "payoff", "feedback", "points"),
+    "judgment": ("estimate", "rating", "probability", "confidence", "belief", "prediction"),
+}
+_SPELLINGS = {"judgement": "judgment", "judgmentpercent": "judgment", "judgmentpct": "judgment"}
+
+
+def plain(name: object) -> str:
+    """A column's name without letter case, spaces and punctuation."""
+    text = re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", str(name)).casefold())
+    return _SPELLINGS.get(text, text)
+
+
+def known_names(named: Mapping[str, str]) -> set[str]:
+    """The plain names by which a header is recognised."""
+    return {*ROLES, *map(plain, named.values())}.union(*ROLES.values())
+
+
+def assign(header: Iterable[object], named: Mapping[str, str], choices: bool) -> dict[str, int]:
+    """The position of each role's column. `named` gives the columns that have other names."""
+    names = [str(name) for name in header]
+    found = {role: _named_column(role, name, names) for role, name in named.items()}
+    if len(set(found.values())) < len(found):
+        raise ValueError("one column is given for two roles; each role needs its own")
+    for role in [role for role in ROLES if role not in found]:
+        places = [place for place in _places(role, names) if place not in found.values()]
+        if len(places) > 1:
+            raise ValueError(f"{len(places)} columns are named {role}; rename all but one")
+        if places:
+            found[role] = places[0]
+    _drop_unused(found, named, choices)
+    _check_complete(found, names, choices)
+    return {role: found[role] for role in ROLES if role in found}
+
+
+def _places(name: str, names: list[str]) -> list[int]:
+    return [place for place, other in enumerate(names) if plain(other) == plain(name)]
+
+
+def _named_column(role: str, name: str, names: list[str]) -> int:
+    if role not in ROLES:
+        raise ValueError(f"no role is named {role!r}; choose from {', '.join(ROLES)}")
+    places = [place for place, other in enumerate(names) if other == name] or _places(name, names)
+    if len(places) != 1:
+        count = "several columns are" if places else "no column is"
+        raise ValueError(f"--{role}: {count} named {name!r}; the columns are {_listed(names)}")
+    return places[0]
+
+
+def _drop_unused(found: dict[str, int], named: Mapping[str, str], choices: bool) -> None:
+    if "state" in named and ("x" in named or "y" in named):
+        raise ValueError("give either --state or --x and --y, not both")
+    if "state" in named:
+        found.pop("x", None)
+        found.pop("y", None)
+    elif "x" in found and "y" in found:
+        found.pop("state", None)
+    if choices:
+        found.pop("judgment", None)
+
+
+def _check_complete(found: Mapping[str, int], names: list[str], choices: bool) -> None:
+    guesses = _guesses(found, names)
+    if choices:
+        guesses.pop("judgment", None)
+    placed = any(role in found or role in guesses for role in ("x", "y", "state"))
+    judged = not choices and ("judgment" in found or "judgment" in guesses or not placed)
+    needed = ["participant", "reward"]
+    if judged:
+        needed += ["episode", "judgment"]
+    if "x" in found or "y" in found:
+        needed += ["x", "y"]
+    elif not judged:
+        needed += ["state"]
+    if missing := [role for role in needed if role not in found]:
+        options = guesses | {role: "COLUMN" for role in missing if role not in guesses}
+        advice = " ".join(f"--{r} {shlex.quote(options[r])}" for r in ROLES if r in options)
+        otherwise = " (or --choices, to fit choices)" if missing[-1] == "judgment" else ""
+        raise ValueError(
+            f"no column is named {' or '.join(missing)}; the columns are {_listed(names)}. "
+            f"Say which to use, perhaps with: {advice}{otherwise if placed else ''}"
+        )
+
+
+def _guesses(found: Mapping[str, int], names: list[str]) -> dict[str, str]:
+    free = {plain(name): name for place, name in enumerate(names) if place not in found.values()}
+    guesses = {}
+    for role, others in ROLES.items():
+        likely = [free[other] for other in others if other in free]
+        likely += [name for key, name in free.items() if len(role) > 1 and key.startswith(role[:6])]
+        if role not in found and likely:
+            guesses[role] = likely[0]
+    if "x" in found or "x" in guesses:
+        guesses.pop("state", None)
+    return guesses
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(name[:40] for name in names[:30]) + (", ..." if len(names) > 30 else "")
