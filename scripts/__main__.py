@@ -4,7 +4,10 @@ import sys
 from importlib import import_module, metadata
 
 COMMANDS: dict[str, str] = {
+    "study": "Collect a person's judgments in the UAV mission",
+    "simulate": "Simulate participants in the UAV mission",
     "fit": "Fit and compare the behavioral models",
+    "recover": "Check on simulated data that fit finds the true model",
 }
 
 

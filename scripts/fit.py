@@ -13,6 +13,7 @@ from agents.behavioral.files import read_tables
 from agents.behavioral.fitting import Method, compare, compare_one, each_table
 from agents.behavioral.plots import comparison_figure
 from agents.behavioral.steps import Steps, prepare
+from agents.behavioral.trials import FILE_NAME
 from agents.evaluation.runs import Run
 from wargus_lite_scripts.output import Cluster, Out, Seed, WorkerCount, digest, open_run
 from wargus_lite_scripts.terminal import console, print_table, printable, progress_bar, run_command
@@ -101,7 +102,7 @@ def main(
     roles = {"participant": participant, "block": block, "episode": episode, "x": x, "y": y}
     roles |= {"state": state, "context": context, "reward": reward, "judgment": judgment}
     columns = {role: name for role, name in roles.items() if name is not None}
-    paths = [path / "judgments.csv" if path.is_dir() else path for path in files]
+    paths = [path / FILE_NAME if path.is_dir() else path for path in files]
     reading: dict[str, Any] = {"columns": columns, "judged": judged.value, "choices": choices}
     reading |= {"reward_range": reward_range, "judgment_range": judgment_range}
     method = Method(folds, starts, seed, fit_discount, spill_every_step, _fixed(fix or []))

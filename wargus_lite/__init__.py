@@ -7,6 +7,7 @@ import pettingzoo
 _MODULES: dict[str, str] = {
     "Battle-v0": "battle_v0",
     "Tiger-v0": "tiger_v0",
+    "UavMission-v0": "uav_mission_v0",
 }
 
 

@@ -62,7 +62,7 @@ def prelec(chance: float, weighting: float) -> float:
         return 1.0
     if weighting == 1:
         return chance
-    return math.exp(-((-math.log(chance)) ** weighting))
+    return math.exp(-math.exp(weighting * math.log(-math.log(chance))))  # quicker than a power
 
 
 @njit(cache=True, inline="always")

@@ -1,5 +1,6 @@
 """Nelder-Mead from several starts, within the parameters' bounds."""
 
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from agents.behavioral.objectives import Objective
 
 CANDIDATES_PER_PARAMETER = 8
 _ROUGH, _FINE = 2e-2, 1e-4  # simplex sizes at which to stop, in radians
+_STALLED, _PATIENCE = 1e-6, 10  # a relative gain, over so many iterations for each parameter
 _AT_BOUND = 1e-6
 
 
@@ -68,5 +70,15 @@ def _descend(
     loss: Callable[[np.ndarray], float], origin: np.ndarray, reach: float, tolerance: float
 ) -> optimize.OptimizeResult:
     simplex = np.vstack([origin, origin + reach * np.eye(len(origin))])
-    options = {"initial_simplex": simplex, "xatol": tolerance, "fatol": np.inf}
-    return optimize.minimize(loss, origin, method="Nelder-Mead", options=options)
+    options = {"initial_simplex": simplex, "xatol": tolerance, "fatol": np.inf, "maxiter": 5000}
+    recent: deque[float] = deque(maxlen=_PATIENCE * len(origin))
+
+    # Along a flat ridge the simplex would crawl for long without shrinking.
+    def stop_if_stalled(intermediate_result: optimize.OptimizeResult) -> None:
+        recent.append(intermediate_result.fun)
+        if len(recent) == recent.maxlen and recent[0] - recent[-1] <= _STALLED * recent[-1]:
+            raise StopIteration
+
+    return optimize.minimize(
+        loss, origin, method="Nelder-Mead", options=options, callback=stop_if_stalled
+    )

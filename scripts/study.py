@@ -1,0 +1,64 @@
+"""Collect one person's judgments in a window."""
+
+import shlex
+import time
+from functools import partial
+from typing import Annotated
+
+import pandas as pd
+import typer
+
+from agents.behavioral.sitting import Sitting
+from agents.behavioral.trials import FILE_NAME
+from wargus_lite.api.window import has_display
+from wargus_lite_scripts import mission_options as options
+from wargus_lite_scripts.output import Out, Seed, open_run
+from wargus_lite_scripts.terminal import console, printable, run_command
+
+
+def main(
+    participant: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The person's code; by default the date and time."),
+    ] = None,
+    trials: options.Trials = 20,
+    size: options.Size = (4, 4),
+    path: options.Route = None,
+    predator: options.Predator = None,
+    opponent: options.Opponent = "hunter",
+    seed: Seed = 0,
+    out: Out = None,
+) -> None:
+    """Run the UAV study for one person, and write judgments.csv, which `fit` reads.
+
+    Each answer is saved as it is given. The same command, with the same --participant, continues
+    where the window was closed. Each person needs a folder of their own; `fit` takes several.
+    """
+    name = time.strftime("p-%Y%m%d-%H%M%S") if participant is None else participant.strip()
+    if not name or not name.isprintable():
+        raise ValueError("--participant needs a name of printable characters")
+    protocol, settings = options.open_protocol(trials, size, path, predator, opponent)
+    if not has_display():
+        raise ValueError("the study needs a display; `wargus-lite simulate` needs none")
+    from agents.behavioral import study_window
+
+    with open_run("study", settings | {"participant": name, "seed": seed}, out) as run:
+        file = run.folder / FILE_NAME
+        earlier = pd.read_csv(file) if file.exists() else None
+        sitting = Sitting(protocol, name, seed, partial(run.write_table, FILE_NAME), earlier)
+        if not sitting.complete and (run.folder / "summary.json").exists():
+            raise ValueError(f"{run.folder} holds a finished study; choose another with --out")
+        try:
+            if not sitting.complete:
+                study_window.run(sitting)
+        finally:
+            if sitting.complete:
+                run.finish({"file": FILE_NAME, "rows": len(sitting.rows)})
+                advice = f"The study is complete. Next: wargus-lite fit {shlex.quote(str(file))}"
+            else:
+                advice = f"To go on, repeat the command with --participant {shlex.quote(name)}"
+            console.print(printable(f"{len(sitting.rows)} answers saved. {advice}"), soft_wrap=True)
+
+
+if __name__ == "__main__":
+    run_command(main)
