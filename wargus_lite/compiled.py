@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from numba import njit, types
+from numba import njit, typeof, types
 from numba.core import event
 from numba.extending import intrinsic, register_jitable
 
@@ -27,6 +27,11 @@ def rule(function: F) -> F:
 def rare_rule(function: F) -> F:
     """A large or seldom used part, kept out of line so that it is optimised only once."""
     return register_jitable(no_cfunc_wrapper=True, **_OPTIONS)(function)
+
+
+def specialise(function: Any, *arguments: Any) -> Callable[..., Any]:
+    """A kernel fixed to these arguments' types, which it then trusts: checking them takes 10 µs."""
+    return function.compile(tuple(map(typeof, arguments)))
 
 
 @intrinsic

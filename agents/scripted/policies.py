@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import njit
 
-from agents.scripted.columns import Columns, columns_of, unit_tables
+from agents.evaluation.columns import Columns, columns_of, unit_tables
 
 SCRIPTS = {
     "roles": "fighters on the mobile defenders; ballistas on the towers, then the mill",
@@ -21,6 +21,7 @@ _ROLES, _UNFOCUSED, _SCATTERED, _NEAREST, _WEAKEST, _MILL, _RANDOM = range(len(S
 _SIEGE_DAMAGE = 40  # a unit that hits this hard is a siege engine
 _WOUND_TILES = 4.0  # how much further a fighter goes for a nearly dead enemy than a fresh one
 _SAFETY_TILES = 3.0  # an escort stops this far outside a tower's range
+_CORNERED_COST = 7.0  # a defender this close is fought even under its towers
 _NONE = -1
 
 
@@ -123,7 +124,8 @@ def _play_role(
     kind: int, table: np.ndarray, columns: Columns, scales: _Scales, fog: bool, draw: float
 ) -> int:
     me = mobile = tower = objective = _NONE
-    mobile_cost = tower_distance = objective_distance = np.inf
+    covered = _NONE  # a mobile enemy under a tower's protection
+    mobile_cost = covered_cost = tower_distance = objective_distance = np.inf
     siege_lives = fog  # out of sight, it is taken to be alive
     for row in range(len(table)):
         distance = table[row, columns.distance]
@@ -133,13 +135,18 @@ def _play_role(
         elif table[row, columns.speed]:
             cost = _unscaled(distance, scales.distance)
             cost += _WOUND_TILES * table[row, columns.hit_points]
-            if cost < mobile_cost:
+            if table[row, columns.towers_covering] and cost > _CORNERED_COST:
+                if cost < covered_cost:
+                    covered, covered_cost = row, cost
+            elif cost < mobile_cost:
                 mobile, mobile_cost = row, cost
         elif table[row, columns.damage]:
             if distance < tower_distance:
                 tower, tower_distance = row, distance
         elif table[row, columns.objective] and distance < objective_distance:
             objective, objective_distance = row, distance
+    if mobile == _NONE and not siege_lives:
+        mobile = covered
     building = tower if tower != _NONE else objective
     if table[me, columns.damage] >= scales.siege_damage:
         return building if building != _NONE else mobile if mobile != _NONE else me

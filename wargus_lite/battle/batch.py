@@ -28,6 +28,7 @@ from wargus_lite.battle.types import (
     Credit,
     Rows,
 )
+from wargus_lite.compiled import specialise
 from wargus_lite.generator import seed_word
 
 STATE_FIELDS = (*FIELDS[: Field.ALLIES_NEAR], "target_row", "elapsed")
@@ -132,7 +133,7 @@ class Battles:
             self._pool: ThreadPoolExecutor | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_workspaces": None, "_pool": None, "_over": None}
+        return vars(self) | {"_workspaces": None, "_pool": None, "_over": None, "_kernel": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -147,8 +148,12 @@ class Battles:
         team = self._new_report(TEAM)
         enemy = self._new_report(ENEMY) if len(self.agents[ENEMY]) else team
         arguments = tasks, self.agents, actions, (team, enemy)
+        if self._kernel is None:
+            self._kernel = specialise(
+                kernels.advance, self.rows, self._workspaces[0], *arguments, 0, 0
+            )
         if self._threads == 1:
-            kernels.advance(self.rows, self._workspaces[0], *arguments, 0, self.count)
+            self._kernel(self.rows, self._workspaces[0], *arguments, 0, self.count)
         else:
             self._advance_in_threads(arguments)
         for row, events in enumerate(self._events):
@@ -156,9 +161,7 @@ class Battles:
                 events.clear()
             if tasks[row] != kernels.LOOK:
                 events.append(self.rows.log[row, : self.rows.status["events"][row]].copy())
-        shape = self.count, -1, self.rows.units.shape[1], FIELD_COUNT
-        seen = Report(team.observation.reshape(shape), *team[1:])
-        return seen, seen if enemy is team else Report(enemy.observation.reshape(shape), *enemy[1:])
+        return team, enemy
 
     def _advance_in_threads(self, arguments: Sequence[Any]) -> None:
         self._pool = self._pool or ThreadPoolExecutor(self._threads - 1)
@@ -167,15 +170,15 @@ class Battles:
             (self.rows, workspace, *arguments, *edges[part : part + 2])
             for part, workspace in enumerate(self._workspaces)
         ]
-        others = [self._pool.submit(kernels.advance, *share) for share in shares[1:]]
-        kernels.advance(*shares[0])
+        others = [self._pool.submit(self._kernel, *share) for share in shares[1:]]
+        self._kernel(*shares[0])
         for other in others:
             other.result()
 
     def _new_report(self, side: int) -> Report:
         shape = self.count, len(self.agents[side])
         return Report(
-            np.empty((*shape, self.rows.units.shape[1] * FIELD_COUNT), np.float32),
+            np.empty((*shape, len(self.scenario.units), FIELD_COUNT), np.float32),
             np.empty((*shape, len(self.action_names)), np.int8),
             np.empty(shape),
             np.empty(shape, np.bool_),
@@ -236,11 +239,12 @@ class Battles:
         self._workspaces = [
             Workspace(
                 new_paths(tiles, slots),
-                new_sketch(units, *self.scenario.ground.shape),
+                new_sketch(units),
                 np.zeros((CYCLES_PER_STEP, -(-units // 64)), np.int64),
             )
             for _ in range(self._threads)
         ]
         self._pool = None
+        self._kernel: Any = None
         self._over = self.rows.status["over"]  # 1 is RESTART and 0 is PLAY
         self._no_actions = np.zeros((0, 0), np.int64)

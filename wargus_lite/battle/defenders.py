@@ -16,9 +16,9 @@ def roams(unit: Record) -> bool:
 def look_around(battle: Battle, index: int) -> None:
     """Choose the most attractive target. A chase goes on until something better turns up."""
     unit = battle.units[index]
-    if unit.target == NOBODY and unit.provoker != NOBODY and roams(unit):
-        if battle.units[unit.provoker].hit_points:
-            aim(battle, index, unit.provoker)
+    provoked = unit.target == NOBODY and unit.provoker != NOBODY and roams(unit)
+    if provoked and battle.units[unit.provoker].hit_points:
+        aim(battle, index, unit.provoker)
     unit.provoker = NOBODY
     aim(battle, index, best_target(battle, unit, not roams(unit)))
 

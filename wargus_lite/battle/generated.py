@@ -35,6 +35,7 @@ _GUARDS = ("knight",) * 4 + ("footman",) * 2 + ("archer",) * 2
 _BUILDINGS = ("tower", "tower", "cannon_tower", "lumbermill")
 _KINDS = _TEAM + _GUARDS + _BUILDINGS
 _FIRST_BALLISTA, _FIRST_GUARD = _TEAM.index("ballista"), len(_TEAM)
+_AFTER_KNIGHTS = _FIRST_GUARD + _GUARDS.count("knight")
 _FIRST_TOWER, _MILL = len(_TEAM + _GUARDS), len(_KINDS) - 1
 _SPREAD = 0.2  # each type's figures vary by up to this share, from battle to battle
 
@@ -144,11 +145,15 @@ def _enlist(word: np.ndarray, units: np.ndarray, first: int, last: int, count: i
 
 @rare_rule
 def _muster(word: np.ndarray, units: np.ndarray) -> None:
-    fighters = between(word, 6, 11)
+    ballistas = 1 + (uniform(word, 0) < 0.3)
+    knights = between(word, 1, 2) + 2 * (ballistas - 1)
+    others = between(word, 1, 4)
+    fighters = min(max(2 * knights + others + between(word, -1, 2), 4), 9)
     _enlist(word, units, 0, _FIRST_BALLISTA, fighters)
-    _enlist(word, units, _FIRST_BALLISTA, _FIRST_GUARD, between(word, 1, 2))
-    _enlist(word, units, _FIRST_GUARD, _FIRST_TOWER, (fighters + below(word, 0, 3)) // 2)
-    _enlist(word, units, _FIRST_TOWER, _MILL, between(word, 2, 3))
+    _enlist(word, units, _FIRST_BALLISTA, _FIRST_GUARD, ballistas)
+    _enlist(word, units, _FIRST_GUARD, _AFTER_KNIGHTS, knights)
+    _enlist(word, units, _AFTER_KNIGHTS, _FIRST_TOWER, others)
+    _enlist(word, units, _FIRST_TOWER, _MILL, between(word, 1 + ballistas, 3))
     units[_MILL].present = units[_MILL].objective = 1
 
 
@@ -164,8 +169,13 @@ def _place_everyone(word: np.ndarray, units: np.ndarray) -> None:
         if index == _FIRST_GUARD or uniform(word, 0) < 0.6:
             post_x, post_y = between(word, 15, mill_x - 12), between(word, 2, HEIGHT - 3)
             behaviour = Behaviour.RUSH.value if uniform(word, 0) < 0.2 else Behaviour.GUARD.value
-        units[index].behaviour = behaviour
-        _place(word, units, index, post_x, post_y)
+        if uniform(word, 0) < (
+            0.7 if index < _AFTER_KNIGHTS else 0.2
+        ):  # behind the towers, on guard
+            _place(word, units, index, mill_x - below(word, 0, 2), mill_y + between(word, -2, 4))
+        else:
+            units[index].behaviour = behaviour
+            _place(word, units, index, post_x, post_y)
     for index in range(_FIRST_TOWER, _MILL):
         _place(word, units, index, mill_x - between(word, 3, 4), mill_y + between(word, -4, 5))
     _place(word, units, _MILL, mill_x, mill_y)

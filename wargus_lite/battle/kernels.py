@@ -75,12 +75,11 @@ def advance(
             report.ending[0, row] = status.winner != UNDECIDED
             report.ending[1, row] = status.over and status.winner == UNDECIDED
             report.ending[2, row] = status.winner == side
-            observe(
-                battle, ours, workspace.sketch, report.observation[row], report.action_mask[row]
-            )
+            views = report.observation[row].reshape(len(ours), len(workspace.sketch.table))
+            observe(battle, ours, workspace.sketch, views, report.action_mask[row])
 
 
 @kernel
 def describe_all(rows: Rows, sketch: Sketch, side: int, tables: np.ndarray) -> None:
     for row in range(len(tables)):
-        describe(battle_in(rows, row), side, tables[row], sketch.listed)
+        describe(battle_in(rows, row), side, tables[row], sketch.living)

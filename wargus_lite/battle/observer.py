@@ -36,6 +36,7 @@ class Field(IntEnum):
 FIELDS = tuple(field.name.lower() for field in Field)
 FIELD_COUNT = len(Field)
 NEAR_TILES = 4
+_LANES = 32  # loops of this length compile to whole vector instructions
 # A quantity q without a natural bound is shown as q / (q + half), the same on every map.
 HALVES = {
     "max_hit_points": 100.0,
@@ -56,18 +57,22 @@ class Sketch(NamedTuple):
     """One thread's scratch space."""
 
     table: np.ndarray  # (units * fields,) float32: what all of a side's units see alike
-    distances: np.ndarray  # (agents, units) float32, already scaled
-    listed: np.ndarray  # (units,) uint32 unit numbers
-    scaled_distance: np.ndarray  # float32, by squared distance
+    living: np.ndarray  # (units,) uint32 row numbers
+    in_sight: np.ndarray  # (units,) uint32 row numbers
+    footprints: np.ndarray  # (4, padded units) float32: left, top, right, bottom of the living
+    distances: np.ndarray  # (agents, padded units) float32 to the living, scaled
+    near: np.ndarray  # (padded units,) float32 counts
 
 
-def new_sketch(units: int, width: int, height: int) -> Sketch:
-    distance = np.floor(np.sqrt(np.arange(width**2 + height**2))).astype(np.float32)
+def new_sketch(units: int) -> Sketch:
+    padded = -(-units // _LANES) * _LANES
     return Sketch(
         np.zeros(units * FIELD_COUNT, np.float32),
-        np.zeros((units, units), np.float32),
         np.zeros(units, np.uint32),
-        distance / (distance + _HALF[Field.DISTANCE]),
+        np.zeros(units, np.uint32),
+        np.zeros((4, padded), np.float32),
+        np.zeros((units, padded), np.float32),
+        np.zeros(padded, np.float32),
     )
 
 
@@ -145,63 +150,92 @@ def observe(
     battle: Battle, agents: np.ndarray, sketch: Sketch, views: np.ndarray, masks: np.ndarray
 ) -> None:
     """Write one side's observations (agents, units * fields) and masks (agents, actions)."""
-    units, table, living = battle.units, sketch.table, sketch.listed
+    units, table, living = battle.units, sketch.table, sketch.living
     count = describe(battle, units[agents[0]].side + 0, table, living)
+    _measure(units, agents, sketch, count)
     for agent in range(len(agents)):
-        unit, distances = units[agents[agent]], sketch.distances[agent]
-        for position in range(count if unit.hit_points else 0):
-            index = living[position]
-            squared = separation(unit, units[index])
-            distances[position] = sketch.scaled_distance[np.uint32(squared)]
-            near = within(squared, NEAR_TILES) & (squared > 0)
-            table[_cell(index, Field.ALLIES_NEAR)] += np.float32(near)
-    for position in range(count):
-        _scale(table, living[position], Field.ALLIES_NEAR)
-    for agent in range(len(agents)):
-        index, view, mask = agents[agent], views[agent], masks[agent]
+        index, view, mask = np.uint32(agents[agent]), views[agent], masks[agent]
         unit, distances = units[index], sketch.distances[agent]
         for action in range(len(mask)):
             mask[action] = 0
         mask[index] = 1
-        if unit.hit_points == 0:
+        if unit.hit_points == 0 or battle.rules.fog:
             for cell in range(len(view)):
                 view[cell] = 0
+        if unit.hit_points == 0:
             continue
-        for cell in range(len(view)):
-            view[cell] = table[cell]
-        for position in range(count):
-            view[_cell(living[position], Field.DISTANCE)] = distances[position]
-            mask[living[position]] = 1
+        if battle.rules.fog:
+            _peer_through_fog(battle, unit, sketch, count, distances, view, mask)
+        else:
+            for cell in range(len(view)):
+                view[cell] = table[cell]
+            for position in range(count):
+                row = living[position]
+                view[_cell(row, Field.DISTANCE)], mask[row] = distances[position], 1
         view[_cell(index, Field.SELF)] = 1
         if unit.target != NOBODY:
-            view[_cell(unit.target, Field.TARGET)] = 1
+            view[_cell(unit.target, Field.TARGET)] = mask[unit.target]
         for heading in range(len(mask) - len(units)):
             mask[len(units) + heading] = can_head(battle, unit, heading)
-        if battle.rules.fog:
-            _fog(battle.rules, units, unit, view, mask)
+
+
+@rule
+def _measure(units: np.ndarray, agents: np.ndarray, sketch: Sketch, count: int) -> None:
+    """Every living agent's distance to every living unit, and how many agents are near each."""
+    edges, near, zero = sketch.footprints, sketch.near, np.float32(0)
+    for position in range(count):
+        unit = units[sketch.living[position]]
+        edges[0, position], edges[2, position] = unit.x, unit.x + unit.size - 1
+        edges[1, position], edges[3, position] = unit.y, unit.y + unit.size - 1
+        near[position] = 0
+    for agent in range(len(agents)):
+        unit, distances = units[agents[agent]], sketch.distances[agent]
+        left, right = np.float32(unit.x), np.float32(unit.x + unit.size - 1)
+        top, bottom = np.float32(unit.y), np.float32(unit.y + unit.size - 1)
+        for lane in range(len(near) if unit.hit_points else 0):
+            across = _larger(_larger(edges[0, lane] - right, left - edges[2, lane]), zero)
+            down = _larger(_larger(edges[1, lane] - bottom, top - edges[3, lane]), zero)
+            distance = np.floor(np.sqrt(across * across + down * down))
+            distances[lane] = _scaled(distance, Field.DISTANCE)
+            near[lane] += np.float32((distance > zero) & (distance <= np.float32(NEAR_TILES)))
+    for position in range(count):
+        cell = _cell(sketch.living[position], Field.ALLIES_NEAR)
+        sketch.table[cell] = _scaled(near[position], Field.ALLIES_NEAR)
+
+
+@rule
+def _larger(first: np.float32, second: np.float32) -> np.float32:
+    return first if first > second else second  # max() handles NaN, and so is not vectorised
 
 
 @rare_rule
-def _fog(
-    rules: Record, units: np.ndarray, unit: Record, view: np.ndarray, mask: np.ndarray
+def _peer_through_fog(
+    battle: Battle,
+    unit: Record,
+    sketch: Sketch,
+    count: int,
+    distances: np.ndarray,
+    view: np.ndarray,
+    mask: np.ndarray,
 ) -> None:
-    """Blank the hidden rows, and count again without them so that no column betrays them."""
-    for index in range(len(units)):
-        view[_cell(index, Field.ATTACKERS)] = view[_cell(index, Field.ALLIES_NEAR)] = 0
-        if mask[index] and not sees(rules, unit, units[index]):
-            mask[index] = 0
-            for column in range(FIELD_COUNT):
-                view[index * FIELD_COUNT + column] = 0
-    for index in range(len(units)):
-        seen = units[index]
-        if not mask[index]:
-            continue
-        if seen.target != NOBODY and mask[seen.target]:
-            view[_cell(seen.target, Field.ATTACKERS)] += 1
-        for other in range(len(units) if seen.side == unit.side and seen.commanded else 0):
-            if mask[other] and other != index:
-                near = within(separation(seen, units[other]), NEAR_TILES)
-                view[_cell(other, Field.ALLIES_NEAR)] += near
-    for index in range(len(units)):
-        _scale(view, index, Field.ATTACKERS)
-        _scale(view, index, Field.ALLIES_NEAR)
+    """Copy the rows in sight, and count again among them so that no column betrays the rest."""
+    units, in_sight, seen = battle.units, sketch.in_sight, 0
+    for position in range(count):
+        row = in_sight[seen] = sketch.living[position]
+        if sees(battle.rules, unit, units[row]):
+            for cell in range(_cell(row, Field.ALIVE), _cell(row, Field.ALLIES_NEAR)):
+                view[cell] = sketch.table[cell]
+            view[_cell(row, Field.ATTACKERS)] = 0
+            view[_cell(row, Field.DISTANCE)], mask[row] = distances[position], 1
+            seen += 1
+    for row in in_sight[:seen]:
+        other = units[row]
+        if other.target != NOBODY and mask[other.target]:
+            view[_cell(other.target, Field.ATTACKERS)] += 1
+        if other.side == unit.side and other.commanded:
+            for third in in_sight[:seen]:
+                near = within(separation(other, units[third]), NEAR_TILES) & (third != row)
+                view[_cell(third, Field.ALLIES_NEAR)] += np.float32(near)
+    for row in in_sight[:seen]:
+        _scale(view, row, Field.ATTACKERS)
+        _scale(view, row, Field.ALLIES_NEAR)

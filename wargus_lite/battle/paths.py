@@ -10,7 +10,8 @@ from wargus_lite.compiled import rare_rule, rule
 
 FAR = 2**16 - 1
 NO_GOAL = NO_HEADING = -1
-DETOUR_TILES = 128  # how many tiles a blocked unit searches before it waits
+DETOUR_TILES = 96  # how many tiles a blocked unit searches for a way around
+DETOUR_PAUSE = 60  # cycles before it searches again, if it found none
 _CACHE_BYTES = 64 * 2**20
 
 
@@ -60,11 +61,13 @@ def approach(battle: Battle, paths: Paths, index: int, goal: Goal) -> bool:
     if field[here] == FAR:
         return False
     # Only beating its own record counts as progress, so a unit never undoes a detour.
-    unit.closest = min(unit.closest, field[here]) if unit.goal == key else field[here]
-    unit.goal = key
+    if unit.goal != key:
+        unit.goal, unit.closest, unit.next_detour = key, FAR, 0
+    unit.closest = min(unit.closest, field[here])
     heading = _best_heading(rules, battle.grid, field, unit, goal)
-    if heading == NO_HEADING:
+    if heading == NO_HEADING and battle.status.cycle >= unit.next_detour:
         heading = _detour(rules, battle.grid, field, paths.queue, paths.first_heading, unit)
+        unit.next_detour = battle.status.cycle + DETOUR_PAUSE * (heading == NO_HEADING)
     if heading == NO_HEADING:
         return False
     walk(battle, index, unit.x + eastward(unit, heading), unit.y + HEADING_Y[heading])
@@ -107,17 +110,16 @@ def _detour(
     queue[0] = tile_at(rules, unit.x, unit.y)
     head, tail, found = 0, 1, NO_HEADING
     while head < min(tail, DETOUR_TILES) and found == NO_HEADING:
-        source = queue[head]
-        for heading in range(8):
+        source, fresh = np.uint32(queue[head]), tail
+        for heading in range(8):  # without branches, which would mostly be mispredicted
             step = HEADING_Y[heading] * (rules.width + 2) + eastward(unit, heading)
-            tile = np.uint32(source + step)
-            if (grid[tile] == OPEN) & (first_heading[tile] == NO_HEADING):
-                first_heading[tile] = first_heading[source] if head else heading
-                queue[tail] = tile
-                tail += 1
-                if field[tile] < unit.closest:
-                    found = first_heading[tile]
-                    break
+            tile = queue[np.uint32(tail)] = np.uint32(source + step)
+            new = (grid[tile] == OPEN) & (first_heading[tile] == NO_HEADING)
+            first_heading[tile] += new * ((first_heading[source] if head else heading) - NO_HEADING)
+            tail += new
+        for position in range(tail - 1, fresh - 1, -1):
+            tile = np.uint32(queue[position])
+            found = first_heading[tile] if field[tile] < unit.closest else found
         head += 1
     for position in range(tail):
         first_heading[queue[position]] = NO_HEADING

@@ -24,8 +24,8 @@ def pay_death(battle: Battle, killer: int, index: int, decisive: bool) -> None:
         if rules.credit == Credit.TEAM:
             unit.reward += worth * (unit.side == side) + rules.death * (unit.side == victim.side)
         elif rules.credit != Credit.DAMAGE and unit.hit_points and unit.side == side:
-            if other == killer or (rules.credit == Credit.ATTACKERS and unit.target == index):
-                unit.reward += worth
+            attacker = rules.credit == Credit.ATTACKERS and unit.target == index
+            unit.reward += worth * (other == killer or attacker)
 
 
 @rare_rule
@@ -34,6 +34,6 @@ def pay_victory(battle: Battle, last_blow: int) -> None:
     for index in range(len(battle.units)):
         unit = battle.units[index]
         paid = credit == Credit.TEAM or unit.hit_points > 0
-        if unit.side == battle.status.winner and paid:
-            if credit != Credit.KILLER or index == last_blow:
-                unit.reward += battle.rules.win
+        credited = credit != Credit.KILLER or index == last_blow
+        if unit.side == battle.status.winner and paid and credited:
+            unit.reward += battle.rules.win

@@ -40,7 +40,7 @@ def restart(battle: Battle) -> None:
         unit.x, unit.y = unit.post_x, unit.post_y
         unit.target = unit.provoker = NOBODY
         unit.heading, unit.goal, unit.reward = NO_HEADING, NO_GOAL, 0.0
-        unit.due = unit.free_at = unit.next_look = 0
+        unit.due = unit.free_at = unit.next_look = unit.next_detour = 0
         unit.phase = Phase.DECIDE.value if unit.present and unit.attack_cycles else Phase.GONE.value
         if unit.present and unit.walk_cycles:
             battle.grid[tile_at(battle.rules, unit.x, unit.y)] = TAKEN

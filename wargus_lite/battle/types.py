@@ -81,7 +81,7 @@ PLACEMENT = _record(i2=_PLACED)
 UNIT = _record(
     f8="reward",  # earned in this step
     i8="goal",  # the key of the distance field that it follows
-    i4="due free_at next_look closest",  # three cycles, and the least distance to the goal so far
+    i4="due free_at next_look next_detour closest",  # cycles; and its least distance to the goal
     i2="hit_points x y target heading phase victim aim_x aim_y provoker commanded " + _PLACED,
 )
 STATUS = _record(i4="cycle steps battle winner over first_turn events")

@@ -9,7 +9,12 @@ CASES = [
     Case("UavMission-v0", {}, "8b15db588e6a"),
     Case(
         "UavMission-v0",
-        {"width": 3, "height": 2, "path": [(2, 1), (1, 1), (1, 0)], "predator": [(0, 0), (0, 1), (2, 0)]}
+        {
+            "width": 3,
+            "height": 2,
+            "path": [(2, 1), (1, 1), (1, 0)],
+            "predator": [(0, 0), (0, 1), (2, 0)],
+        }
         | {"horizon": 5, "show_predator": False},
         "4b23fe08ce9d",
         gym={"opponent": "mixed"},

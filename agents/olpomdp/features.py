@@ -1,0 +1,114 @@
+"""The features g(s, a) of Equation 2, as short lists of the ones that are not zero."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numba import njit
+
+from agents.evaluation.columns import Columns, columns_of, unit_tables
+
+BINS = 10
+# Where each quantity's bins part, in the battle's own units. Counts stop early, so that a
+# larger army falls in bins that a small one has met.
+_EDGES = {
+    "speed": (0.1, 0.7, 1.3, 1.7, 2.1, 2.8, 3.5, 5, 8),
+    "range": (0.5, 1.5, 3.5, 5.5, 6.5, 7.5, 9.5, 12.5, 16.5),
+    "hit_points": (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9),
+    "attackers": (0.5, 1.5, 2.5, 3.5),
+    "allies_near": (0.5, 1.5, 2.5, 3.5),
+    "distance": (1.5, 2.5, 4.5, 6.5, 8.5, 10.5, 13.5, 17.5, 22.5),
+    "towers_covering": (0.5, 1.5),
+}
+QUANTITIES = (*_EDGES, "engagement", "kind")
+_BINNED, _LEVELS = len(_EDGES), 1024
+_ENGAGEMENT, _KIND = _BINNED, _BINNED + 1
+_SIDE = len(QUANTITIES) * BINS  # the friends' features come first, then the enemies'
+_HOLD = 8  # the kind of one's own row; the bin after it is holding under a tower
+
+
+class Active(NamedTuple):
+    """What each observer may do, and each action's features."""
+
+    legal: np.ndarray  # (observers, actions) int8
+    indices: np.ndarray  # (observers, actions, active) unsigned
+    values: np.ndarray | None  # like indices; None when all are 1
+
+
+class Features(Protocol):
+    size: int
+
+    def __call__(self, observation: Mapping[str, Any]) -> Active: ...
+
+
+class BattleFeatures:
+    """180 indicators: friend or enemy × 9 quantities × 10 bins. Move actions are not offered."""
+
+    size = 2 * _SIDE
+
+    def __init__(self, metadata: Mapping[str, Any]) -> None:
+        self._columns = columns_of(metadata)
+        self._sources = np.array([getattr(self._columns, name) for name in _EDGES])
+        levels = np.arange(_LEVELS + 1) / _LEVELS
+        self._bins = np.empty((_BINNED, _LEVELS + 1), np.uint8)
+        for quantity, (name, edges) in enumerate(_EDGES.items()):
+            half, natural = metadata["observation_halves"].get(name), np.array(edges)
+            shown = natural / (natural + half) if half else natural
+            self._bins[quantity] = quantity * BINS + np.searchsorted(shown, levels)
+
+    def __call__(self, observation: Mapping[str, Any]) -> Active:
+        tables, masks = unit_tables(observation, self._columns)
+        indices = np.empty((*tables.shape[:2], len(QUANTITIES)), np.uint8)
+        _expand(tables, masks, self._columns, self._sources, self._bins, indices)
+        return Active(masks, indices, None)
+
+
+@njit(cache=True, nogil=True, _nrt=False, error_model="numpy")
+def _expand(
+    tables: np.ndarray,
+    masks: np.ndarray,
+    columns: Columns,
+    sources: np.ndarray,
+    bins: np.ndarray,
+    indices: np.ndarray,
+) -> None:
+    for observer in range(len(tables)):
+        table, reach = tables[observer], np.float32(0)
+        for row in range(len(table)):
+            reach += table[row, columns.self] * table[row, columns.range]
+        for row in range(len(table)):
+            if not masks[observer, row]:
+                continue
+            seen, active = table[row], indices[observer, row]
+            if seen[columns.self] or not seen[columns.alive]:
+                # Holding shares no weight with shooting a friend. It is its indicator nine
+                # times over, so that it is learned as fast as the other choices.
+                for quantity in range(len(active)):
+                    active[quantity] = _KIND * BINS + _HOLD + (seen[columns.towers_covering] > 0)
+                continue
+            side, distance = _SIDE * (seen[columns.enemy] > 0), seen[columns.distance]
+            for quantity in range(_BINNED):
+                level = min(np.uint32(seen[sources[quantity]] * _LEVELS), _LEVELS)
+                active[quantity] = side + bins[quantity, level]
+            engagement = (seen[columns.target] > 0) + 2 * (distance <= reach)
+            engagement += 4 * (distance <= seen[columns.range])
+            kind = (seen[columns.speed] > 0) + 2 * (seen[columns.damage] > 0)
+            kind += 4 * (seen[columns.objective] > 0) * (seen[columns.speed] == 0)
+            active[_ENGAGEMENT] = side + _ENGAGEMENT * BINS + engagement
+            active[_KIND] = side + _KIND * BINS + kind
+
+
+class LinearFeatures:
+    """For any environment: each action has its own weights on the flat observation, and a bias."""
+
+    def __init__(self, inputs: int, actions: int) -> None:
+        self.size = actions * (inputs + 1)
+        self._indices = np.arange(self.size, dtype=np.uint32).reshape(actions, inputs + 1)
+
+    def __call__(self, observation: Mapping[str, Any]) -> Active:
+        actions, active = self._indices.shape
+        legal = np.asarray(observation["action_mask"], np.int8).reshape(-1, actions)
+        inputs = np.ones((len(legal), 1, active))
+        inputs[:, 0, 1:] = np.reshape(observation["observation"], (len(legal), active - 1))
+        shape = len(legal), actions, active
+        return Active(legal, np.broadcast_to(self._indices, shape), np.broadcast_to(inputs, shape))

@@ -1,0 +1,82 @@
+"""The arithmetic of the softmax policy and of OLPOMDP. Observer i has weights[i]."""
+
+import math
+
+import numpy as np
+from numba import njit
+
+_compiled = njit(cache=True, nogil=True, _nrt=False, error_model="numpy", forceinline=True)
+_NEGLIGIBLE = -20.0  # an action whose score is this far behind is never taken
+
+
+@_compiled
+def softmax(
+    weights: np.ndarray,
+    legal: np.ndarray,
+    indices: np.ndarray,
+    values: np.ndarray | None,
+    chances: np.ndarray,
+) -> None:
+    """Equation 2: P(a) ∝ exp(w · g(s, a)) over the legal actions."""
+    for observer in range(len(indices)):
+        own, scores, best, total = weights[observer], chances[observer], -np.inf, 0.0
+        for action in range(len(scores)):
+            scores[action] = -np.inf
+            if legal[observer, action]:
+                score = 0.0
+                for slot in range(indices.shape[2]):
+                    value = 1.0 if values is None else values[observer, action, slot]
+                    score += own[indices[observer, action, slot]] * value
+                scores[action], best = score, max(best, score)
+        for action in range(len(scores)):
+            lead = scores[action] - best
+            scores[action] = math.exp(lead) if lead > _NEGLIGIBLE else 0.0
+            total += scores[action]
+        for action in range(len(scores)):
+            scores[action] *= 1 / total
+
+
+@_compiled
+def sample(chances: np.ndarray, draws: np.ndarray, actions: np.ndarray) -> None:
+    for observer in range(len(chances)):
+        left, chosen = draws[observer], 0
+        for action in range(chances.shape[1]):
+            chosen = action if (left >= 0) & (chances[observer, action] > 0) else chosen
+            left -= chances[observer, action]
+        actions[observer] = chosen
+
+
+@_compiled
+def extend_traces(
+    traces: np.ndarray,
+    decay: float,
+    indices: np.ndarray,
+    values: np.ndarray | None,
+    chances: np.ndarray,
+    actions: np.ndarray,
+) -> None:
+    """z ← βz + ∇ log P(a | s, w), where the gradient is g(s, a) − Σ_b P(b) g(s, b)."""
+    for observer in range(len(indices)):
+        trace = traces[observer]
+        for feature in range(len(trace)):
+            # Flushed to zero, because arithmetic on subnormal numbers is a hundred times slower.
+            trace[feature] = trace[feature] * decay if abs(trace[feature]) > 1e-30 else 0.0
+        for action in range(chances.shape[1]):
+            share = (action == actions[observer]) - chances[observer, action]
+            if share:
+                for slot in range(indices.shape[2]):
+                    value = 1.0 if values is None else values[observer, action, slot]
+                    trace[indices[observer, action, slot]] += share * value
+
+
+@_compiled
+def reinforce(
+    weights: np.ndarray, traces: np.ndarray, rewards: np.ndarray, step_size: float
+) -> None:
+    """w ← w + ηrz."""
+    for observer in range(len(weights)):
+        if rewards[observer]:
+            for feature in range(weights.shape[1]):
+                weights[observer, feature] += (
+                    step_size * rewards[observer] * traces[observer, feature]
+                )

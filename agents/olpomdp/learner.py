@@ -1,0 +1,141 @@
+"""Online learning on a vector environment. Each row is a run of its own."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from gymnasium.vector import VectorEnv
+from numba import njit
+
+from agents.evaluation.seeds import derive
+from agents.olpomdp import gradient
+from agents.olpomdp.features import Features
+
+_DRAWS_AHEAD = 256
+
+
+@dataclass(frozen=True)
+class Settings:
+    step_size: float = 0.01  # η
+    trace_decay: float = 0.85  # β
+    weight_decay: float = 0.0  # the share of each weight that is lost after an episode
+
+
+class History(NamedTuple):
+    """Each of shape (rows, episodes), but for the weights."""
+
+    won: np.ndarray
+    returns: np.ndarray  # the team's
+    steps: np.ndarray
+    weights: np.ndarray  # (rows, agents, features), after the last episode
+
+
+class _Ledger(NamedTuple):
+    won: np.ndarray
+    returns: np.ndarray
+    steps: np.ndarray
+    weights: np.ndarray
+    traces: np.ndarray  # like weights
+    episode: np.ndarray  # (rows,) how many are finished
+    resetting: np.ndarray  # (rows,) the next step is only a reset
+
+
+def learn(
+    env: VectorEnv,
+    features: Features,
+    weights: np.ndarray,
+    episodes: int,
+    seeds: Sequence[int],
+    settings: Settings = Settings(),  # noqa: B008 (frozen)
+    options: dict | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> History:
+    """Train a copy of `weights` (rows, agents, features) for this many episodes in every row.
+
+    The environment's infos must carry `unit_rewards`. A row's result depends on its seed alone.
+    """
+    rows, agents = env.num_envs, env.single_action_space.shape or ()
+    if np.shape(weights) != (rows, *agents, features.size) or len(seeds) != rows:
+        raise ValueError(f"need {rows} seeds and weights of shape {(rows, *agents, features.size)}")
+    ledger = _Ledger(
+        np.zeros((rows, episodes), bool),
+        np.zeros((rows, episodes)),
+        np.zeros((rows, episodes), np.int64),
+        np.array(weights, float, order="C"),
+        np.zeros(weights.shape),
+        np.zeros(rows, np.int64),
+        np.zeros(rows, bool),
+    )
+    flat = ledger.weights.reshape(-1, features.size), ledger.traces.reshape(-1, features.size)
+    observation, _ = env.reset(seed=[derive(seed, "battle") for seed in seeds], options=options)
+    rates, finished = (float(settings.step_size), float(settings.weight_decay)), 0
+    for draws in _uniform_draws(seeds, weights.shape[1]):
+        if finished == rows * episodes:
+            break
+        actions = _choose(*flat, float(settings.trace_decay), *features(observation), draws)
+        observation, _, terminated, truncated, infos = env.step(actions.reshape(rows, -1))
+        outcome = infos["unit_rewards"], terminated, truncated, infos["won"]
+        if ended := _credit(*ledger, *outcome, *rates):
+            finished += ended
+            if progress:
+                progress(finished, rows * episodes)
+    return History(*ledger[:4])
+
+
+def _uniform_draws(seeds: Sequence[int], agents: int) -> Iterator[np.ndarray]:
+    generators = [np.random.default_rng(derive(seed, "actions")) for seed in seeds]
+    while True:
+        yield from np.hstack([each.random((_DRAWS_AHEAD, agents)) for each in generators])
+
+
+@njit(cache=True, nogil=True)
+def _choose(
+    weights: np.ndarray,
+    traces: np.ndarray,
+    decay: float,
+    legal: np.ndarray,
+    indices: np.ndarray,
+    values: np.ndarray | None,
+    draws: np.ndarray,
+) -> np.ndarray:
+    chances, actions = np.empty(indices.shape[:2]), np.empty(len(indices), np.int64)
+    gradient.softmax(weights, legal, indices, values, chances)
+    gradient.sample(chances, draws, actions)
+    gradient.extend_traces(traces, decay, indices, values, chances, actions)
+    return actions
+
+
+@njit(cache=True, nogil=True)
+def _credit(
+    won: np.ndarray,
+    returns: np.ndarray,
+    steps: np.ndarray,
+    weights: np.ndarray,
+    traces: np.ndarray,
+    episode: np.ndarray,
+    resetting: np.ndarray,
+    rewards: np.ndarray,
+    terminated: np.ndarray,
+    truncated: np.ndarray,
+    victories: np.ndarray,
+    step_size: float,
+    weight_decay: float,
+) -> int:
+    """Learn from one step's rewards and keep the books. Returns how many episodes ended."""
+    ended = 0
+    for row in range(len(weights)):
+        if resetting[row]:
+            traces[row] = 0.0
+            resetting[row] = False
+        elif (number := episode[row]) < won.shape[1]:
+            gradient.reinforce(weights[row], traces[row], rewards[row], step_size)
+            returns[row, number] += rewards[row].sum()
+            steps[row, number] += 1
+            if terminated[row] or truncated[row]:
+                won[row, number], resetting[row] = victories[row], True
+                episode[row] += 1
+                ended += 1
+                team = weights[row]
+                team *= 1 - weight_decay
+    return ended

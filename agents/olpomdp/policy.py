@@ -1,0 +1,47 @@
+"""A team of softmax policies, one per unit."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from agents.olpomdp import gradient
+from agents.olpomdp.features import Active, Features
+
+
+def action_chances(weights: np.ndarray, active: Active) -> np.ndarray:
+    """(observers, actions) from weights of shape (observers, features)."""
+    chances = np.empty(active.indices.shape[:2])
+    gradient.softmax(weights, *active, chances)
+    return chances
+
+
+class SoftmaxPolicy:
+    """Maps a team's observation, or a batch of them, to actions."""
+
+    def __init__(self, weights: np.ndarray, features: Features, seed: int = 0) -> None:
+        """`weights` is (agents, features), or (rows, agents, features) for a team in each row."""
+        if weights.shape[-1] != features.size:
+            raise ValueError(f"the weights have {weights.shape[-1]} features, not {features.size}")
+        self.weights, self._features = weights, features
+        self._random = np.random.default_rng(seed)
+
+    def probabilities(self, observation: Mapping[str, Any]) -> np.ndarray:
+        """Of the same shape as the action mask."""
+        shape = np.shape(observation["action_mask"])
+        if shape[-self.weights.ndim : -1] != self.weights.shape[:-1]:
+            raise ValueError(
+                f"the policy is for units of shape {self.weights.shape[:-1]}, "
+                f"but the observation holds {shape[:-1]}"
+            )
+        weights = np.broadcast_to(self.weights, (*shape[:-1], self._features.size))
+        flat = np.array(weights, float).reshape(-1, self._features.size)
+        offered = action_chances(flat, self._features(observation))
+        return np.pad(offered, ((0, 0), (0, shape[-1] - offered.shape[1]))).reshape(shape)
+
+    def __call__(self, observation: Mapping[str, Any]) -> np.ndarray:
+        chances = self.probabilities(observation)
+        actions = np.empty(chances.shape[:-1], np.int64)
+        draws = self._random.random(actions.size)
+        gradient.sample(chances.reshape(actions.size, -1), draws, actions.reshape(-1))
+        return actions

@@ -1,0 +1,1 @@
+"""Roles: a Dirichlet-process prior over units' policies, and what builds on it."""
