@@ -56,30 +56,49 @@ class Screen:
     def __init__(self, battles: Battles, row: int, render_mode: str | None) -> None:
         self._battles, self._row, self._mode = battles, row, render_mode
         self._window = Window("wargus-lite")
+        self._viewer: Any = None
+        self._known = 0, np.zeros(0)  # how many batches of events the viewer has, and the last
+        self._shown: int | None = None  # the cycle that the window shows
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_viewer": None, "_shown": None}
 
     def render(self) -> np.ndarray | None:
-        if self._mode is None:
+        if self._mode != "rgb_array":
+            self.follow()
             return None
-        from wargus_lite.battle.drawing import Viewer
-
-        recording = self._battles.recording(self._row)
-        viewer = Viewer(recording)
-        if self._mode == "rgb_array":
-            return viewer.frame(recording.cycles)
-        self._window.show(viewer.frame(recording.cycles), METADATA["render_fps"])
-        return None
+        self._catch_up()
+        return self._viewer.frame(self._viewer.cycles)
 
     def follow(self) -> None:
-        """In a window, play through the step just taken."""
+        """In a window, play through the step just taken, unless that has been shown."""
         if self._mode != "human":
             return
-        from wargus_lite.battle.drawing import Viewer
-
-        recording = self._battles.recording(self._row)
-        viewer = Viewer(recording)
-        start = max(recording.cycles - CYCLES_PER_STEP, 0)
-        for cycle in np.unique(np.linspace(start, recording.cycles, _FRAMES_PER_STEP + 1)[1:]):
-            self._window.show(viewer.frame(cycle), METADATA["render_fps"] * _FRAMES_PER_STEP)
+        self._catch_up()
+        end = self._viewer.cycles
+        if end == self._shown:
+            return
+        cycles = np.linspace(end - CYCLES_PER_STEP, end, _FRAMES_PER_STEP + 1)[1:] if end else [0]
+        for cycle in cycles:
+            self._window.show(self._viewer.frame(cycle), METADATA["render_fps"] * _FRAMES_PER_STEP)
+        self._shown = end
 
     def close(self) -> None:
         self._window.close()
+        self._shown = None
+
+    def _catch_up(self) -> None:
+        """Hand the viewer only the new events; start afresh when the log is another one."""
+        from wargus_lite.battle.drawing import Viewer
+
+        battles, row, (count, last) = self._battles, self._row, self._known
+        log = battles._events[row]
+        if self._viewer is None or len(log) < count or log[count - 1] is not last:
+            self._viewer = Viewer(battles.recording(row))
+            self._shown = self._shown if self._viewer.cycles else None
+            log = battles._events[row]
+        else:
+            status = battles.rows.status[row]
+            for events in log[count:]:
+                self._viewer.extend(events, int(status["cycle"]), int(status["winner"]))
+        self._known = len(log), log[-1]
