@@ -21,7 +21,7 @@ def aim_line(surface: pygame.Surface, start: Point, end: Point, colour: Colour, 
     if length < 1.2 * tile:
         return
     way /= length
-    dot, gap = _dot(colour, tile), max(0.42 * tile, 5)
+    dot, gap = _dot(colour, tile), max(0.36 * tile, 5)
     # Counted from the target, so that they stay still while the unit walks.
     for number in range(int((length - 1.3 * tile) / gap) + 1):
         dot.put(surface, *(tip - way * (0.95 * tile + number * gap)))
@@ -29,7 +29,7 @@ def aim_line(surface: pygame.Surface, start: Point, end: Point, colour: Colour, 
 
 
 def health_bar(surface: pygame.Surface, x: float, y: float, width: int, share: float) -> None:
-    height = 2 if width < 14 else 3 if width < 60 else 4
+    height = 2 if width < 20 else 3 if width < 60 else 4
     bar = pygame.Rect(round(x - width / 2), round(y) - height, width, height)
     pygame.draw.rect(surface, BLACK, bar.inflate(2, 2))
     bar.width = math.ceil(width * share)
@@ -92,9 +92,9 @@ def _star(pen: Pen, colour: Colour, outer: float, inner: float, rays: int) -> No
 
 @lru_cache(maxsize=256)
 def _dot(colour: Colour, tile: int) -> Sprite:
-    picture = pygame.Surface((max(tile // 11, 1),) * 2)
+    picture = pygame.Surface((max(round(tile / 11), 1),) * 2)
     picture.fill(colour)
-    picture.set_alpha(190)
+    picture.set_alpha(230)
     return Sprite(picture, -(picture.width // 2), -(picture.width // 2))
 
 

@@ -46,7 +46,7 @@ class Field:
         for unit in living:
             if unit.target in units:
                 start, end = self.pixel(unit.middle), self._edge(units[unit.target], unit.middle)
-                effects.aim_line(surface, start, end, lighter(colours[unit.row], 0.4), self._tile)
+                effects.aim_line(surface, start, end, lighter(colours[unit.row], 0.55), self._tile)
             if unit.row in selected or unit.row in tints:
                 colour = WHITE if unit.row in selected else colours[unit.row]
                 width = self._footprint(unit) * (5 if unit.row in selected else 4) // 4

@@ -35,7 +35,7 @@ class Pose(NamedTuple):
 def footman(pen: Pen, colour: Colour, pose: Pose) -> None:
     _legs(pen, (150, 158, 170), pose.stride)
     pen = pen.at(2 * (pose.stance is Stance.SPENT), -0.6 * abs(pose.stride))
-    _sword(pen.at(5, -9.5, {Stance.READY: 18, Stance.DRAWN: -25, Stance.SPENT: 95}[pose.stance]))
+    _sword(pen.at(5.4, -9.5, {Stance.READY: 18, Stance.DRAWN: -4, Stance.SPENT: 95}[pose.stance]))
     pen.shape(colour, (-3.6, -13), (3.6, -13), (4, -4.5), (-4, -4.5))
     pen.box(TIMBER, -3.8, -7.6, 3.8, -6.6, edge=False)
     pen.line(STEEL, 2.2, (3, -12), (5, -9.5))
@@ -126,10 +126,12 @@ def ballista(pen: Pen, colour: Colour, pose: Pose) -> None:
 
 def fallen(pen: Pen, colour: Colour, pose: Pose) -> None:
     """What any of them leaves behind."""
-    pen.shadow(0, -2, 6.5, 3)
-    pen.line(darker(STEEL), 0.9, (-6, -0.6), (5.5, -5))
-    pen.oval(darker(colour, 0.4), -1.6, -2.6, 3, 2)
-    pen.oval(darker(WHITE, 0.2), 3, -1.6, 1.8, 1.6)
+    pen.shadow(0, -1.4, 5.8, 2.6)
+    pen.oval((112, 92, 62), 0, -1.6, 5, 2.2, edge=False)
+    cross, grey = pen.at(1.4, -2, 10), darker(STEEL, 0.25)
+    cross.line(grey, 1.1, (-2.2, -5.4), (2.2, -5.4))
+    cross.line(grey, 1.1, (0, 0), (0, -7.6))
+    pen.at(-2.4, -2, -25).shape(darker(colour), (-2, -2), (2, -2), (2, 0.6), (0, 2.6), (-2, 0.6))
 
 
 def _legs(pen: Pen, colour: Colour, stride: int) -> None:

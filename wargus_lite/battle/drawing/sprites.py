@@ -23,13 +23,14 @@ BUILDINGS = {
     "ruins": buildings.ruins,
 }
 # How far each reaches above the middle of its footprint, in footprints.
-HEIGHTS = dict.fromkeys(FIGURES, 1.05) | {
-    "knight": 1.28,
-    "ballista": 0.8,
+HEIGHTS = dict.fromkeys(FIGURES, 0.94) | {
+    "knight": 1.14,
+    "ballista": 0.72,
     "tower": 0.92,
     "cannon_tower": 0.6,
     "lumbermill": 0.58,
 }
+_FIGURE_SCALE = 0.92  # so that those in a file do not hide each other
 _TURNING = ("ballista", "cannon_tower")
 _TURN = 15  # degrees between their pictures
 
@@ -49,6 +50,6 @@ def _drawn(look: str, colour: Colour, pose: Pose, footprint: int, mirrored: bool
         pen = Pen(footprint / 2, 30)
         BUILDINGS[look](pen, colour, pose)
     else:
-        pen = Pen(footprint, 24)
+        pen = Pen(footprint * _FIGURE_SCALE, 24)
         FIGURES[look](pen.at(0, FEET), colour, pose)
     return pen.sprite(mirrored)
