@@ -24,7 +24,7 @@ QUANTITIES = (*_EDGES, "engagement", "kind")
 _BINNED, _LEVELS = len(_EDGES), 1024
 _ENGAGEMENT, _KIND = _BINNED, _BINNED + 1
 _SIDE = len(QUANTITIES) * BINS  # the friends' features come first, then the enemies'
-_HOLD = 8  # the kind of one's own row; the bin after it is holding under a tower
+_HOLD = 8  # the kind of one's own row
 
 
 class Active(NamedTuple):
@@ -80,12 +80,6 @@ def _expand(
             if not masks[observer, row]:
                 continue
             seen, active = table[row], indices[observer, row]
-            if seen[columns.self] or not seen[columns.alive]:
-                # Holding shares no weight with shooting a friend. It is its indicator nine
-                # times over, so that it is learned as fast as the other choices.
-                for quantity in range(len(active)):
-                    active[quantity] = _KIND * BINS + _HOLD + (seen[columns.towers_covering] > 0)
-                continue
             side, distance = _SIDE * (seen[columns.enemy] > 0), seen[columns.distance]
             for quantity in range(_BINNED):
                 level = min(np.uint32(seen[sources[quantity]] * _LEVELS), _LEVELS)
@@ -95,7 +89,7 @@ def _expand(
             kind = (seen[columns.speed] > 0) + 2 * (seen[columns.damage] > 0)
             kind += 4 * (seen[columns.objective] > 0) * (seen[columns.speed] == 0)
             active[_ENGAGEMENT] = side + _ENGAGEMENT * BINS + engagement
-            active[_KIND] = side + _KIND * BINS + kind
+            active[_KIND] = side + _KIND * BINS + (_HOLD if seen[columns.self] else kind)
 
 
 class LinearFeatures:

@@ -71,12 +71,10 @@ def extend_traces(
 
 @_compiled
 def reinforce(
-    weights: np.ndarray, traces: np.ndarray, rewards: np.ndarray, step_size: float
+    weights: np.ndarray, traces: np.ndarray, rewards: np.ndarray, step_size: float, limit: float
 ) -> None:
-    """w ← w + ηrz."""
+    """w ← w + ηrz, with r clipped to ± limit."""
     for observer in range(len(weights)):
-        if rewards[observer]:
-            for feature in range(weights.shape[1]):
-                weights[observer, feature] += (
-                    step_size * rewards[observer] * traces[observer, feature]
-                )
+        step = step_size * min(max(rewards[observer], -limit), limit)
+        for feature in range(weights.shape[1] if step else 0):
+            weights[observer, feature] += step * traces[observer, feature]

@@ -17,9 +17,9 @@ _DRAWS_AHEAD = 256
 
 @dataclass(frozen=True)
 class Settings:
-    step_size: float = 0.01  # η
-    trace_decay: float = 0.85  # β
-    weight_decay: float = 0.0  # the share of each weight that is lost after an episode
+    step_size: float = 0.04  # η
+    trace_decay: float = 0.6  # β
+    reward_limit: float = 2.5  # rewards are clipped to ± this before they teach
 
 
 class History(NamedTuple):
@@ -47,7 +47,7 @@ def learn(
     weights: np.ndarray,
     episodes: int,
     seeds: Sequence[int],
-    settings: Settings = Settings(),  # noqa: B008 (frozen)
+    settings: Settings = Settings(),
     options: dict | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> History:
@@ -69,7 +69,7 @@ def learn(
     )
     flat = ledger.weights.reshape(-1, features.size), ledger.traces.reshape(-1, features.size)
     observation, _ = env.reset(seed=[derive(seed, "battle") for seed in seeds], options=options)
-    rates, finished = (float(settings.step_size), float(settings.weight_decay)), 0
+    rates, finished = (float(settings.step_size), float(settings.reward_limit)), 0
     for draws in _uniform_draws(seeds, weights.shape[1]):
         if finished == rows * episodes:
             break
@@ -120,7 +120,7 @@ def _credit(
     truncated: np.ndarray,
     victories: np.ndarray,
     step_size: float,
-    weight_decay: float,
+    reward_limit: float,
 ) -> int:
     """Learn from one step's rewards and keep the books. Returns how many episodes ended."""
     ended = 0
@@ -128,14 +128,13 @@ def _credit(
         if resetting[row]:
             traces[row] = 0.0
             resetting[row] = False
-        elif (number := episode[row]) < won.shape[1]:
-            gradient.reinforce(weights[row], traces[row], rewards[row], step_size)
+        elif episode[row] < won.shape[1]:
+            number = episode[row]
+            gradient.reinforce(weights[row], traces[row], rewards[row], step_size, reward_limit)
             returns[row, number] += rewards[row].sum()
             steps[row, number] += 1
             if terminated[row] or truncated[row]:
                 won[row, number], resetting[row] = victories[row], True
                 episode[row] += 1
                 ended += 1
-                team = weights[row]
-                team *= 1 - weight_decay
     return ended

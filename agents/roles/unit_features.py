@@ -1,0 +1,35 @@
+"""What a unit is and where it stands, read from its own observation: the paper's f_u."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from agents.evaluation.columns import Columns
+
+UNIT_FEATURES = (
+    "speed",
+    "range",
+    "damage",
+    "attack rate",
+    "hit points",
+    "distance to objective",
+    "distance to nearest enemy",
+)
+INNATE = 5  # the first five belong to the unit's type
+
+
+def unit_features(observation: Mapping[str, Any], columns: Columns) -> np.ndarray:
+    """(..., agents, features), on the observation's scales, which no map changes."""
+    tables = np.asarray(observation["observation"])
+    own = tables[..., columns.self].argmax(axis=-1)[..., None, None]
+    innate = columns.speed, columns.range, columns.damage, columns.attack_rate
+    figures = np.take_along_axis(tables, own, -2)[..., 0, [*innate, columns.max_hit_points]]
+    enemy, distance = tables[..., columns.enemy] > 0, tables[..., columns.distance]
+    wanted = enemy & (tables[..., columns.objective] > 0), enemy
+    nearest = [np.where(kind, distance, 1).min(axis=-1, keepdims=True) for kind in wanted]
+    return np.concatenate([figures, *nearest], axis=-1, dtype=float)
+
+
+def is_alive(observation: Mapping[str, Any], columns: Columns) -> np.ndarray:
+    return np.asarray(observation["observation"])[..., columns.self].any(axis=-1)
