@@ -8,6 +8,8 @@ _MODULES: dict[str, str] = {
     "Battle-v0": "battle_v0",
     "Tiger-v0": "tiger_v0",
     "UavMission-v0": "uav_mission_v0",
+    "UavPursuit-v0": "uav_pursuit_v0",
+    "ModelFile-v0": "model_file_v0",
 }
 
 

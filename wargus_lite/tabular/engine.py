@@ -6,11 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from wargus_lite.compiled import kernel
 from wargus_lite.generator import seed_word, uniform
 from wargus_lite.tabular.game import Game, Scene, Seat, joint_observations
 
 # The opponent draws from its own stream, so the game's draws are the same in every view.
 _OPPONENT_STREAM = 0xD1B54A32D192ED03
+Index = np.uint32  # unsigned, so that compiled look-ups skip the test for negative indices
 
 
 class Lotteries(NamedTuple):
@@ -18,7 +20,7 @@ class Lotteries(NamedTuple):
 
     first: np.ndarray
     keep: np.ndarray  # the chance of keeping an entry that is hit
-    alias: np.ndarray  # the entry taken otherwise
+    winner: np.ndarray  # (entries, 2): the entry itself, and its alias that is taken otherwise
 
 
 class Rules(NamedTuple):
@@ -49,6 +51,13 @@ class Rows(NamedTuple):
     over: np.ndarray
 
 
+class Results(NamedTuple):
+    observations: np.ndarray
+    rewards: np.ndarray
+    terminated: np.ndarray
+    truncated: np.ndarray
+
+
 class Engine:
     """`step` restarts the rows whose episode is over. It trusts its actions to be in range."""
 
@@ -63,12 +72,12 @@ class Engine:
             np.append(others.actions, others.start).astype(np.float64),
         )
         self._rules = Rules(
-            state=model.outcomes.state,
+            state=model.outcomes.state.astype(Index),
             ends=model.terminal[model.outcomes.state],
             observation=joint_observations(model, slice(seat.agents)),
             reward=model.outcomes.rewards[:, 0].copy(),
-            others_observation=joint_observations(model, slice(seat.agents, None)),
-            successor=np.column_stack([others.successor, np.arange(nodes)]).astype(np.int64),
+            others_observation=joint_observations(model, slice(seat.agents, None)).astype(Index),
+            successor=np.column_stack([others.successor, np.arange(nodes)]).astype(Index),
             others_actions=others_actions,
             joint_actions=model.joint_actions,
             horizon=int(game.horizon),
@@ -76,7 +85,7 @@ class Engine:
         )
         unseeded = np.random.default_rng()
         words, others_words = (unseeded.integers(2**64, size=size, dtype=np.uint64) for _ in "ab")
-        outcome, start, origin, step, node = (np.zeros(size, np.int64) for _ in range(5))
+        outcome, start, origin, step, node = (np.zeros(size, Index) for _ in range(5))
         # Until its reset, a row holds a start outcome, so that it is always safe to read.
         outcome[:] = start[:] = model.first[-2]
         self.rows = Rows(
@@ -95,9 +104,10 @@ class Engine:
         _reset(self._rules, self._outcomes, self._choices, self.rows, chosen)
         return self._rules.observation[self.rows.outcome]
 
-    def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """New arrays of observations, rewards, terminations and truncations."""
-        return _step(self._rules, self._outcomes, self._choices, self.rows, actions)
+    def step(self, actions: np.ndarray) -> Results:
+        results = Results(*(np.empty(len(actions), kind) for kind in (np.int64, float, bool, bool)))
+        _step(self._rules, self._outcomes, self._choices, self.rows, actions, results)
+        return results
 
     def states(self) -> np.ndarray:
         return self._rules.state[self.rows.outcome]
@@ -119,9 +129,10 @@ class Engine:
 
 
 def _lotteries(first: np.ndarray, probability: np.ndarray) -> Lotteries:
-    lotteries = Lotteries(first, probability.copy(), np.arange(len(probability)))
-    _balance(*lotteries, np.empty(np.diff(first).max(), np.int64))
-    return lotteries
+    keep, alias = probability.copy(), np.arange(len(probability))
+    _balance(first, keep, alias, np.empty(np.diff(first).max(), np.int64))
+    winner = np.column_stack([np.arange(len(alias)), alias])
+    return Lotteries(first.astype(Index), keep, winner.astype(Index))
 
 
 @njit(cache=True)
@@ -151,11 +162,11 @@ def _balance(first: np.ndarray, keep: np.ndarray, alias: np.ndarray, stack: np.n
 
 @njit(cache=True, inline="always")
 def _draw(lotteries: Lotteries, lottery: int, chance: float) -> int:
-    low = lotteries.first[lottery]
-    spot = chance * (lotteries.first[lottery + 1] - low)
-    entry = low + int(spot)
-    other = lotteries.alias[entry]
-    return entry if spot - int(spot) < lotteries.keep[entry] else other
+    low = lotteries.first[Index(lottery)]
+    spot = chance * Index(lotteries.first[Index(lottery + 1)] - low)
+    entry = Index(low + Index(spot))
+    # A look-up, where a branch would be mispredicted at every other draw.
+    return lotteries.winner[entry, Index(spot - Index(spot) >= lotteries.keep[entry])]
 
 
 @njit(cache=True, inline="always")
@@ -175,7 +186,7 @@ def _advance(
 ) -> None:
     node = rows.node[row]
     theirs = _draw(choices, node, uniform(rows.others_words, row)) - choices.first[node]
-    joint = action * rules.others_actions + theirs
+    joint = action * rules.others_actions + Index(theirs)
     origin = rules.state[rows.outcome[row]] * rules.joint_actions + joint
     outcome = _draw(outcomes, origin, uniform(rows.words, row))
     rows.node[row] = rules.successor[node, rules.others_observation[outcome]]
@@ -185,7 +196,7 @@ def _advance(
     rows.over[row] = rules.ends[outcome] | (rows.step[row] == rules.horizon)
 
 
-@njit(cache=True)
+@kernel
 def _reset(
     rules: Rules, outcomes: Lotteries, choices: Lotteries, rows: Rows, chosen: np.ndarray
 ) -> None:
@@ -194,21 +205,23 @@ def _reset(
             _restart(rules, outcomes, choices, rows, row)
 
 
-@njit(cache=True)
+@kernel
 def _step(
-    rules: Rules, outcomes: Lotteries, choices: Lotteries, rows: Rows, actions: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    size = len(actions)
-    observations, rewards = np.empty(size, np.int64), np.empty(size, np.float64)
-    terminated, truncated = np.empty(size, np.bool_), np.empty(size, np.bool_)
-    for row in range(size):
+    rules: Rules,
+    outcomes: Lotteries,
+    choices: Lotteries,
+    rows: Rows,
+    actions: np.ndarray,
+    results: Results,
+) -> None:
+    for row in range(len(actions)):
         if rows.over[row]:
             _restart(rules, outcomes, choices, rows, row)
         else:
             _advance(rules, outcomes, choices, rows, row, actions[row])
         outcome = rows.outcome[row]
-        observations[row], rewards[row] = rules.observation[outcome], rules.reward[outcome]
         cut_short = rules.truncates & (not rules.ends[outcome])
-        terminated[row] = rows.over[row] & (not cut_short)
-        truncated[row] = rows.over[row] & cut_short
-    return observations, rewards, terminated, truncated
+        results.observations[row] = rules.observation[outcome]
+        results.rewards[row] = rules.reward[outcome]
+        results.terminated[row] = rows.over[row] & (not cut_short)
+        results.truncated[row] = rows.over[row] & cut_short

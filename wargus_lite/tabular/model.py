@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-MAX_OUTCOMES = 20_000_000
+MAX_OUTCOMES = 10_000_000
 BLANK = "start"  # the name of the observation at reset, before anything is heard
 
 

@@ -68,7 +68,7 @@ class FiniteParallelEnv(ParallelEnv):
         return observations, rewards, terminations, truncations, infos
 
     def state(self) -> np.ndarray:
-        return np.concatenate([self._engine.states(), self._engine.rows.step])
+        return np.concatenate([self._engine.states(), self._engine.rows.step], dtype=np.int64)
 
     def render(self) -> np.ndarray | str | None:
         return self._screen.render(self._engine)

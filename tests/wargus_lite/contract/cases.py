@@ -3,8 +3,11 @@
 A new case fails `test_stored_trajectory`, whose message gives the hash to store.
 """
 
+from pathlib import Path
+
 from tests.wargus_lite.contract.support import Case
 
+MODELS = Path(__file__).parents[1] / "tabular" / "models"
 CASES = [
     Case("UavMission-v0", {}, "8b15db588e6a"),
     Case(
@@ -33,4 +36,14 @@ CASES = [
         "caec98a36355",
         gym={"opponent": "random"},
     ),
+    Case("UavPursuit-v0", {}, "0c4d9ce147f4", gym={"opponent": "mixed"}),
+    Case(
+        "UavPursuit-v0",
+        {"width": 4, "height": 3, "horizon": 7},
+        "8b6e4bcea53e",
+        gym={"opponent": "random"},
+    ),
+    Case("ModelFile-v0", {"path": MODELS / "relay.dpomdp"}, "202e8e30da9e"),
+    Case("ModelFile-v0", {"path": MODELS / "machine.POMDP", "horizon": 6}, "db452c351224"),
+    Case("ModelFile-v0", {"path": MODELS / "ladder.MDP", "horizon": 4}, "84e85bf73ca9"),
 ]

@@ -1,0 +1,1 @@
+"""Exact values and optima of finite games. They read the model, which learners never see."""
