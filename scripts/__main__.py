@@ -4,6 +4,9 @@ import sys
 from importlib import import_module, metadata
 
 COMMANDS: dict[str, str] = {
+    "solve": "Solve a finite game exactly",
+    "search": "Search a finite game for a certified policy",
+    "pac-table": "Compare the searches' sample sizes with the paper's",
     "study": "Collect a person's judgments in the UAV mission",
     "simulate": "Simulate participants in the UAV mission",
     "fit": "Fit and compare the behavioral models",

@@ -1,0 +1,60 @@
+"""What a search is told about its game, and how it should search."""
+
+import math
+from dataclasses import dataclass
+from numbers import Integral
+
+METHODS = "racing", "mces-p", "mces-ip", "mces-mp"
+MIN_EPSILON = 1e-4
+MAX_HORIZON = 1000
+MAX_RESTARTS = 10_000
+
+
+@dataclass(frozen=True)
+class Problem:
+    """The reward range is one step's. It must include 0 if an episode can end early."""
+
+    horizon: int
+    lowest_reward: float
+    highest_reward: float
+    blank_start: bool = True  # a reset shows only the last observation, which no step shows
+
+    def __post_init__(self) -> None:
+        _check_count("horizon", self.horizon, 1, MAX_HORIZON)
+        if not 0 <= self.span < math.inf:
+            raise ValueError("the reward range must be finite, with the lowest reward first")
+
+    @property
+    def span(self) -> float:
+        return self.highest_reward - self.lowest_reward
+
+
+@dataclass(frozen=True)
+class Settings:
+    method: str = "racing"
+    epsilon: float = 0.05  # ε, as a share of one step's reward range
+    delta: float = 0.1  # δ, the chance that the guarantee may fail
+    prune: float = 0.02  # φ, the regret allowed to pruning, as a share of the return's range
+    restarts: int = 0  # further climbs, from random policies
+    max_steps: int = 2_000_000_000
+
+    def __post_init__(self) -> None:
+        if self.method not in METHODS:
+            raise ValueError(f"method must be one of {', '.join(METHODS)}, not {self.method!r}")
+        if not MIN_EPSILON <= self.epsilon <= 1:
+            raise ValueError(
+                f"epsilon is a share of one step's reward range, from {MIN_EPSILON} to 1, "
+                f"not {self.epsilon}"
+            )
+        if not 1e-100 <= self.delta < 1:
+            raise ValueError(f"delta must lie above 0 and below 1, not {self.delta}")
+        if not 0 <= self.prune < 1:
+            raise ValueError(f"prune must lie from 0 to below 1, not {self.prune}")
+        _check_count("restarts", self.restarts, 0, MAX_RESTARTS)
+        _check_count("max_steps", self.max_steps, 0)
+
+
+def _check_count(name: str, value: int, low: int, high: float = math.inf) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= value <= high:
+        limit = "up" if high == math.inf else f"to {high:,}"
+        raise ValueError(f"{name} must be a whole number from {low} {limit}, not {value!r}")
