@@ -4,6 +4,10 @@ import sys
 from importlib import import_module, metadata
 
 COMMANDS: dict[str, str] = {
+    "transfer": "Learn roles on one map and carry them to larger ones",
+    "train": "Train a team on one battle by OLPOMDP",
+    "roles": "Fit a role prior to trained teams, and explain it",
+    "evaluate": "Measure win rates, with intervals, on any maps",
     "solve": "Solve a finite game exactly",
     "search": "Search a finite game for a certified policy",
     "pac-table": "Compare the searches' sample sizes with the paper's",

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 import typer
@@ -44,6 +44,11 @@ def run_command(
 def printable(text: object) -> str:
     """Text without control characters, which could command the terminal."""
     return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in str(text))
+
+
+def percent(estimate: Mapping[str, float]) -> str:
+    """A rate with its interval."""
+    return f"{estimate['mean']:.0%} ({100 * estimate['low']:.0f}–{100 * estimate['high']:.0f})"
 
 
 def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -35,5 +35,23 @@ def interquartile_mean(runs: ArrayLike) -> float:
 
 def wilson(successes: int, trials: int) -> Estimate:
     """A rate from independent trials, with Wilson's score interval."""
-    interval = stats.binomtest(int(successes), int(trials)).proportion_ci(method="wilson")
-    return Estimate(successes / trials, float(interval.low), float(interval.high))
+    return _score_interval(float(successes / trials), trials)
+
+
+def clustered(won: np.ndarray, battles: int) -> Estimate:
+    """A rate from episodes that go round some battles.
+
+    Episodes of one battle are alike, so this is Wilson's interval at the effective sample size.
+    """
+    rate, groups = float(won.mean()), np.arange(won.size) % battles
+    variance = np.sum(np.bincount(groups, won - rate) ** 2) / won.size**2
+    fewest = min(battles, won.size)
+    size = np.clip(rate * (1 - rate) / variance, fewest, won.size) if variance else fewest
+    return _score_interval(rate, float(size))
+
+
+def _score_interval(rate: float, size: float) -> Estimate:
+    pull = stats.norm.ppf(0.975) ** 2 / size
+    spread = np.sqrt(pull * rate * (1 - rate) + pull**2 / 4)
+    low, high = np.clip((rate + pull / 2 + np.array([-spread, spread])) / (1 + pull), 0, 1)
+    return Estimate(rate, min(float(low), rate), max(float(high), rate))

@@ -21,6 +21,15 @@ class Settings:
     trace_decay: float = 0.6  # β
     reward_limit: float = 2.5  # rewards are clipped to ± this before they teach
 
+    def __post_init__(self) -> None:
+        if not (
+            0 <= self.step_size <= 100 and 0 <= self.trace_decay <= 1 and self.reward_limit > 0
+        ):
+            raise ValueError(
+                "step_size must lie between 0 and 100, trace_decay between 0 and 1, "
+                "and reward_limit above 0"
+            )
+
 
 class History(NamedTuple):
     """Each of shape (rows, episodes), but for the weights."""

@@ -127,7 +127,7 @@ def _base_scorer(data: Data, state: State) -> Callable[[np.ndarray], float]:
 
 
 def _typical_variance(data: Data) -> float:
-    return VARIANCE_PRIOR[0] * float(np.mean(data.policies**2))
+    return VARIANCE_PRIOR[0] * max(float(np.mean(data.policies**2)), 1e-6)  # all may be equal
 
 
 def _log_prior(values: np.ndarray, median: float, deviation: float) -> float:

@@ -96,9 +96,8 @@ class Posterior:
         self._weight += change
         self.mean = self.mean + change * offset / self._weight
 
-    def draw(self, count: int, random: np.random.Generator) -> np.ndarray:
-        """New policies, each as if from its own draw of (μ, Σ)."""
+    def draw_deviation(self, random: np.random.Generator) -> np.ndarray:
+        """A new policy's offset from the mean, as if μ and Σ were drawn first: a Student-t."""
+        normal = np.linalg.cholesky(self._scale) @ random.standard_normal(len(self.mean))
         freedom = self._base.strength + self.count + 2
-        normal = random.standard_normal((count, len(self.mean))) @ np.linalg.cholesky(self._scale).T
-        spread = (self._weight + 1) / self._weight / random.chisquare(freedom, (count, 1))
-        return self.mean + np.sqrt(spread) * normal
+        return normal * math.sqrt((self._weight + 1) / self._weight / random.chisquare(freedom))

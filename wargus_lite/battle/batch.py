@@ -58,6 +58,7 @@ class Battles:
         self.count = whole_number("num_envs", count, 1, 2**20)
         self.scenario = catalogue.load_scenario(scenario)
         self.generated = catalogue.is_generated(scenario)
+        self.name = "generated" if scenario == "generated" else self.scenario.name
         self.keep_dead = flag("keep_dead", keep_dead)
         self.agents = self.scenario.agents(TEAM), self.scenario.agents(ENEMY)[: 2**30 * both_sides]
         self.action_names = self.scenario.unit_names + HEADING_NAMES * flag("moves", moves)

@@ -30,6 +30,7 @@ def check_render_mode(render_mode: str | None) -> str | None:
 def metadata_of(battles: Battles) -> dict[str, Any]:
     names = battles.scenario.unit_names
     return METADATA | {
+        "scenario": battles.name,
         "unit_names": names,
         "unit_types": battles.scenario.kinds,
         "agent_names": tuple(names[row] for side in battles.agents for row in side),

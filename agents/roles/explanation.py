@@ -1,0 +1,84 @@
+"""Saying what a prior's roles are: who plays each, what it attacks, which features decide."""
+
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from agents.evaluation.curves import COLOURS
+from agents.roles.prior import RolePrior
+from agents.roles.team import TARGET_KINDS
+from agents.roles.unit_features import UNIT_FEATURES
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_MOST_DRAWN = 12
+_KIND_COLOURS = ("#cccccc", "#000000", "#d55e00", "#0072b2", "#e69f00")
+
+
+def role_names(prior: RolePrior) -> list[str]:
+    """Such as "role 2 (ballista)", after the type that plays it most."""
+    leads = [Counter(prior.members(r).types).most_common(1)[0][0] for r in range(prior.count)]
+    return [f"role {number} ({lead})" for number, lead in enumerate(leads, 1)]
+
+
+def relevance(prior: RolePrior) -> np.ndarray:
+    """For each unit feature, how far apart the roles' members lie, in kernel widths."""
+    centres = np.array([prior.members(r).features.mean(axis=0) for r in range(prior.count)])
+    return centres[prior.roles].std(axis=0) / prior.state.widths
+
+
+def describe(prior: RolePrior) -> dict[str, Any]:
+    roles = [
+        {
+            "name": name,
+            "players": dict(Counter(prior.members(role).types.tolist())),
+            "attention": dict(
+                zip(TARGET_KINDS, prior.members(role).attention.mean(axis=0), strict=True)
+            ),
+        }
+        for role, name in enumerate(role_names(prior))
+    ]
+    return {"roles": roles, "relevance": dict(zip(UNIT_FEATURES, relevance(prior), strict=True))}
+
+
+def roles_figure(prior: RolePrior, title: str) -> "Figure":
+    from matplotlib.figure import Figure
+
+    roles = describe(prior)["roles"]
+    largest = np.sort(np.argsort(-np.bincount(prior.roles), kind="stable")[:_MOST_DRAWN])
+    roles = [roles[role] for role in largest]
+    figure = Figure(figsize=(12, max(3.4, 1.6 + 0.36 * len(roles))), layout="constrained")
+    who, what, why = figure.subplots(1, 3)
+    types = list(dict.fromkeys(prior.units.types.tolist()))
+    counts = [[role["players"].get(kind, 0) for kind in types] for role in roles]
+    _stacked_bars(who, np.array(counts), types, COLOURS)
+    who.set_yticks(range(len(roles)), [role["name"] for role in roles], parse_math=False)
+    who.set(title="Who plays each role", xlabel="units")
+    who.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+    shares = np.array([list(role["attention"].values()) for role in roles])
+    _stacked_bars(what, shares, list(TARGET_KINDS), _KIND_COLOURS)
+    what.set(title="What it attacks", xlabel="share of its choices", yticks=[], xlim=(0, 1))
+    why.barh(UNIT_FEATURES, relevance(prior), color="#555555")
+    why.set(title="Which unit features decide", xlabel="spread between roles ÷ kernel width")
+    for axes in (who, what, why):
+        axes.invert_yaxis()
+        axes.spines[["top", "right"]].set_visible(False)
+    omitted = f" (the {len(roles)} largest of {prior.count})" if len(roles) < prior.count else ""
+    figure.suptitle(title + omitted, parse_math=False)
+    return figure
+
+
+def _stacked_bars(axes: "Axes", sizes: np.ndarray, names: list[str], colours: Any) -> None:
+    starts = np.cumsum(sizes, axis=1) - sizes
+    bars = [
+        axes.barh(
+            range(len(sizes)), sizes[:, i], left=starts[:, i], color=colours[i % len(colours)]
+        )
+        for i in range(len(names))
+    ]
+    axes.legend(
+        bars, names, ncols=3, frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.18)
+    )

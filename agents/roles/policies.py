@@ -1,0 +1,62 @@
+"""Policies that take on whichever units they meet, for playing without learning."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from agents.evaluation.seeds import derive
+from agents.olpomdp import BattleFeatures, SoftmaxPolicy
+from agents.roles.explanation import role_names
+from agents.roles.prior import RolePrior
+from agents.roles.starts import first_weights
+from agents.roles.team import Start
+
+Observation = Mapping[str, np.ndarray]
+
+
+class StartedPolicy:
+    """Gives out weights on the first observation. Call `reset()` before each new battle."""
+
+    def __init__(self, start: Start, metadata: Mapping[str, Any], seed: int = 0) -> None:
+        self._start, self._metadata, self._seed = start, metadata, seed
+        self._battles = 0
+        self._policy: SoftmaxPolicy | None = None
+
+    def reset(self) -> None:
+        self._policy = None
+
+    def __call__(self, observation: Observation) -> np.ndarray:
+        return self._current(observation)(observation)
+
+    def probabilities(self, observation: Observation) -> np.ndarray:
+        return self._current(observation).probabilities(observation)
+
+    def roles(self, observation: Observation) -> list[str] | None:
+        return None
+
+    def _current(self, observation: Observation) -> SoftmaxPolicy:
+        if self._policy is None:
+            leading = np.shape(observation["action_mask"])[:-2]
+            weights = []
+            for row in np.ndindex(leading):
+                team = {key: value[row] for key, value in observation.items()}
+                self._battles += 1
+                seed = derive(self._seed, self._battles)
+                weights.append(first_weights(self._start, team, self._metadata, seed))
+            teams = np.reshape(weights, (*leading, *weights[0].shape))
+            self._policy = SoftmaxPolicy(teams, BattleFeatures(self._metadata), seed)
+        return self._policy
+
+
+class PriorPolicy(StartedPolicy):
+    """Each unit plays a policy drawn from the role prior."""
+
+    def __init__(self, prior: RolePrior, metadata: Mapping[str, Any], seed: int = 0) -> None:
+        super().__init__(prior.draw, metadata, seed)
+        self._prior, self._names = prior, role_names(prior)
+
+    def roles(self, observation: Observation) -> list[str]:
+        weights = self._current(observation).weights
+        nearest = np.linalg.norm(weights[:, None] - self._prior.means, axis=-1).argmin(axis=1)
+        return [self._names[role] for role in nearest]

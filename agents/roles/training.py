@@ -1,0 +1,77 @@
+"""Training teams on one map, and noting what their units then do."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import VectorEnv
+
+from agents.evaluation.battles import play_once
+from agents.evaluation.columns import Columns, columns_of
+from agents.evaluation.seeds import derive
+from agents.olpomdp import BattleFeatures, History, Settings, SoftmaxPolicy, learn
+from agents.roles.starts import first_weights
+from agents.roles.team import TARGET_KINDS, Start, Units, recruits_of
+
+_WATCHED_EPISODES = 5
+
+
+def first_observations(env: VectorEnv, options: Any = None) -> list[dict[str, np.ndarray]]:
+    observation, _ = env.reset(seed=0, options=options)
+    return [{key: rows[row] for key, rows in observation.items()} for row in range(env.num_envs)]
+
+
+def train(
+    env: VectorEnv,
+    starts: Sequence[Start],
+    seeds: Sequence[int],
+    episodes: int,
+    settings: Settings,
+    progress: Callable[[int, int], None] | None = None,
+) -> History:
+    """One run in each row, from that row's start and seed."""
+    rows = zip(starts, first_observations(env), seeds, strict=True)
+    weights = np.array(
+        [first_weights(start, seen, env.metadata, seed) for start, seen, seed in rows]
+    )
+    features = BattleFeatures(env.metadata)
+    return learn(env, features, weights, episodes, seeds, settings, progress=progress)
+
+
+def trained_units(env: VectorEnv, weights: np.ndarray, scenario: str, seed: int) -> Units:
+    """A team's weights, with its units' features and what they attack. `env` has one row."""
+    columns = columns_of(env.metadata)
+    recruits, places = recruits_of(first_observations(env)[0], env.metadata)
+    policy = SoftmaxPolicy(weights, BattleFeatures(env.metadata), derive(seed, "attention"))
+    tally = np.zeros((len(weights), len(TARGET_KINDS)))
+
+    def watched(observation: Mapping[str, np.ndarray]) -> np.ndarray:
+        actions = policy(observation)
+        tally[:] += target_kinds(observation, actions, columns)[0]
+        return actions
+
+    for episode in range(_WATCHED_EPISODES):
+        play_once(watched, env, [derive(seed, "attention", episode)])
+    return Units(
+        weights[places],
+        recruits.features,
+        tally[places] / tally[places].sum(axis=1, keepdims=True),
+        np.array(env.metadata["agent_names"])[places],
+        np.array(recruits.types),
+        np.full(len(places), scenario),
+    )
+
+
+def target_kinds(
+    observation: Mapping[str, np.ndarray], actions: np.ndarray, columns: Columns
+) -> np.ndarray:
+    """(rows, agents, TARGET_KINDS): one-hot for a living unit, zeros for a dead one."""
+    target = np.take_along_axis(observation["observation"], actions[..., None, None], -2)[..., 0, :]
+    tests = [
+        target[..., columns.self] > 0,
+        target[..., columns.enemy] == 0,
+        target[..., columns.speed] > 0,
+        target[..., columns.damage] > 0,
+    ]
+    kinds = np.select(tests, range(len(tests)), len(tests))
+    return np.eye(len(TARGET_KINDS))[kinds] * target[..., columns.alive, None]

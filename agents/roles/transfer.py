@@ -1,0 +1,133 @@
+"""The paper's experiment: learn one map, find its roles, and start larger maps from them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from agents.evaluation import curves
+from agents.evaluation.battles import MakeEnv, Outcomes
+from agents.evaluation.runs import Run
+from agents.evaluation.seeds import derive, in_blocks
+from agents.olpomdp import Settings
+from agents.roles import starts
+from agents.roles.prior import RolePrior, fit_prior
+from agents.roles.team import Start, recruits_of
+from agents.roles.training import first_observations, train, trained_units
+
+SOURCE = "training"
+TARGETS = ("transfer1", "transfer1-two-knights", "transfer2")
+METHODS = ("roles", "scratch", "popularity", "copy-by-type")
+_SEEDS_PER_JOB = {"source": 5, "target": 10}  # batched, for speed; no result depends on it
+
+
+@dataclass(frozen=True)
+class Plan:
+    seeds: Sequence[int]
+    source_episodes: int = 3000
+    episodes: int = 500
+    learning: Settings = field(default_factory=Settings)
+
+
+class Results(NamedTuple):
+    episodes: dict[tuple[str, str], Outcomes]  # by scenario and method, as (seeds, episodes)
+    priors: list[RolePrior]  # by seed
+
+
+def start_of(method: str, prior: RolePrior) -> Start:
+    return {
+        "roles": prior.draw,
+        "scratch": starts.scratch,
+        "popularity": partial(prior.draw, gated=False),
+        "copy-by-type": partial(starts.copy_by_type, prior.units),
+    }[method]
+
+
+def run_transfer(
+    make_env: MakeEnv, plan: Plan, run: Run, progress: Callable[[int, int], None]
+) -> Results:
+    sources, targets = (in_blocks(plan.seeds, size) for size in _SEEDS_PER_JOB.values())
+    pairs = [(scenario, method) for scenario in reversed(TARGETS) for method in METHODS]
+    total = len(sources) + len(targets) * len(pairs)
+    jobs = {f"{seeds[0]}": partial(_learn_source, make_env, plan, seeds) for seeds in sources}
+    learned = run.map("source", jobs, lambda done, _: progress(done, total)).values()
+    priors = {
+        seed: RolePrior.from_stored(_unprefixed(result, f"{seed}."))
+        for seeds, result in zip(sources, learned, strict=True)
+        for seed in seeds
+    }
+    jobs = {
+        f"{scenario}.{method}.{seeds[0]}": partial(
+            _learn_target, make_env, plan, scenario, method, {seed: priors[seed] for seed in seeds}
+        )
+        for scenario, method in pairs
+        for seeds in targets
+    }
+    carried = run.map("target", jobs, lambda done, _: progress(len(sources) + done, total))
+    episodes = {(SOURCE, "scratch"): Outcomes.joined(list(learned))}
+    for scenario in TARGETS:
+        for method in METHODS:
+            parts = [carried[f"{scenario}.{method}.{seeds[0]}"] for seeds in targets]
+            episodes[scenario, method] = Outcomes.joined(parts)
+    return Results(episodes, list(priors.values()))
+
+
+def measures(results: Results) -> dict[str, dict[str, Any]]:
+    found: dict[str, dict[str, Any]] = {}
+    for (scenario, method), episodes in results.episodes.items():
+        found.setdefault(scenario, {})[method] = curves.transfer_measures(episodes.won)
+    return found
+
+
+def role_findings(make_env: MakeEnv, priors: Sequence[RolePrior]) -> dict[str, Any]:
+    """The paper's claims about the roles, judged by the unit types that the sampler never saw."""
+    env = make_env(num_envs=1, scenario="transfer2")
+    recruits, _ = recruits_of(first_observations(env)[0], env.metadata)
+
+    def chance(prior: RolePrior, newcomer: str, veteran: str) -> float:
+        """That a new unit draws a role held by units of the veteran's type alone."""
+        theirs = [set(prior.members(role).types) == {veteran} for role in range(prior.count)]
+        newcomers = recruits.features[np.array(recruits.types) == newcomer]
+        return float(prior.chances(newcomers)[:, theirs].sum(axis=1).mean())
+
+    def apart(prior: RolePrior) -> bool:
+        return all(len(set(prior.members(role).types)) == 1 for role in range(prior.count))
+
+    return {
+        "role_counts": [prior.count for prior in priors],
+        "ballista_apart": [apart(prior) for prior in priors],
+        "ballista_draws_its_role": np.mean([chance(p, "ballista", "ballista") for p in priors]),
+        "footman_draws_archer_role": np.mean([chance(p, "footman", "archer") for p in priors]),
+    }
+
+
+def run_seed(seed: int, scenario: str) -> int:
+    """Shared by the methods, so that they meet the same luck."""
+    return derive(seed, scenario)
+
+
+def _learn_source(make_env: MakeEnv, plan: Plan, seeds: Sequence[int]) -> dict[str, Any]:
+    env, single = (make_env(num_envs=rows, scenario=SOURCE) for rows in (len(seeds), 1))
+    own = [run_seed(seed, SOURCE) for seed in seeds]
+    history = train(env, [starts.scratch] * len(own), own, plan.source_episodes, plan.learning)
+    result = dict(zip(Outcomes._fields, history, strict=False))
+    for seed, weights in zip(seeds, history.weights, strict=True):
+        prior = fit_prior(trained_units(single, weights, SOURCE, seed), derive(seed, "roles"))
+        result |= {f"{seed}.{key}": value for key, value in prior.stored().items()}
+    return result
+
+
+def _learn_target(
+    make_env: MakeEnv, plan: Plan, scenario: str, method: str, priors: Mapping[int, RolePrior]
+) -> dict[str, Any]:
+    env = make_env(num_envs=len(priors), scenario=scenario)
+    beginnings = [start_of(method, prior) for prior in priors.values()]
+    seeds = [run_seed(seed, scenario) for seed in priors]
+    history = train(env, beginnings, seeds, plan.episodes, plan.learning)
+    return dict(zip(Outcomes._fields, history, strict=False))
+
+
+def _unprefixed(content: Mapping[str, Any], prefix: str) -> dict[str, Any]:
+    return {key.removeprefix(prefix): v for key, v in content.items() if key.startswith(prefix)}

@@ -1,0 +1,68 @@
+"""The best fixed action sequence that a search finds: how far memorising gets on a map."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from agents.evaluation.battles import MakeEnv, Observation, play_once
+from agents.evaluation.seeds import derive
+from agents.scripted.policies import Script
+
+_ROWS = 64
+_MUTATIONS = 200
+
+
+class FixedSequence:
+    """Plays the same actions whatever it sees, and repeats the last when they run out."""
+
+    def __init__(self, actions: np.ndarray) -> None:
+        """`actions` is (steps, agents)."""
+        self.actions, self._step = actions, 0
+
+    def reset(self) -> None:
+        self._step = 0
+
+    def __call__(self, observation: Observation) -> np.ndarray:
+        actions = self.actions[min(self._step, len(self.actions) - 1)]
+        self._step += 1
+        return np.broadcast_to(actions, observation["action_mask"].shape[:-1])
+
+
+def best_fixed_sequence(
+    make_env: MakeEnv, seed: int, battles: Sequence[int] | None = None
+) -> FixedSequence:
+    """Start from the best of the role script's own games, and climb by rewriting stretches."""
+    env, random = make_env(num_envs=_ROWS), np.random.default_rng(derive(seed, "sequence"))
+    seeds = [derive(seed, "sequence", row) for row in range(_ROWS)]
+    options = None if battles is None else {"battle": battles[:_ROWS]}
+    script, recorded = Script("roles", env.metadata), []
+
+    def recording(observation: Observation) -> np.ndarray:
+        recorded.append(script(observation))
+        return recorded[-1]
+
+    def merit(actions: np.ndarray) -> tuple[float, float]:
+        outcomes = play_once(FixedSequence(actions), env, seeds, options)
+        return outcomes.won.mean(), outcomes.returns.mean()
+
+    lengths = play_once(recording, env, seeds, options).steps
+    steps = np.minimum(np.arange(len(recorded))[:, None], lengths - 1)
+    games = np.array(recorded)[steps, np.arange(_ROWS)].swapaxes(0, 1)
+    score, best = max(((merit(game), game) for game in games), key=lambda pair: pair[0])
+    enemies = np.flatnonzero([name.startswith("enemy_") for name in env.metadata["unit_names"]])
+    for _ in range(_MUTATIONS):
+        if score[0] == 1:
+            break
+        mutant, first = best.copy(), random.integers(len(best))
+        stretch, units = slice(first, first + random.integers(3, 60)), _neighbours(best, random)
+        donor = games[random.integers(_ROWS), stretch, units]
+        mutant[stretch, units] = donor if random.random() < 0.5 else random.choice(enemies)
+        if (found := merit(mutant)) >= score:
+            score, best = found, mutant
+    return FixedSequence(best)
+
+
+def _neighbours(actions: np.ndarray, random: np.random.Generator) -> slice:
+    """A run of agents, since those of one type stand together."""
+    first, last = np.sort(random.integers(actions.shape[1], size=2))
+    return slice(first, last + 1)

@@ -1,0 +1,152 @@
+"""wargus-lite evaluate"""
+
+import pkgutil
+import sys
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+import typer
+
+from agents.evaluation.battles import MAX_EPISODES, MakeEnv, Outcomes, evaluate
+from agents.evaluation.intervals import clustered
+from agents.roles.episode_table import episode_table
+from agents.roles.prior import RolePrior
+from agents.roles.team import Units
+from agents.scripted import SCRIPTS
+from agents.scripted.fixed_sequence import best_fixed_sequence
+from wargus_lite.battle_v0 import HELD_OUT_BATTLES, TRAINING_BATTLES
+from wargus_lite_scripts import battles, policies
+from wargus_lite_scripts.output import Out, Seed, WorkerCount, digest, open_run
+from wargus_lite_scripts.terminal import console, percent, print_table, progress_bar, run_command
+
+HELD_OUT, FIXED_SEQUENCE = "held-out", "fixed-sequence"
+_DEFAULT_MAPS = ("training", "transfer1", "transfer1-two-knights", "transfer2", HELD_OUT)
+_BATCH_BYTES = 2**24
+
+
+def main(
+    names: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="POLICY...",
+            help=f"A script ({', '.join(SCRIPTS)}), {FIXED_SEQUENCE}, library, a saved policy or "
+            "prior, a run's folder, or MODULE:FUNCTION from a team's observation to its actions.",
+        ),
+    ],
+    scenario: Annotated[
+        list[str] | None,
+        typer.Option(
+            help=f"A map, a TOML file or {HELD_OUT}; repeat it for several. "
+            f"By default the paper's maps and {HELD_OUT}."
+        ),
+    ] = None,
+    episodes: Annotated[
+        int, typer.Option(min=1, max=MAX_EPISODES, help="Episodes on each map.")
+    ] = 200,
+    fog: battles.Fog = False,
+    moves: Annotated[bool, typer.Option("--moves", help="Add the eight move actions.")] = False,
+    defenders: Annotated[
+        str | None, typer.Option(metavar="AI", help="guard, hunt, rush, stand or passive.")
+    ] = None,
+    seed: Seed = 0,
+    out: Out = None,
+    workers: WorkerCount = 1,
+) -> None:
+    """Measure win rates with 95% intervals, on any maps and on the held-out battles."""
+    options = {"fog": fog, "moves": moves, "defenders": defenders}
+    maps = {
+        name: battles.portable("generated" if name == HELD_OUT else name, **options)
+        for name in scenario or _DEFAULT_MAPS
+    }
+    found = {name: _find(name) for name in names}
+    settings = {
+        "policies": {name: source for name, (_, source) in found.items()},
+        "maps": {name: own for name, (_, own) in maps.items()},
+        "episodes": episodes,
+        "seed": seed,
+    }
+    pairs = [(place, name) for place in maps for name in found]
+    jobs = {
+        str(number): partial(_play, found[name][0], maps[place][0], place, episodes, seed)
+        for number, (place, name) in enumerate(pairs)
+    }
+    with open_run("evaluate", settings, out, workers) as run:
+        with progress_bar("Evaluating") as progress:
+            played = dict(zip(pairs, run.map("maps", jobs, progress).values(), strict=True))
+        results = [_summary(*pair, result) for pair, result in played.items()]
+        _show(results, episodes)
+        outcomes = {pair: Outcomes.joined([result]) for pair, result in played.items()}
+        by_seed = {pair: Outcomes(*(c[None] for c in each)) for pair, each in outcomes.items()}
+        run.write_table("episodes.csv", episode_table(by_seed, [seed]))
+        run.finish({"results": results})
+
+
+def _find(name: str) -> tuple[Any, str | None]:
+    """The policy, and a digest of its source."""
+    if name in SCRIPTS or name == FIXED_SEQUENCE:
+        return name, None
+    if ":" not in name or Path(name).exists():
+        return policies.load_learned(name), policies.policy_digest(name)
+    sys.path.insert(0, "")
+    try:
+        function = pkgutil.resolve_name(name)
+    except (ImportError, AttributeError) as error:
+        raise ValueError(f"cannot load {name}: {error}") from None
+    if not callable(function):
+        raise ValueError(f"{name} is not callable")
+    # Its weights may lie anywhere, so an earlier result is never taken for this one's.
+    return function, digest(np.random.default_rng().bytes(8))
+
+
+def _play(source: Any, make_env: MakeEnv, place: str, episodes: int, seed: int) -> dict[str, Any]:
+    space = make_env(num_envs=1).single_observation_space["observation"]  # type: ignore[index]
+    rows = min(episodes, 100, max(_BATCH_BYTES // (4 * int(np.prod(space.shape))), 1))
+    env, ours = make_env(num_envs=rows), isinstance(source, str | Units | RolePrior)
+    if isinstance(source, str) and source == FIXED_SEQUENCE:
+        practice = TRAINING_BATTLES if place == HELD_OUT else None
+        policy = best_fixed_sequence(make_env, seed, practice)
+    else:
+        policy = policies.policy_from(source, env.metadata, seed) if ours else source
+    held_out = HELD_OUT_BATTLES if place == HELD_OUT else None
+    outcomes = evaluate(policy, env, episodes, seed, held_out, batched=ours)
+    carried = isinstance(source, Units) and not policies.fits(source, env.metadata)
+    return outcomes._asdict() | {"by_type": carried}
+
+
+def _summary(place: str, name: str, result: Mapping[str, Any]) -> dict[str, Any]:
+    outcomes = Outcomes.joined([result])
+    rate = (
+        clustered(outcomes.won, len(HELD_OUT_BATTLES)) if place == HELD_OUT else outcomes.win_rate
+    )
+    return {
+        "scenario": place,
+        "policy": name,
+        "win_rate": rate._asdict(),
+        "mean_return": outcomes.returns.mean(),
+        "mean_steps": outcomes.steps.mean(),
+        "carried_by_type": result["by_type"],
+    }
+
+
+def _show(results: list[dict[str, Any]], episodes: int) -> None:
+    rows = [
+        [
+            row["scenario"],
+            row["policy"] + " *" * row["carried_by_type"],
+            percent(row["win_rate"]),
+            f"{row['mean_return']:.1f}",
+            f"{row['mean_steps']:.0f}",
+        ]
+        for row in results
+    ]
+    columns = ["map", "policy", "wins (95% interval)", "return", "steps"]
+    print_table(f"{episodes:,} episodes on each map", columns, rows)
+    if any(row["carried_by_type"] for row in results):
+        console.print("* Trained for other units: each plays the mean policy of the nearest type.")
+
+
+if __name__ == "__main__":
+    run_command(main)

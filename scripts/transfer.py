@@ -1,0 +1,110 @@
+"""wargus-lite transfer"""
+
+from dataclasses import asdict
+from typing import Annotated, Any
+
+import numpy as np
+import typer
+
+from agents.evaluation import curves
+from agents.evaluation.runs import Run
+from agents.olpomdp import Settings
+from agents.roles import explanation, transfer
+from agents.roles.episode_table import episode_table
+from agents.roles.policies import PriorPolicy, StartedPolicy
+from agents.roles.prior import RolePrior
+from agents.roles.starts import scratch
+from agents.roles.transfer_figure import transfer_figure
+from wargus_lite import battle_v0
+from wargus_lite_scripts import battles
+from wargus_lite_scripts.output import Cluster, Out, Seed, WorkerCount, open_run
+from wargus_lite_scripts.terminal import console, percent, print_table, progress_bar, run_command
+
+
+def main(
+    seeds: battles.SeedCount = 10,
+    seed: Seed = 0,
+    episodes: battles.Episodes = transfer.Plan.episodes,
+    source_episodes: Annotated[
+        int, typer.Option(min=1, max=10**6, help="Episodes on the training map.")
+    ] = transfer.Plan.source_episodes,
+    step_size: battles.StepSize = Settings.step_size,
+    trace_decay: battles.TraceDecay = Settings.trace_decay,
+    reward_limit: battles.RewardLimit = Settings.reward_limit,
+    out: Out = None,
+    workers: WorkerCount = None,
+    cluster: Cluster = None,
+) -> None:
+    """Train a team on the paper's training map, find its roles, and carry them to larger maps."""
+    learning = Settings(step_size, trace_decay, reward_limit)
+    plan = transfer.Plan(list(range(seed, seed + seeds)), source_episodes, episodes, learning)
+    with open_run("transfer", asdict(plan), out, workers, cluster) as run:
+        with progress_bar("Learning") as progress:
+            results = transfer.run_transfer(battles.make_env, plan, run, progress)
+        source = results.episodes[transfer.SOURCE, "scratch"]
+        summary = {
+            "measures": transfer.measures(results),
+            "roles": transfer.role_findings(battles.make_env, results.priors),
+            "source_steps": source.steps.sum(axis=1).mean(),
+        }
+        _show(summary, plan)
+        run.write_table("episodes.csv", episode_table(results.episodes, plan.seeds))
+        run.write_figure("curves.png", transfer_figure(results))
+        title = f"The roles found on the training map (seed {seed})"
+        run.write_figure("roles.png", explanation.roles_figure(results.priors[0], title))
+        for own, prior in zip(plan.seeds, results.priors, strict=True):
+            with run.file(f"priors/seed-{own}.npz") as path:
+                prior.save(path)
+        _film_first_battle(run, results.priors[0], seed)
+        run.finish(summary)
+
+
+def _show(summary: dict[str, Any], plan: transfer.Plan) -> None:
+    rows = [
+        [
+            scenario,
+            method,
+            *(percent(found[measure]) for measure in ("jumpstart", "final", "area")),
+            f"{found['jumpstart']['interquartile_mean']:.0%}",
+            f"{found['median_episodes_to_threshold']:.0f}".replace("inf", "never"),
+            found["never_reached"],
+        ]
+        for scenario, methods in summary["measures"].items()
+        for method, found in methods.items()
+    ]
+    first, last = f"first {curves.WINDOW}", f"last {curves.FINAL_WINDOW}"
+    print_table(
+        f"Win rates, with 95% intervals over {len(plan.seeds)} seeds",
+        ["map", "method", first, last, "all", f"{first}, IQM", "episodes to 80%", "never"],
+        rows,
+    )
+    roles = summary["roles"]
+    console.print(
+        f"The source task cost {plan.source_episodes:,} episodes "
+        f"({summary['source_steps']:,.0f} steps) a seed.\n"
+        f"Roles found: {', '.join(map(str, roles['role_counts']))}. The ballista's holds no archer "
+        f"for {np.sum(roles['ballista_apart'])} of {len(plan.seeds)} seeds.\n"
+        f"New ballistas draw it {roles['ballista_draws_its_role']:.0%} of the time, "
+        f"and footmen an archer's role {roles['footman_draws_archer_role']:.0%}."
+    )
+
+
+def _film_first_battle(run: Run, prior: RolePrior, seed: int) -> None:
+    from wargus_lite.battle import drawing
+    from wargus_lite.battle.replay import record_battle
+
+    env = battle_v0.gym_env("transfer2", record=True)
+    policies = {
+        "First battle from scratch": StartedPolicy(scratch, env.metadata, seed),
+        "First battle with the role prior": PriorPolicy(prior, env.metadata, seed),
+    }
+    films = {}
+    for caption, policy in policies.items():
+        replay = record_battle(env, policy, seed, labels=policy.roles)
+        films[caption] = drawing.replay_frames(replay, tinted=True, speed=6, fps=12, tile=16)
+    with run.file("first-battle.gif") as path:
+        drawing.write_video(path, drawing.side_by_side(films), fps=12)
+
+
+if __name__ == "__main__":
+    run_command(main)
