@@ -50,7 +50,8 @@ class RolePrior:
     def assign(
         self, recruits: Recruits, random: np.random.Generator, gated: bool = True
     ) -> np.ndarray:
-        return random.multinomial(1, self.chances(recruits.features, gated)).argmax(axis=1)
+        chances = self.chances(recruits.features, gated)
+        return np.array([random.choice(self.count, p=own) for own in chances])
 
     def draw(
         self, recruits: Recruits, random: np.random.Generator, gated: bool = True
