@@ -57,7 +57,7 @@ class Timeline:
 
     def units(self, cycle: float) -> dict[int, UnitState]:
         """Those that took part, living or dead, by row."""
-        return {row: self._unit(row, cycle) for row in self.rows}
+        return {row: self.unit(row, cycle) for row in self.rows}
 
     def middle(self, row: int, cycle: float) -> Point:
         walk, before = (self._latest(row, Event.WALK, cycle, back) for back in (1, 2))
@@ -78,7 +78,7 @@ class Timeline:
             return None
         return math.degrees(math.atan2(end[1] - start[1], end[0] - start[0]))
 
-    def _unit(self, row: int, cycle: float) -> UnitState:
+    def unit(self, row: int, cycle: float) -> UnitState:
         aim, walk, swing, launch, hurt = (self._latest(row, kind, cycle) for kind in Event)
         hit_points = self._full[row] if hurt is None else hurt.value
         # The dead stay where they fell, even in mid-step.

@@ -68,9 +68,9 @@ def lumbermill(pen: Pen, colour: Colour, pose: Pose) -> None:
     pen.oval(GOLD, -4, -2.4, 1.2)
     _saw(pen.at(8, 8))
     pen.line(TIMBER, 2.4, (2.5, 12.4), (14, 12.4))
-    for x, y in ((-14, 13), (-10.8, 13), (-7.6, 13), (-12.4, 10.3), (-9.2, 10.3), (-10.8, 7.6)):
-        pen.oval(_SAWN, x, y, 1.4)
-        pen.oval(WOOD, x, y, 0.5, edge=False)
+    for log in ((-14, 13), (-10.8, 13), (-7.6, 13), (-12.4, 10.3), (-9.2, 10.3), (-10.8, 7.6)):
+        pen.oval(_SAWN, *log, 1.4)
+        pen.oval(WOOD, *log, 0.5, edge=False)
 
 
 def ruins(pen: Pen, colour: Colour, pose: Pose) -> None:

@@ -2,15 +2,18 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from itertools import repeat, zip_longest
+from typing import Any
 
 import numpy as np
 import pygame
 
 from wargus_lite.battle.drawing.lettering import to_array, write
-from wargus_lite.battle.drawing.palette import GOLD, PANEL
+from wargus_lite.battle.drawing.palette import GOLD, PANEL, Colour, tints_for
 from wargus_lite.battle.drawing.viewer import Labels, Tints, Viewer
 from wargus_lite.battle.recording import Recording
+from wargus_lite.battle.replay import Replay
 from wargus_lite.battle.types import CYCLES_PER_STEP
 
 FPS = 20
@@ -35,17 +38,33 @@ def battle_frames(
     tile: int | None = None,
     fog: bool = False,
     hold: float = 1.5,
+    progress: Callable[[int, int], None] | None = None,
 ) -> Iterator[np.ndarray]:
     """The battle at `speed` steps a second, then its last frame for `hold` seconds.
 
     `tints` and `labels` are as for `Viewer.frame`, or functions from a cycle to those.
     """
     viewer = Viewer(recording, tile)
-    for cycle in frame_cycles(recording.cycles, speed, fps):
+    cycles = frame_cycles(recording.cycles, speed, fps)
+    for done, cycle in enumerate(cycles, 1):
         colours = tints(cycle) if callable(tints) else tints
         frame = viewer.frame(cycle, colours, labels(cycle) if callable(labels) else labels, fog)
         yield frame
+        if progress:
+            progress(done, len(cycles))
     yield from repeat(frame, round(hold * fps))
+
+
+def replay_frames(replay: Replay, tinted: bool = False, **options: Any) -> Iterator[np.ndarray]:
+    """`battle_frames` of a replay, under its fog, and `tinted` by its labels on request."""
+    if tinted:
+        options = {"tints": partial(label_tints, replay), "labels": replay.labels_at} | options
+    return battle_frames(replay.recording, **{"fog": replay.fog} | options)
+
+
+def label_tints(replay: Replay, cycle: float) -> dict[str, Colour]:
+    """A label keeps its tint for the whole replay, whoever bears it."""
+    return tints_for(replay.labels_at(cycle), replay.label_names)
 
 
 def side_by_side(
@@ -53,7 +72,8 @@ def side_by_side(
 ) -> Iterator[np.ndarray]:
     """Streams of frames under their captions, in a row or `stacked`. One that ends stands still."""
     latest: list[np.ndarray] = []
-    sheet, places = None, []
+    places: list[pygame.Rect] = []
+    sheet = None
     for frames in zip_longest(*films.values()):
         if not latest and any(frame is None for frame in frames):
             raise ValueError("one of the films has no frames")

@@ -140,8 +140,8 @@ def _oak(pen: Pen, leaves: Colour) -> None:
         pen.oval(darker(leaves, 0.15), *clump)
     for x, y, radius in clumps:
         pen.oval(leaves, x - 0.5, y - 0.8, radius - 0.8, edge=False)
-    for x, y in ((-2, -8), (-5.4, -2.4), (2.6, -3)):
-        pen.oval(lighter(leaves, 0.16), x, y, 2.1, 1.5, edge=False)
+    for glint in ((-2, -8), (-5.4, -2.4), (2.6, -3)):
+        pen.oval(lighter(leaves, 0.16), *glint, 2.1, 1.5, edge=False)
 
 
 def _boulder(pen: Pen, stone: Colour) -> None:

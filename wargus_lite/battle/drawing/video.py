@@ -21,10 +21,9 @@ _PALETTE = "-vf palettegen=stats_mode=diff"
 _GIF = "-lavfi paletteuse=dither=none:diff_mode=rectangle -f gif"
 
 
-def check_video_path(path: Path, overwrite: bool = False) -> None:
+def check_video_name(path: Path) -> None:
     if path.suffix.lower() not in (".gif", ".mp4"):
         raise ValueError(f"{path}: a video's name must end in .gif or .mp4")
-    check_new(path, overwrite)
 
 
 def write_video(
@@ -35,7 +34,8 @@ def write_video(
 ) -> None:
     """Write uint8 RGB frames of one size, whole or not at all, holding one at a time."""
     path = Path(path)
-    check_video_path(path, overwrite)
+    check_video_name(path)
+    check_new(path, overwrite)
     frames = iter(frames)
     if (first := next(frames, None)) is None:
         raise ValueError("there are no frames to write")

@@ -17,6 +17,7 @@ from wargus_lite.battle.types import CYCLES_PER_STEP, DRAW, ENEMY, TEAM, UNDECID
 Tints = Mapping[str, Sequence[int]]
 Labels = Mapping[str, str]
 BAR_HEIGHT = 26
+MAX_PIXELS = 4096  # along either side of the field
 _MIN_WIDTH = 400
 _VERDICTS = {TEAM: "Victory", ENEMY: "Defeat", DRAW: "Draw", UNDECIDED: "Out of time"}
 
@@ -33,18 +34,21 @@ class Viewer:
         """`tile` is in pixels; by default the frame is at most about 1100 wide."""
         self.scenario = scenario = recording.scenario
         self.cycles, self.winner = recording.cycles, recording.winner
-        height, width = scenario.ground.shape
-        self.tile = fitting_tile((height, width)) if tile is None else tile
-        whole_number("tile", self.tile, 2, min(8192 // max(height, width), 128))
         self.timeline = Timeline(scenario)
         self.timeline.extend(recording.events)
         self.names = scenario.unit_names
+        self._rows = {name: row for row, name in enumerate(self.names)}
+        self._sides = scenario.units["side"].tolist()
+        self.zoom(fitting_tile(scenario.ground.shape) if tile is None else tile)
+
+    def zoom(self, tile: int) -> None:
+        """Draw with tiles of so many pixels from now on."""
+        height, width = self.scenario.ground.shape
+        self.tile = whole_number("tile", tile, 2, min(MAX_PIXELS // max(height, width), 128))
         self.size = max(width * self.tile, _MIN_WIDTH), height * self.tile + BAR_HEIGHT
         self.board = pygame.Rect(0, BAR_HEIGHT, width * self.tile, height * self.tile)
         self.board.centerx = self.size[0] // 2
-        self._rows = {name: row for row, name in enumerate(self.names)}
-        self._sides = scenario.units["side"].tolist()
-        self._field = Field(scenario, self.timeline, self.tile)
+        self._field = Field(self.scenario, self.timeline, self.tile)
 
     @property
     def over(self) -> bool:

@@ -1,0 +1,148 @@
+"""Watch a policy's battle or a replay, in a window or as a video."""
+
+import zipfile
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from agents.evaluation import storage
+from wargus_lite.battle.replay import KIND, Replay, load_replay, record_battle, save_replay
+from wargus_lite_scripts import battle_options as shared
+from wargus_lite_scripts.terminal import console, messages, printable, progress_bar, run_command
+
+
+def main(
+    source: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[SCENARIO | REPLAY | POLICY]",
+            help="By default the map that the policy was trained on, or else training.",
+        ),
+    ] = None,
+    policy: Annotated[
+        str | None,
+        typer.Option(
+            "--policy",
+            metavar="POLICY",
+            help="A script's name, a saved policy, a run's folder, a role prior or library.",
+        ),
+    ] = None,
+    seed: Annotated[
+        int | None, typer.Option(min=0, max=2**62, help="Decides the battle; by default 0.")
+    ] = None,
+    fog: Annotated[bool, typer.Option("--fog", help="Each unit sees by its own sight.")] = False,
+    moves: Annotated[bool, typer.Option("--moves", help="Add the eight move actions.")] = False,
+    opponent: shared.Opponent = None,
+    defenders: shared.Defenders = None,
+    max_cycles: shared.MaxCycles = None,
+    tint: Annotated[bool, typer.Option("--tint", help="Colour the units by role.")] = False,
+    speed: shared.Speed = 4,
+    save: shared.Save = None,
+    export: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write a video, as X.gif or X.mp4.")
+    ] = None,
+    tile: Annotated[
+        int | None,
+        typer.Option(min=2, max=128, metavar="PIXELS", help="A tile's size in the video."),
+    ] = None,
+    overwrite: shared.Overwrite = False,
+) -> None:
+    """Watch a battle or a replay. With --save or --export, no window opens."""
+    from wargus_lite.battle.drawing.video import check_video_name
+
+    shared.check_speed(speed)
+    shared.check_replay_path(save, overwrite)
+    if export:
+        check_video_name(export)
+        shared.check_output(export, overwrite)
+    kind = _kind_of(source)
+    options = {"fog": fog, "moves": moves, "defenders": defenders, "max_cycles": max_cycles}
+    if kind == KIND:
+        _refuse_for_a_replay(options | {"policy": policy, "seed": seed, "opponent": opponent})
+    elif kind == "policy":
+        if policy is not None:
+            raise ValueError(f"{source} is a policy, and so is --policy {policy}; give one")
+        source, policy = None, source
+    if not (save or export):
+        shared.need_display()
+    if kind == KIND:
+        replay = load_replay(str(source))
+    else:
+        replay = _fight(source, policy, opponent, seed or 0, options)
+    if tint and not replay.label_names:
+        messages.print("This policy has no roles, so the units keep their side's colour.")
+    if save:
+        save_replay(save, replay, overwrite)
+        messages.print(f"The replay is in {printable(save)}")
+    if export:
+        _export(export, replay, tint, speed, tile, overwrite)
+    if not (save or export):
+        from wargus_lite.battle.windows import Watching, run
+
+        run(Watching(replay, speed, tint), "wargus-lite watch")
+    console.print(printable(shared.outcome(replay.recording)))
+
+
+def _kind_of(source: str | None) -> str:
+    """One of "scenario", "replay" and "policy". A stock map's name wins over a path."""
+    if source is None:
+        return "scenario"
+    path = Path(source)
+    stored = path.suffix.lower() in (".replay", ".npz")
+    if stored and not path.exists():
+        raise ValueError(f"there is no file {source}")
+    if path.is_file() and (stored or zipfile.is_zipfile(path)):
+        return (
+            KIND if path.suffix.lower() == ".replay" or storage.read(path)[0] == KIND else "policy"
+        )
+    from wargus_lite.battle.catalogue import MAPS, is_generated
+
+    return (
+        "policy" if path.is_dir() and not (source in MAPS or is_generated(source)) else "scenario"
+    )
+
+
+def _refuse_for_a_replay(options: dict[str, Any]) -> None:
+    for name, value in options.items():
+        if value is not None and value is not False:
+            flag = name.replace("_", "-")
+            raise ValueError(
+                f"a replay shows a battle as it was played, so --{flag} does not apply"
+            )
+
+
+def _fight(
+    scenario: str | None, name: str | None, opponent: str | None, seed: int, options: dict[str, Any]
+) -> Replay:
+    from wargus_lite_scripts.policies import DEFAULT_POLICY, load_policy, stored_scenario
+
+    name = DEFAULT_POLICY if name is None else name
+    scenario = scenario or stored_scenario(name) or "training"
+    env = shared.make_battle(scenario, opponent, seed, **options)
+    policy = load_policy(name, env.metadata, seed=seed)
+    # Names only: a replay gets passed around, and should not tell where its maker keeps files.
+    against = f", against {Path(opponent).name}" if opponent else ""
+    return record_battle(
+        env,
+        policy,
+        seed,
+        about=f"policy {Path(name).name}{against}, seed {seed}",
+        labels=getattr(policy, "roles", None),
+        probabilities=getattr(policy, "probabilities", None),
+    )
+
+
+def _export(
+    path: Path, replay: Replay, tint: bool, speed: float, tile: int | None, overwrite: bool
+) -> None:
+    from wargus_lite.battle.drawing import replay_frames, write_video
+
+    with progress_bar("Drawing") as progress:
+        frames = replay_frames(replay, tint, speed=speed, tile=tile, progress=progress)
+        write_video(path, frames, overwrite=overwrite)
+    messages.print(f"The video is in {printable(path)}")
+
+
+if __name__ == "__main__":
+    run_command(main)
