@@ -8,6 +8,8 @@ COMMANDS: dict[str, str] = {
     "train": "Train a team on one battle by OLPOMDP",
     "roles": "Fit a role prior to trained teams, and explain it",
     "evaluate": "Measure win rates, with intervals, on any maps",
+    "watch": "Watch a policy or a replay, or export it to GIF or MP4",
+    "play": "Command the team with the mouse",
     "solve": "Solve a finite game exactly",
     "search": "Search a finite game for a certified policy",
     "pac-table": "Compare the searches' sample sizes with the paper's",

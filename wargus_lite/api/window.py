@@ -1,16 +1,20 @@
 """A pygame window for `render_mode="human"` and the interactive commands."""
 
+import os
+import sys
 from typing import Any
 
 import numpy as np
 
+_DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")
 _WINDOWLESS_DRIVERS = ("dummy", "offscreen")
 
 
 def has_display() -> bool:
     """Whether a window would be seen. A driver chosen by SDL_VIDEODRIVER is taken as meant."""
-    import os
-
+    # Asking SDL where Linux names no display would make the Wayland library print an error.
+    if sys.platform == "linux" and not any(map(os.environ.get, _DISPLAY_VARIABLES)):
+        return False
     import pygame
 
     try:

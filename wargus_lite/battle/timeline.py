@@ -38,6 +38,12 @@ class UnitState(NamedTuple):
 _CYCLE = attrgetter("cycle")
 
 
+def figures_by_row(scenario: Scenario) -> list[dict[str, int]]:
+    """The units' records as dicts, which Python reads many times faster."""
+    fields = scenario.units.dtype.names or ()
+    return [dict(zip(fields, unit, strict=True)) for unit in scenario.units.tolist()]
+
+
 class Timeline:
     """Events by unit and kind, so that a moment costs the same however long the battle is.
 

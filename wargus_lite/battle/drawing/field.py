@@ -11,7 +11,7 @@ from wargus_lite.battle.drawing.ground import ground_picture
 from wargus_lite.battle.drawing.palette import SIDES, WHITE, Colour, lighter
 from wargus_lite.battle.drawing.sprites import HEIGHTS, unit_sprite
 from wargus_lite.battle.scenario import Scenario
-from wargus_lite.battle.timeline import Point, Timeline, UnitState
+from wargus_lite.battle.timeline import Point, Timeline, UnitState, figures_by_row
 from wargus_lite.battle.types import TEAM, Missile
 
 _FOLLOW_THROUGH = 8  # cycles for which a blow or a shot still shows
@@ -23,8 +23,7 @@ class Field:
     def __init__(self, scenario: Scenario, timeline: Timeline, tile: int) -> None:
         self._timeline, self._tile, self._looks = timeline, tile, scenario.looks
         self._ground, self._shape = ground_picture(scenario.ground, tile), scenario.ground.shape
-        fields = scenario.units.dtype.names or ()
-        self._figures = [dict(zip(fields, unit, strict=True)) for unit in scenario.units.tolist()]
+        self._figures = figures_by_row(scenario)
 
     def draw(
         self,

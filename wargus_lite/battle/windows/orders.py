@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wargus_lite.battle.scenario import Scenario
-from wargus_lite.battle.timeline import UnitState
+from wargus_lite.battle.timeline import UnitState, figures_by_row
 from wargus_lite.battle.types import CYCLES_PER_STEP, ENEMY, HEADING_X, HEADING_Y, OPEN, TEAM
 
 Tile = tuple[int, int]
@@ -37,7 +37,7 @@ class Orders:
     def __init__(self, scenario: Scenario) -> None:
         self.given: dict[int, Order] = {}
         self.agents: list[int] = scenario.agents(TEAM).tolist()
-        self._units = scenario.units
+        self._units = figures_by_row(scenario)
         rows, columns = np.nonzero(scenario.walking_grid()[1:-1, 1:-1] == OPEN)
         self._open = frozenset(zip(columns.tolist(), rows.tolist(), strict=True))
         self._steps_to = lru_cache(maxsize=32)(self._flood)
@@ -47,7 +47,7 @@ class Orders:
 
     def send(self, units: Iterable[UnitState], tile: Tile) -> bool:
         """Send those that can get there to the open tile nearest to `tile`, if any can."""
-        if not (walkers := [unit for unit in units if self._units["walk_cycles"][unit.row]]):
+        if not (walkers := [unit for unit in units if self._units[unit.row]["walk_cycles"]]):
             return False
         goal = min(self._open, key=lambda near: (math.dist(near, tile), near))
         rows = [unit.row for unit in walkers if unit.tile in self._steps_to(goal)]
@@ -94,15 +94,15 @@ class Orders:
         """The nearest in range. One that fights by hand also goes for walkers in its sight."""
         figures, choices = self._units[unit.row], []
         for row, other in living.items():
-            if mask[row] and self._units["side"][row] == ENEMY:
+            if mask[row] and self._units[row]["side"] == ENEMY:
                 distance = self._distance(unit, other)
-                charges = figures["range"] == 1 and self._units["walk_cycles"][row]
+                charges = figures["range"] == 1 and self._units[row]["walk_cycles"]
                 if figures["min_range"] <= distance <= figures["sight" if charges else "range"]:
                     choices.append((row != unit.target, distance, row))
         return min(choices)[-1] if choices else unit.row
 
     def _distance(self, unit: UnitState, other: UnitState) -> int:
-        size, other_size = self._units["size"][[unit.row, other.row]].tolist()
+        size, other_size = self._units[unit.row]["size"], self._units[other.row]["size"]
         gaps = (
             max(b - a - size + 1, a - b - other_size + 1, 0)
             for a, b in zip(unit.tile, other.tile, strict=True)
@@ -137,8 +137,8 @@ class Orders:
         if unit.walk is not None:
             free = max(free, unit.walk.value)
         if unit.swing is not None:
-            free = max(free, unit.swing.cycle + int(figures["attack_cycles"]))
-        return max(math.ceil((cycle + CYCLES_PER_STEP - free) / int(figures["walk_cycles"])), 1)
+            free = max(free, unit.swing.cycle + figures["attack_cycles"])
+        return max(math.ceil((cycle + CYCLES_PER_STEP - free) / figures["walk_cycles"]), 1)
 
     def _flood(self, goal: Tile) -> dict[Tile, int]:
         steps, queue = {goal: 0}, [goal]

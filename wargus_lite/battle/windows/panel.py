@@ -24,7 +24,8 @@ def figures_of(unit: Record, hit_points: int) -> dict[str, str]:
     if unit["attack_cycles"]:
         least = f"{unit['min_range']} to " if unit["min_range"] else ""
         splash = ", splash" if unit["missile"] == Missile.BOLT else ""
-        figures["Damage"] = f"{unit['basic_damage']} + {unit['piercing_damage']} piercing{splash}"
+        piercing = f" + {unit['piercing_damage']} piercing" if unit["piercing_damage"] else ""
+        figures["Damage"] = f"{unit['basic_damage']}{piercing}{splash}"
         figures["Attacks"] = f"every {unit['attack_cycles'] / CYCLES_PER_STEP:.1f} steps"
         figures["Range"] = f"{least}{unit['range']}"
     figures["Sight"] = f"{unit['sight']}"

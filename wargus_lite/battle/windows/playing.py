@@ -16,7 +16,7 @@ from wargus_lite.battle.windows.stage import Stage
 KEYS = {
     "Click, drag": "select; Shift adds",
     "Double click": "all of that type",
-    "A, Tab": "everyone, the next one",
+    "A, Tab": "select all, the next",
     "Right click": "attack, or walk there",
     "H": "hold, and hold fire",
     "Space": "pause or go on",
@@ -64,8 +64,10 @@ class Playing(Stage):
         super().advance(cycles)
 
     def step(self) -> None:
-        self.advance(CYCLES_PER_STEP - self.cycle % CYCLES_PER_STEP)
-        self.cycle, self.paused = round(self.cycle), True
+        """Pause on the next boundary between steps."""
+        self.cycle -= self.cycle % CYCLES_PER_STEP
+        self.advance(CYCLES_PER_STEP)
+        self.paused = True
 
     def select_all(self) -> None:
         self.selected[:] = self._ours()

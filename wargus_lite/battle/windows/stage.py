@@ -14,7 +14,7 @@ from wargus_lite.battle.windows.panel import WIDTH, Panel
 
 SPEEDS = (0.25, 0.5, 1, 2, 4, 8, 16, 32)  # steps a second; the game's own is 1
 CONTROLS_HEIGHT = 44
-SMALLEST = 720, 560
+SMALLEST = 720, 580
 BUTTON = lighter(PANEL, 0.14)
 _FPS = 60
 _LONGEST_TICK = 0.25  # seconds, so that a stall does not skip a part of the battle
@@ -173,7 +173,6 @@ def run(stage: Stage, title: str) -> None:
     )
     window = pygame.Window(title, (width, height), resizable=True)
     window.minimum_size = SMALLEST
-    pygame.key.set_repeat(350, 60)
     clock, stale = pygame.time.Clock(), True
     try:
         while not stage.closed:
@@ -189,5 +188,4 @@ def run(stage: Stage, title: str) -> None:
             stale = bool(events or stage.notice or not stage.paused)
             stage.tick(min(clock.tick(_FPS) / 1000, _LONGEST_TICK))
     finally:
-        pygame.key.set_repeat()
         window.destroy()

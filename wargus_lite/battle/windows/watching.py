@@ -16,7 +16,7 @@ from wargus_lite.battle.windows.stage import BUTTON, Stage
 
 KEYS = {
     "Space": "pause or go on",
-    "Left, Right": "a step; with Shift, ten",
+    "Left, Right": "a step; Shift: ten",
     "Up, Down": "faster, slower",
     "Home, End": "the start, the end",
     "Click, Tab": "look at a unit",
@@ -115,10 +115,8 @@ class Watching(Stage):
             for action, share in self.odds(row).items():
                 if action in living and action != row and share >= _LEAST_MARKED:
                     x, y = living[action].middle
-                    foot = self.viewer.pixel(
-                        (x, y + self.viewer.scenario.units["size"][action] / 2)
-                    )
-                    plaque(picture, f"{share:.0%}", GOLD, 16, midtop=foot)
+                    x += self.viewer.scenario.units["size"][action] / 2
+                    plaque(picture, f"{share:.0%}", GOLD, 16, midleft=self.viewer.pixel((x, y)))
 
     def draw_panel(self, panel: Panel, living: dict[int, UnitState]) -> None:
         if self.selected:
@@ -158,4 +156,4 @@ class Watching(Stage):
             names = [*self.viewer.names, *(f"move {heading}" for heading in HEADING_NAMES)]
             names[row] = "hold"
             panel.heading("Target probabilities")
-            panel.bars({names[action]: share for action, share in odds.items()}, marked=target)
+            panel.bars({names[action]: share for action, share in odds.items()}, target)
