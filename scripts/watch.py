@@ -16,7 +16,7 @@ def main(
     source: Annotated[
         str | None,
         typer.Argument(
-            metavar="[SCENARIO | REPLAY | POLICY]",
+            metavar="SCENARIO | REPLAY | POLICY",
             help="By default the map that the policy was trained on, or else training.",
         ),
     ] = None,

@@ -119,6 +119,7 @@ def save_replay(path: str | PathLike[str], replay: Replay, overwrite: bool = Fal
         "winner": recording.winner,
         "about": replay.about,
         "fog": bool(replay.fog),
+        "arrays": list(arrays),  # so that one lost to damage is missed
     }
     # The header is that of saved policies and priors, so each can tell what the other is.
     arrays["_header"] = np.array(json.dumps({"kind": KIND, "version": VERSION, "values": values}))
@@ -132,7 +133,7 @@ def load_replay(path: str | PathLike[str]) -> Replay:
     """Raises ValueError, in one line, for a file that is damaged or holds something else."""
     with Path(path).open("rb") as file:
         try:
-            archive = np.lib.npyio.NpzFile(file)
+            archive: Any = np.lib.npyio.NpzFile(file)
             if sum(entry.file_size for entry in archive.zip.infolist()) > MAX_BYTES:
                 fault = f"unpacks to more than a replay's limit of {MAX_BYTES // 2**20} MiB"
             elif (header := json.loads(str(archive["_header"])))["kind"] != KIND:
@@ -161,8 +162,8 @@ def _unpacked(archive: Any, values: dict[str, Any]) -> Replay:
         Recording(scenario, events, int(values["cycles"]), int(values["winner"])),
         str(values["about"]),
         bool(values["fog"]),
-        archive["label_names"][archive["labels"]] if "labels" in archive else None,
-        archive["thousandths"] / np.float32(1000) if "thousandths" in archive else None,
+        archive["label_names"][archive["labels"]] if "labels" in values["arrays"] else None,
+        archive["thousandths"] / np.float32(1000) if "thousandths" in values["arrays"] else None,
     )
 
 

@@ -69,8 +69,8 @@ def lumbermill(pen: Pen, colour: Colour, pose: Pose) -> None:
     _saw(pen.at(8, 8))
     pen.line(TIMBER, 2.4, (2.5, 12.4), (14, 12.4))
     for log in ((-14, 13), (-10.8, 13), (-7.6, 13), (-12.4, 10.3), (-9.2, 10.3), (-10.8, 7.6)):
-        pen.oval(_SAWN, *log, 1.4)
-        pen.oval(WOOD, *log, 0.5, edge=False)
+        pen.at(*log).oval(_SAWN, 0, 0, 1.4)
+        pen.at(*log).oval(WOOD, 0, 0, 0.5, edge=False)
 
 
 def ruins(pen: Pen, colour: Colour, pose: Pose) -> None:

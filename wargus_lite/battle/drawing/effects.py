@@ -36,6 +36,16 @@ def health_bar(surface: pygame.Surface, x: float, y: float, width: int, share: f
     pygame.draw.rect(surface, _HEALTHY if share > 0.6 else _WOUNDED if share > 0.3 else _DYING, bar)
 
 
+def marker(
+    surface: pygame.Surface, x: float, y: float, width: int, colour: Colour, health: float
+) -> None:
+    """A unit too small for its picture: a square that darkens with its wounds."""
+    if health:
+        square = pygame.Rect(round(x - width / 2), round(y - width / 2), width, width)
+        pygame.draw.rect(surface, BLACK, square.inflate(2, 2))
+        pygame.draw.rect(surface, mix(BLACK, colour, 0.5 + health / 2), square)
+
+
 def missile(
     surface: pygame.Surface, kind: str, start: Point, end: Point, share: float, tile: int
 ) -> None:

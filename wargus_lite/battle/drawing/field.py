@@ -12,10 +12,11 @@ from wargus_lite.battle.drawing.palette import SIDES, WHITE, Colour, lighter
 from wargus_lite.battle.drawing.sprites import HEIGHTS, unit_sprite
 from wargus_lite.battle.scenario import Scenario
 from wargus_lite.battle.timeline import Point, Timeline, UnitState, figures_by_row
-from wargus_lite.battle.types import TEAM, Missile
+from wargus_lite.battle.types import ENEMY, TEAM, Missile
 
 _FOLLOW_THROUGH = 8  # cycles for which a blow or a shot still shows
 _FIRES = (0.66, -0.2, -0.05), (0.4, 0.2, -0.2), (0.2, 0.02, 0.2)  # health, and where it burns
+_SMALLEST_SPRITE = 10  # pixels across; a smaller unit is a plain square
 _FOG = 26, 12, 8, 120  # blue, green, red, opacity
 
 
@@ -24,6 +25,9 @@ class Field:
         self._timeline, self._tile, self._looks = timeline, tile, scenario.looks
         self._ground, self._shape = ground_picture(scenario.ground, tile), scenario.ground.shape
         self._figures = figures_by_row(scenario)
+        posts = scenario.units[scenario.units["present"] != 0]
+        team, enemy = (posts["post_x"][posts["side"] == side] for side in (TEAM, ENEMY))
+        self._team_is_east = bool(team.sum() * len(enemy) > enemy.sum() * len(team))
 
     def draw(
         self,
@@ -99,6 +103,11 @@ class Field:
             self.pixel(unit.middle),
             self._footprint(unit),
         )
+        if width < _SMALLEST_SPRITE:
+            effects.marker(
+                surface, x, y, width, colour, unit.hit_points / figures["max_hit_points"]
+            )
+            return
         if not unit.hit_points:
             remains = "fallen" if figures["walk_cycles"] else "ruins"
             unit_sprite(remains, colour, Pose(), width).put(surface, x, y)
@@ -123,7 +132,7 @@ class Field:
                 stance = Stance.SPENT
         bearing = self._timeline.bearing(unit, cycle)
         if bearing is None:
-            bearing = 180 * (unit.middle[0] > self._shape[1] / 2 or figures["side"] != TEAM)
+            bearing = 180 * (self._team_is_east == (figures["side"] == TEAM))
         return Pose(stance, stride, bearing)
 
     def _health(self, surface: pygame.Surface, unit: UnitState) -> None:
@@ -131,10 +140,9 @@ class Field:
             unit.hit_points / self._figures[unit.row]["max_hit_points"],
             self.outline(unit),
         )
-        if share < 1 or self._tile >= 12:  # on a large map, full bars would hide the units
-            effects.health_bar(
-                surface, area.centerx, max(area.top - 1, 4), round(area.width * 0.7), share
-            )
+        if area.width >= _SMALLEST_SPRITE:
+            width = round(area.width * 0.7)
+            effects.health_bar(surface, area.centerx, max(area.top - 1, 4), width, share)
 
     def _wound(self, surface: pygame.Surface, unit: UnitState, cycle: float) -> None:
         if unit.hurt is None:

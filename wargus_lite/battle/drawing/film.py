@@ -59,7 +59,8 @@ def replay_frames(replay: Replay, tinted: bool = False, **options: Any) -> Itera
     """`battle_frames` of a replay, under its fog, and `tinted` by its labels on request."""
     if tinted:
         options = {"tints": partial(label_tints, replay), "labels": replay.labels_at} | options
-    return battle_frames(replay.recording, **{"fog": replay.fog} | options)
+    options.setdefault("fog", replay.fog)
+    return battle_frames(replay.recording, **options)
 
 
 def label_tints(replay: Replay, cycle: float) -> dict[str, Colour]:

@@ -141,7 +141,7 @@ def _oak(pen: Pen, leaves: Colour) -> None:
     for x, y, radius in clumps:
         pen.oval(leaves, x - 0.5, y - 0.8, radius - 0.8, edge=False)
     for glint in ((-2, -8), (-5.4, -2.4), (2.6, -3)):
-        pen.oval(lighter(leaves, 0.16), *glint, 2.1, 1.5, edge=False)
+        pen.at(*glint).oval(lighter(leaves, 0.16), 0, 0, 2.1, 1.5, edge=False)
 
 
 def _boulder(pen: Pen, stone: Colour) -> None:

@@ -55,7 +55,7 @@ class Panel:
 
     def table(self, rows: Mapping[str, str], indent: int = 78) -> None:
         for name, value in rows.items():
-            write(self._surface, name, FAINT, 19, topleft=(self._left, self._y))
+            write(self._surface, name, FAINT, 19, indent, topleft=(self._left, self._y))
             x = self._left + indent
             write(self._surface, value, TEXT, 19, self._right - x + 8, topleft=(x, self._y))
             self._y += _LINE

@@ -116,7 +116,7 @@ class Playing(Stage):
             listed = {
                 self.viewer.names[row]: self._order_text(row, living) for row in rows[:_LISTED]
             }
-            panel.table(listed, 84)
+            panel.table(listed, 92)
             if len(rows) > _LISTED:
                 panel.line(f"and {len(rows) - _LISTED} more", FAINT)
         else:

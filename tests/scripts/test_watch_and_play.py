@@ -1,0 +1,197 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import imageio.v3 as iio
+import numpy as np
+import pygame
+import pytest
+
+from agents.evaluation import storage
+from agents.scripted import Script
+from tests.wargus_lite.battle.watching.support import (
+    KNIGHT,
+    SKIRMISH,
+    Hands,
+    drag_events,
+    key_events,
+)
+from wargus_lite.battle import windows
+from wargus_lite.battle.replay import load_replay
+from wargus_lite.battle.types import Event
+from wargus_lite_scripts import policies
+
+QUICK = "--policy", "roles", "--max-cycles", 3
+
+
+@pytest.fixture
+def person(monkeypatch):
+    """Set a generator of events, one list a frame, to work the real window loop."""
+
+    def install(script):
+        run = windows.run
+
+        def scripted(stage, title):
+            frames = script(stage)
+            monkeypatch.setattr(pygame.event, "get", lambda: next(frames))
+            run(stage, title)
+
+        monkeypatch.setattr(windows, "run", scripted)
+
+    return install
+
+
+def test_a_replay_outlives_its_scenario_file_and_exports_the_same_video(command):
+    Path("map.toml").write_text(SKIRMISH)
+    video = "--speed", 32, "--tile", 10, "--export"
+    status, told, _ = command(
+        "watch", "map.toml", "--policy", "roles", "--save", "a.replay", *video, "a.gif"
+    )
+    assert status == 0 and told.startswith("map: the team")
+    Path("map.toml").unlink()
+    Path("a.replay").rename("renamed")
+    assert command("watch", "renamed", *video, "b.gif")[:2] == (0, told)
+    assert Path("a.gif").read_bytes() == Path("b.gif").read_bytes()
+    assert iio.imread("a.gif", index=0).shape[:2] == (106, 400)
+
+
+def test_the_seed_decides_the_battle(command):
+    for name, seed in (("a", 1), ("b", 1), ("c", 2)):
+        command(
+            "watch",
+            "mirror",
+            "--policy",
+            "random",
+            "--opponent",
+            "nearest",
+            "--fog",
+            "--moves",
+            "--seed",
+            seed,
+            "--save",
+            name,
+        )
+    a, b, c = (load_replay(name) for name in "abc")
+    assert a.fog and a.about == "policy random, against nearest, seed 1"
+    assert a.recording.events.tolist() == b.recording.events.tolist() != c.recording.events.tolist()
+
+
+def test_a_policy_file_plays_its_own_map_and_tells_its_roles(command, monkeypatch):
+    class Learned(Script):
+        def __call__(self, observation):
+            self.calls = getattr(self, "calls", 0) + 1
+            return super().__call__(observation)
+
+        def roles(self, observation):
+            return [f"role {self.calls}"] * len(observation["action_mask"])
+
+        def probabilities(self, observation):
+            return observation["action_mask"] / observation["action_mask"].sum(1, keepdims=True)
+
+    storage.save(Path("private/mine.npz"), "policy", 1, {})
+    monkeypatch.setattr(
+        policies, "load_policy", lambda _, metadata, seed: Learned("roles", metadata)
+    )
+    monkeypatch.setattr(policies, "stored_scenario", lambda _: "transfer1")
+    assert command("watch", "private/mine.npz", "--max-cycles", 2, "--save", "a")[0] == 0
+    replay = load_replay("a")
+    assert (replay.recording.scenario.name, replay.about) == (
+        "transfer1",
+        "policy mine.npz, seed 0",
+    )
+    assert replay.labels[:, 0].tolist() == ["role 1", "role 2"]
+    assert np.allclose(replay.probabilities.sum(axis=2), 1, atol=0.01)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("watch", *QUICK, "--save", "a"),
+        ("watch", *QUICK, "--export", "a.mp4"),
+        ("play", "--save", "a"),
+    ],
+)
+def test_nothing_is_overwritten_unasked(command, arguments):
+    path = Path(arguments[-1])
+    path.write_text("mine")
+    status, _, error = command(*arguments)
+    assert status == 1 and "--overwrite" in error and path.read_text() == "mine"
+    if arguments[0] == "watch":
+        assert command(*arguments, "--overwrite")[0] == 0 and path.stat().st_size > 1000
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("watch trainig --policy roles --save b", "did you mean 'training'"),
+        ("watch gone.replay --save b", "there is no file gone.replay"),
+        ("watch cut.replay --save b", "cut.replay is damaged"),
+        ("watch cut.npz --save b", "cut.npz is damaged"),
+        ("watch a.replay --seed 0 --save b", "--seed does not apply"),
+        ("watch policy.npz --policy roles --save b", "give one"),
+        ("watch --policy nobody --save b", "nobody"),
+        ("watch --export b.avi", "must end in .gif or .mp4"),
+        ("watch --export a.replay/b.gif", "not a folder"),
+        ("watch --save b.gif", "--export b.gif"),
+        ("watch --speed nan --export b.gif", "--speed"),
+        ("play --opponent nearest --defenders rush", "not both"),
+        ("play --defenders sleepy", "defenders"),
+        ("play a.replay", "a.replay"),
+    ],
+)
+def test_bad_input_gets_one_line_and_writes_nothing(command, arguments, message):
+    command("watch", *QUICK, "--save", "a.replay")
+    storage.save(Path("policy.npz"), "policy", 1, {})
+    for name in ("cut.replay", "cut.npz"):
+        Path(name).write_bytes(Path("a.replay").read_bytes()[:900])
+    before = set(Path().iterdir())
+    status, _, error = command(*arguments.split())
+    assert status and message in error and error.count("\n") == 1
+    assert set(Path().iterdir()) == before
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere there is always a display")
+@pytest.mark.parametrize("name", ["watch", "play"])
+def test_without_a_display_they_name_the_export_option(name):
+    bare = {
+        key: value for key, value in os.environ.items() if "SDL" not in key and "DISPLAY" not in key
+    }
+    line = [sys.executable, "-m", "wargus_lite_scripts", name]
+    result = subprocess.run(line, env=bare, capture_output=True, text=True)
+    assert result.returncode == 1 and result.stderr.count("\n") == 1
+    assert "no display" in result.stderr and "--export" in result.stderr
+
+
+def test_watch_runs_in_a_window_until_it_is_closed(command, person):
+    def script(stage):
+        while not stage.paused:
+            yield []
+        assert stage.cycle == 120
+        yield [pygame.Event(pygame.QUIT)]
+
+    person(script)
+    assert command("watch", *QUICK, "--speed", 32)[:2] == (
+        0,
+        "training: time ran out after 3 steps\n",
+    )
+
+
+@pytest.mark.parametrize("interrupted", [False, True])
+def test_play_keeps_the_battle_that_was_played_against_a_policy(command, person, interrupted):
+    def script(stage):
+        knight = Hands(stage).unit(KNIGHT)
+        yield key_events(pygame.K_a) + drag_events(knight, knight, pygame.BUTTON_RIGHT)
+        yield key_events(pygame.K_RIGHT) * 2
+        if interrupted:
+            raise KeyboardInterrupt
+        yield key_events(pygame.K_q)
+
+    person(script)
+    Path("map.toml").write_text(SKIRMISH)
+    _, told, _ = command("play", "map.toml", "--opponent", "nearest", "--save", "a.replay")
+    assert told == "map: left unfinished after 2 steps\n"
+    events = load_replay("a.replay").recording.events
+    aims = dict(events[events["kind"] == Event.AIM][["unit", "other"]].tolist())
+    assert [aims[row] for row in range(3)] == [KNIGHT] * 3
+    assert aims[KNIGHT] < KNIGHT  # its own AI would not have noticed anyone yet
