@@ -20,8 +20,8 @@ SCRIPTS = {
 _ROLES, _UNFOCUSED, _SCATTERED, _NEAREST, _WEAKEST, _MILL, _RANDOM = range(len(SCRIPTS))
 _SIEGE_DAMAGE = 40  # a unit that hits this hard is a siege engine
 _WOUND_TILES = 4.0  # how much further a fighter goes for a nearly dead enemy than a fresh one
-_SAFETY_TILES = 3.0  # an escort stops this far outside a tower's range
-_CORNERED_COST = 7.0  # a defender this close is fought even under its towers
+_SAFETY_TILES = 4.0  # an escort stops this far outside a tower's range
+_CORNERED_COST = 9.0  # a defender this close is fought even under its towers
 _NONE = -1
 
 

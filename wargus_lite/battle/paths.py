@@ -67,7 +67,8 @@ def approach(battle: Battle, paths: Paths, index: int, goal: Goal) -> bool:
     heading = _best_heading(rules, battle.grid, field, unit, goal)
     if heading == NO_HEADING and battle.status.cycle >= unit.next_detour:
         heading = _detour(rules, battle.grid, field, paths.queue, paths.first_heading, unit)
-        unit.next_detour = battle.status.cycle + DETOUR_PAUSE * (heading == NO_HEADING)
+        if heading == NO_HEADING:  # a detour that it lost sight of is given up
+            unit.next_detour, unit.closest = battle.status.cycle + DETOUR_PAUSE, field[here]
     if heading == NO_HEADING:
         return False
     walk(battle, index, unit.x + eastward(unit, heading), unit.y + HEADING_Y[heading])
