@@ -58,6 +58,9 @@ class Field:
             self._body(surface, unit, colours[unit.row], cycle)
         for unit in living:
             self._health(surface, unit)
+        for unit in living:
+            if selected == {unit.row}:  # in a crowd, its ring would be hidden
+                pygame.draw.rect(surface, WHITE, self.outline(unit).inflate(8, 6), 2, 5)
         for unit in units.values():
             self._wound(surface, unit, cycle)
         for unit in everyone.values():

@@ -25,6 +25,7 @@ KEYS = {
     "Q": "quit",
 }
 _LISTED = 6  # of a unit's likeliest actions
+_MARK_SIZE = 34, 16
 _LEAST_MARKED = 0.05  # the least probability that is written on the field
 
 
@@ -112,11 +113,7 @@ class Watching(Stage):
         tints = label_tints(self.replay, self.cycle) if self.tinted else {}
         self.viewer.draw(picture, self.cycle, tints, labels, self.fog, self.selected)
         for row in living.keys() & self.selected:
-            for action, share in self.odds(row).items():
-                if action in living and action != row and share >= _LEAST_MARKED:
-                    x, y = living[action].middle
-                    x += self.viewer.scenario.units["size"][action] / 2
-                    plaque(picture, f"{share:.0%}", GOLD, 16, midleft=self.viewer.pixel((x, y)))
+            self._mark_odds(picture, row, living)
 
     def draw_panel(self, panel: Panel, living: dict[int, UnitState]) -> None:
         if self.selected:
@@ -140,6 +137,17 @@ class Watching(Stage):
         pygame.draw.aacircle(surface, TEXT, (track.left + played, track.centery), 7)
         steps = self.viewer.cycles // CYCLES_PER_STEP
         write(surface, f"{steps}", FAINT, room=44, midleft=(track.right + 12, track.centery + 1))
+
+    def _mark_odds(self, picture: pygame.Surface, row: int, living: dict[int, UnitState]) -> None:
+        """Beside each likely target, unless a likelier one's mark is there."""
+        marks: list[pygame.Rect] = []
+        for action, share in self.odds(row).items():
+            if action in living and action != row and share >= _LEAST_MARKED:
+                (x, y), size = living[action].middle, self.viewer.scenario.units["size"][action]
+                mark = pygame.Rect(self.viewer.pixel((x + size / 2, y)), _MARK_SIZE)
+                if mark.collidelist(marks) < 0:
+                    marks.append(mark)
+                    plaque(picture, f"{share:.0%}", GOLD, 16, midleft=mark.topleft)
 
     def _describe(self, panel: Panel, row: int) -> None:
         name, state = self.viewer.names[row], self.viewer.timeline.unit(row, self.cycle)
