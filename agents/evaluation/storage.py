@@ -38,7 +38,7 @@ def save(path: Path, kind: str, version: int, content: Mapping[str, Any]) -> Non
     """Store arrays and JSON values as an .npz archive."""
     arrays: dict[str, Any] = {k: v for k, v in content.items() if isinstance(v, np.ndarray)}
     values = {key: value for key, value in content.items() if key not in arrays}
-    header = to_json({"kind": kind, "version": version, "values": values})
+    header = to_json({"kind": kind, "version": version, "arrays": [*arrays], "values": values})
     with atomic(path) as scratch, scratch.open("wb") as file:
         np.savez_compressed(file, _header=np.array(header), **arrays)
 
@@ -47,8 +47,10 @@ def read(path: Path) -> tuple[str, int, dict[str, Any]]:
     """The kind, format version and content of any stored file."""
     with path.open("rb") as file:
         try:
-            content = dict(np.lib.npyio.NpzFile(file))
-            header = json.loads(str(content.pop("_header")))
+            archive = np.lib.npyio.NpzFile(file)
+            header = json.loads(str(archive["_header"]))
+            # By the header's list, since a damaged directory can hide an array without an error.
+            content = {name: archive[name] for name in header["arrays"]}
             return str(header["kind"]), int(header["version"]), content | header["values"]
         except (
             ValueError, KeyError, TypeError, EOFError, OSError, RuntimeError,

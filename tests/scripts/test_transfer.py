@@ -1,0 +1,96 @@
+"""transfer, train, roles and evaluate, as a user runs them."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from agents.evaluation import storage
+from agents.roles.prior import RolePrior
+from agents.roles.team import load_team
+
+
+def summary(folder):
+    return json.loads(Path(folder, "summary.json").read_text())
+
+
+def test_transfer_shows_the_gain_and_its_summary_follows_from_its_rows(command):
+    arguments = "--seeds", 2, "--source-episodes", 900, "--episodes", 20, "--workers", 1
+    status, printed, _ = command("transfer", *arguments, "--out", "run")
+    assert status == 0
+    assert "copy-by-type" in printed
+    rows, measures = pd.read_csv("run/episodes.csv"), summary("run")["measures"]
+    assert list(rows) == ["scenario", "method", "seed", "episode", "won", "return", "steps"]
+    assert len(rows) == 2 * (900 + 3 * 4 * 20)
+    jumpstarts = rows[rows.episode <= 20].groupby(["scenario", "method"]).won.mean()
+    for (scenario, method), rate in jumpstarts.items():
+        assert measures[scenario][method]["jumpstart"]["mean"] == pytest.approx(rate)
+    assert jumpstarts["transfer2", "roles"] > jumpstarts["transfer2", "scratch"] + 0.5
+    for picture in "curves.png", "roles.png", "first-battle.gif":
+        assert Path("run", picture).stat().st_size > 10_000
+    assert RolePrior.load(Path("run/priors/seed-1.npz")).count == summary("run")["roles"]["role_counts"][1]
+
+
+def test_the_steps_run_singly(command):
+    assert command("train", "training", "--episodes", 600, "--out", "source")[0] == 0
+    team = load_team(Path("source/policies/seed-0.npz"))
+    assert team.weights.shape == (6, 180)
+    assert team.attention[5, 3:].sum() > 0.5  # the ballista shoots buildings
+    assert command("roles", "source", "--out", "prior")[0] == 0
+    assert sum(sum(role["players"].values()) for role in summary("prior")["roles"]) == 6
+    assert command("train", "transfer2", "--prior", "prior", "--episodes", 5, "--out", "new")[0] == 0
+    assert set(pd.read_csv("new/episodes.csv").method) == {"roles"}
+    maps = "--scenario", "training", "--scenario", "transfer2"
+    assert command("evaluate", "source", "random", *maps, "--episodes", 20, "--out", "e")[0] == 0
+    own, random, carried, _ = summary("e")["results"]
+    assert own["win_rate"]["low"] > random["win_rate"]["high"]
+    assert (own["carried_by_type"], carried["carried_by_type"]) == (False, True)
+    assert command("watch", "source", "--save", "battle.replay")[1].startswith("training: ")
+    status, _, error = command("watch", "transfer2", "--policy", "source", "--save", "no.replay")
+    assert status == 1
+    assert "trained for the units of training" in error
+
+
+def test_evaluate_takes_a_users_function(command):
+    Path("idle_team.py").write_text(
+        "def act(seen):\n    return seen['observation'][..., 17].argmax(axis=-1)\n"
+    )
+    maps = "--scenario", "training", "--episodes", 3
+    assert command("evaluate", "idle_team:act", *maps, "--out", "e")[0] == 0
+    [result] = summary("e")["results"]
+    assert (result["win_rate"]["mean"], result["mean_steps"]) == (0, 200)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("train trainig", "did you mean 'training'"),
+        ("train generated", "generated:7"),
+        ("train training --episodes 0", "--episodes"),
+        ("train training --step-size nan", "step_size"),
+        ("train training --reward kills", "reward must be one of"),
+        ("train training --prior damaged.npz", "damaged"),
+        ("train training --prior narrow.npz", "holds a team policy, not a role prior"),
+        ("train training --out taken", "holds other files"),
+        ("transfer --seeds many", "--seeds"),
+        ("transfer --out taken", "holds other files"),
+        ("roles taken", "holds none of"),
+        ("roles narrow.npz", "its weights do not fit"),
+        ("evaluate neerest", "did you mean 'nearest'"),
+        ("evaluate nowhere:act", "cannot load"),
+        ("evaluate roles --defenders lazy", "defenders must be one of"),
+    ],
+)
+def test_bad_input_gets_one_line_and_loses_nothing(command, arguments, cause):
+    Path("damaged.npz").write_bytes(b"PK\x03\x04 and no more")
+    narrow = {"weights": np.zeros((1, 7)), "names": np.array(["archer_0"])}
+    storage.save(Path("narrow.npz"), "team policy", 1, narrow)
+    Path("taken").mkdir()
+    Path("taken/episodes.csv").write_text("mine")
+    status, _, error = command(*arguments.split())
+    assert status != 0
+    assert cause in error
+    assert len(error.splitlines()) == 1
+    assert Path("taken/episodes.csv").read_text() == "mine"
