@@ -45,10 +45,8 @@ def person(monkeypatch):
 def test_a_replay_outlives_its_scenario_file_and_exports_the_same_video(command):
     Path("map.toml").write_text(SKIRMISH)
     video = "--speed", 32, "--tile", 10, "--export"
-    status, told, _ = command(
-        "watch", "map.toml", "--policy", "roles", "--save", "a.replay", *video, "a.gif"
-    )
-    assert status == 0 and told.startswith("map: the team")
+    status, told, _ = command("watch", "map.toml", *QUICK, "--save", "a.replay", *video, "a.gif")
+    assert (status, told) == (0, "map: time ran out after 3 steps\n")
     Path("map.toml").unlink()
     Path("a.replay").rename("renamed")
     assert command("watch", "renamed", *video, "b.gif")[:2] == (0, told)
