@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+_SIEGE_DAMAGE = 40
+
 
 class Columns(NamedTuple):
     alive: int
@@ -40,3 +42,8 @@ def unit_tables(observation: Mapping[str, Any], columns: Columns) -> tuple[np.nd
     if not fits or tables.shape[-1] <= max(columns) or masks.shape[-1] < tables.shape[-2]:
         raise ValueError(f"not a battle's observation and mask: {tables.shape}, {masks.shape}")
     return tables.reshape(-1, *tables.shape[-2:]), masks.reshape(-1, masks.shape[-1])
+
+
+def siege_damage(metadata: Mapping[str, Any]) -> float:
+    """A unit whose damage column is at least this is a siege engine."""
+    return float(_SIEGE_DAMAGE / (_SIEGE_DAMAGE + metadata["observation_halves"]["damage"]))

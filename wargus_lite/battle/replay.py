@@ -122,7 +122,8 @@ def save_replay(path: str | PathLike[str], replay: Replay, overwrite: bool = Fal
         "arrays": list(arrays),  # so that one lost to damage is missed
     }
     # The header is that of saved policies and priors, so each can tell what the other is.
-    arrays["_header"] = np.array(json.dumps({"kind": KIND, "version": VERSION, "values": values}))
+    header = {"kind": KIND, "version": VERSION, "arrays": [*arrays], "values": values}
+    arrays["_header"] = np.array(json.dumps(header))
     if sum(array.nbytes + 256 for array in arrays.values()) > MAX_BYTES:
         raise ValueError(f"a replay may hold at most {MAX_BYTES // 2**20} MiB before compression")
     with new_file(Path(path), overwrite) as scratch, scratch.open("wb") as file:
