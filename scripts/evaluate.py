@@ -13,7 +13,6 @@ import typer
 from agents.evaluation.battles import MAX_EPISODES, MakeEnv, Outcomes, evaluate
 from agents.evaluation.intervals import clustered
 from agents.roles.episode_table import episode_table
-from agents.roles.prior import RolePrior
 from agents.roles.team import Units
 from agents.scripted import SCRIPTS
 from agents.scripted.fixed_sequence import best_fixed_sequence
@@ -104,7 +103,7 @@ def _find(name: str) -> tuple[Any, str | None]:
 def _play(source: Any, make_env: MakeEnv, place: str, episodes: int, seed: int) -> dict[str, Any]:
     space = make_env(num_envs=1).single_observation_space["observation"]  # type: ignore[index]
     rows = min(episodes, 100, max(_BATCH_BYTES // (4 * int(np.prod(space.shape))), 1))
-    env, ours = make_env(num_envs=rows), isinstance(source, str | Units | RolePrior)
+    env, ours = make_env(num_envs=rows), isinstance(source, str | policies.Learned)
     if isinstance(source, str) and source == FIXED_SEQUENCE:
         practice = TRAINING_BATTLES if place == HELD_OUT else None
         policy = best_fixed_sequence(make_env, seed, practice)

@@ -9,24 +9,26 @@ from typing import Any
 from agents.evaluation import storage
 from agents.evaluation.battles import Policy
 from agents.olpomdp import BattleFeatures, SoftmaxPolicy
-from agents.roles.policies import PriorPolicy, StartedPolicy
+from agents.roles.library import SHIPPED, Library
+from agents.roles.policies import LibraryPolicy, PriorPolicy, StartedPolicy
 from agents.roles.prior import RolePrior
 from agents.roles.starts import copy_by_type
-from agents.roles.team import Units, load_team
+from agents.roles.team import Start, Units, load_team
 from agents.scripted import SCRIPTS, Script
 from wargus_lite_scripts.output import digest
 
-DEFAULT_POLICY = "roles"
-_IN_A_RUN = ("prior.npz", "policies/seed-*.npz", "priors/seed-*.npz")
+DEFAULT_POLICY = LIBRARY = "library"
+Learned = Units | RolePrior | Library
+_IN_A_RUN = ("prior.npz", "policies/seed-*.npz", "priors/seed-*.npz", "libraries/seed-*.npz")
 
 
 def files_of(name: str | Path, patterns: tuple[str, ...] = _IN_A_RUN) -> list[Path]:
     """A stored file, or those in a run's folder, in the order of their seeds."""
-    path = Path(name)
+    path = SHIPPED if name == LIBRARY else Path(name)
     if path.is_file():
         return [path]
     if not path.is_dir():
-        close = difflib.get_close_matches(str(name), SCRIPTS, n=1)
+        close = difflib.get_close_matches(str(name), [*SCRIPTS, LIBRARY], n=1)
         advice = f"did you mean {close[0]!r}?" if close else f"scripts are {', '.join(SCRIPTS)}"
         raise ValueError(f"there is no file or folder {name}" + f"; {advice}" * (not path.suffix))
     for pattern in patterns:
@@ -35,18 +37,24 @@ def files_of(name: str | Path, patterns: tuple[str, ...] = _IN_A_RUN) -> list[Pa
     raise ValueError(f"{path} holds none of {', '.join(patterns)}")
 
 
-def load_prior(name: str) -> RolePrior:
-    return RolePrior.load(files_of(name)[0])
+def load_start(name: str) -> Start:
+    """How a prior or a library gives new units their first policies."""
+    path = files_of(name)[0]
+    is_library = storage.read(path)[0] == "role library"
+    return Library.load(path).start if is_library else RolePrior.load(path).draw
 
 
 def policy_digest(name: str) -> str | None:
     return None if name in SCRIPTS else digest(files_of(name)[0].read_bytes())
 
 
-def load_learned(name: str) -> Units | RolePrior:
-    """A saved team or a prior; from a run's folder, its first seed's."""
+def load_learned(name: str) -> Learned:
+    """A saved team, prior or library; from a run's folder, its first seed's."""
     path = files_of(name)[0]
-    return RolePrior.load(path) if storage.read(path)[0] == "role prior" else load_team(path)
+    kind = storage.read(path)[0]
+    if kind == "role library":
+        return Library.load(path)
+    return RolePrior.load(path) if kind == "role prior" else load_team(path)
 
 
 def load_policy(
@@ -63,13 +71,15 @@ def load_policy(
 
 
 def policy_from(
-    learned: str | Units | RolePrior, metadata: Mapping[str, Any], seed: int, side: str = "team"
+    learned: str | Learned, metadata: Mapping[str, Any], seed: int, side: str = "team"
 ) -> Policy:
     """A saved team that does not fit the battle is carried over by unit type."""
     if isinstance(learned, str):
         return Script(learned, metadata, seed)
     if isinstance(learned, RolePrior):
         return PriorPolicy(learned, metadata, seed)
+    if isinstance(learned, Library):
+        return LibraryPolicy(learned, metadata, seed)
     if fits(learned, metadata, side):
         weights = learned.weights_for(_agents(metadata, side))
         return SoftmaxPolicy(weights, BattleFeatures(metadata), seed)

@@ -11,7 +11,7 @@ from agents.roles.episode_table import episode_table
 from agents.roles.single_map import train_seeds
 from agents.roles.starts import scratch
 from agents.roles.team import save_team
-from agents.roles.training import trained_units
+from agents.roles.training import trained_team
 from wargus_lite_scripts import battles, policies
 from wargus_lite_scripts.output import Cluster, Out, Seed, WorkerCount, open_run
 from wargus_lite_scripts.terminal import console, percent, print_table, progress_bar, run_command
@@ -40,7 +40,7 @@ def main(
     make_env, settings = battles.portable(scenario, reward=reward, fog=fog)
     env, own = make_env(num_envs=1), list(range(seed, seed + seeds))
     learning = Settings(step_size, trace_decay, reward_limit)
-    method, start = ("roles", policies.load_prior(prior).draw) if prior else ("scratch", scratch)
+    method, start = ("roles", policies.load_start(prior)) if prior else ("scratch", scratch)
     settings |= {"seeds": own, "episodes": episodes, "learning": asdict(learning), "prior": prior}
     settings["prior_digest"] = prior and policies.policy_digest(prior)
     with open_run("train", settings, out, workers, cluster) as run:
@@ -52,7 +52,7 @@ def main(
         for index, number in enumerate(own):
             name = f"policies/seed-{number}.npz"
             with run.file(name) as path:
-                save_team(path, trained_units(env, weights[index], scenario, number), last[index])
+                save_team(path, trained_team(env, weights[index], scenario, number), last[index])
             rows.append([number, f"{first[index]:.0%}", f"{last[index]:.0%}", run.folder / name])
         columns = ["seed", f"first {curves.WINDOW}", f"last {curves.FINAL_WINDOW}", "policy"]
         print_table(f"Win rates on {scenario}", columns, rows)

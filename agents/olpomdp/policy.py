@@ -23,7 +23,7 @@ class SoftmaxPolicy:
         """`weights` is (agents, features), or (rows, agents, features) for a team in each row."""
         if weights.shape[-1] != features.size:
             raise ValueError(f"the weights have {weights.shape[-1]} features, not {features.size}")
-        self.weights, self._features = weights, features
+        self.weights, self._features = np.array(weights, float, order="C"), features
         self._random = np.random.default_rng(seed)
 
     def probabilities(self, observation: Mapping[str, Any]) -> np.ndarray:
@@ -34,10 +34,15 @@ class SoftmaxPolicy:
                 f"the policy is for units of shape {self.weights.shape[:-1]}, "
                 f"but the observation holds {shape[:-1]}"
             )
-        weights = np.broadcast_to(self.weights, (*shape[:-1], self._features.size))
-        flat = np.array(weights, float).reshape(-1, self._features.size)
-        offered = action_chances(flat, self._features(observation))
-        return np.pad(offered, ((0, 0), (0, shape[-1] - offered.shape[1]))).reshape(shape)
+        weights = self.weights
+        if weights.ndim < len(shape):
+            weights = np.tile(weights, (*shape[: -weights.ndim], *[1] * weights.ndim))
+        chances = action_chances(
+            weights.reshape(-1, weights.shape[-1]), self._features(observation)
+        )
+        if chances.shape[1] < shape[-1]:  # move actions are not offered
+            chances = np.pad(chances, ((0, 0), (0, shape[-1] - chances.shape[1])))
+        return chances.reshape(shape)
 
     def __call__(self, observation: Mapping[str, Any]) -> np.ndarray:
         chances = self.probabilities(observation)

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from agents.evaluation.curves import COLOURS
+from agents.roles.library import Library
 from agents.roles.prior import RolePrior
+from agents.roles.switching import SITUATIONS, STAY
 from agents.roles.team import TARGET_KINDS
 from agents.roles.unit_features import UNIT_FEATURES
 
@@ -22,6 +24,13 @@ def role_names(prior: RolePrior) -> list[str]:
     """Such as "role 2 (ballista)", after the type that plays it most."""
     leads = [Counter(prior.members(r).types).most_common(1)[0][0] for r in range(prior.count)]
     return [f"role {number} ({lead})" for number, lead in enumerate(leads, 1)]
+
+
+def switches(library: Library) -> dict[str, str]:
+    """The role that is taken in each situation that has one."""
+    names = role_names(library.prior)
+    table = zip(SITUATIONS, library.successors, strict=True)
+    return {situation: names[role] for situation, role in table if role != STAY}
 
 
 def relevance(prior: RolePrior) -> np.ndarray:

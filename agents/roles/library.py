@@ -11,7 +11,7 @@ import numpy as np
 from agents.evaluation import storage
 from agents.roles import sampler
 from agents.roles.gate import likeness
-from agents.roles.prior import MAX_POLICIES, RolePrior, fit_prior
+from agents.roles.prior import MAX_POLICIES, RolePrior, fit_prior, nearest_roles
 from agents.roles.switching import SITUATIONS, STAY
 from agents.roles.team import Recruits, Units
 
@@ -46,6 +46,24 @@ class Library:
         """(roles, 180)."""
         return self._membership.T @ self.prior.units.weights / self._membership.sum(axis=0)[:, None]
 
+    @cached_property
+    def shares(self) -> np.ndarray:
+        """How much each role is played."""
+        return self._membership.sum(axis=0) / self.standing.sum()
+
+    @cached_property
+    def principal_axes(self) -> list[np.ndarray]:
+        """For each role (axes, 180): how its policies vary, each axis one deviation long."""
+        found = []
+        for role, mean in enumerate(self.means):
+            members = self.prior.roles == role
+            say = self.standing[members] / self.standing[members].sum()
+            offsets = np.sqrt(say)[:, None] * (self.prior.units.weights[members] - mean)
+            _, deviations, axes = np.linalg.svd(offsets, full_matrices=False)
+            largest = np.take_along_axis(axes, np.abs(axes).argmax(axis=1)[:, None], axis=1)
+            found.append(deviations[:, None] * axes * np.sign(largest))  # a sign for every LAPACK
+        return found
+
     def chances(self, features: np.ndarray) -> np.ndarray:
         """(units, roles), by the kernel gate."""
         gate = likeness(features, self.prior.units.features, self.prior.state.widths)
@@ -62,9 +80,9 @@ class Library:
     def grown(self, units: Units, met: int, seed: int) -> Self:
         """With more policies. The chain goes on from where it was, so roles can split or merge."""
         old = self.prior
-        offsets = units.weights[:, None] - old.means
-        roles = np.append(old.roles, np.linalg.norm(offsets, axis=-1).argmin(axis=1))[-MAX_POLICIES:]
-        start = old.state._replace(roles=sampler.renumbered(roles))
+        roles = np.append(old.roles, nearest_roles(units.weights, self.means))[-MAX_POLICIES:]
+        base = old.state.base._replace(strength=sampler.strength_for(len(roles)))
+        start = old.state._replace(roles=sampler.renumbered(roles), base=base)
         prior = fit_prior(Units.joined([old.units, units])[-MAX_POLICIES:], seed, _SWEEPS, start)
         met_by_policy = np.append(self.met, np.full(len(units), met))[-MAX_POLICIES:]
         return type(self)(prior, met_by_policy, np.full(len(SITUATIONS), STAY))

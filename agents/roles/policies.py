@@ -8,8 +8,10 @@ import numpy as np
 from agents.evaluation.seeds import derive
 from agents.olpomdp import BattleFeatures, SoftmaxPolicy
 from agents.roles.explanation import role_names
-from agents.roles.prior import RolePrior
+from agents.roles.library import Library
+from agents.roles.prior import RolePrior, nearest_roles
 from agents.roles.starts import first_weights
+from agents.roles.switching import SwitchingFeatures, with_successors
 from agents.roles.team import Start
 
 Observation = Mapping[str, np.ndarray]
@@ -45,8 +47,11 @@ class StartedPolicy:
                 seed = derive(self._seed, self._battles)
                 weights.append(first_weights(self._start, team, self._metadata, seed))
             teams = np.reshape(weights, (*leading, *weights[0].shape))
-            self._policy = SoftmaxPolicy(teams, BattleFeatures(self._metadata), seed)
+            self._policy = self._policy_of(teams, seed)
         return self._policy
+
+    def _policy_of(self, weights: np.ndarray, seed: int) -> SoftmaxPolicy:
+        return SoftmaxPolicy(weights, BattleFeatures(self._metadata), seed)
 
 
 class PriorPolicy(StartedPolicy):
@@ -58,5 +63,22 @@ class PriorPolicy(StartedPolicy):
 
     def roles(self, observation: Observation) -> list[str]:
         weights = self._current(observation).weights
-        nearest = np.linalg.norm(weights[:, None] - self._prior.means, axis=-1).argmin(axis=1)
-        return [self._names[role] for role in nearest]
+        return [self._names[role] for role in nearest_roles(weights, self._prior.means)]
+
+
+class LibraryPolicy(StartedPolicy):
+    """Each unit plays its likeliest role, and switches as the library has learned to."""
+
+    def __init__(self, library: Library, metadata: Mapping[str, Any], seed: int = 0) -> None:
+        super().__init__(library.start, metadata, seed)
+        self._library, self._names = library, role_names(library.prior)
+        self._features = SwitchingFeatures(metadata, library.successors)
+
+    def roles(self, observation: Observation) -> list[str]:
+        weights, blocks = self._current(observation).weights, self._features.blocks(observation)
+        playing = weights.reshape(len(blocks), -1, BattleFeatures.size)[range(len(blocks)), blocks]
+        return [self._names[role] for role in nearest_roles(playing, self._library.means)]
+
+    def _policy_of(self, weights: np.ndarray, seed: int) -> SoftmaxPolicy:
+        extended = with_successors(weights, self._library.means, self._library.successors)
+        return SoftmaxPolicy(extended, self._features, seed)

@@ -109,6 +109,10 @@ def fit_prior(
     return RolePrior(units, max(samples, key=lambda sample: sample[0])[1])
 
 
+def nearest_roles(weights: np.ndarray, means: np.ndarray) -> np.ndarray:
+    return np.argmax(weights @ means.T - np.sum(means**2, axis=1) / 2, axis=1)
+
+
 def _data(units: Units) -> Data:
     return Data(units.weights - units.weights.mean(axis=0), units.features)
 
@@ -117,6 +121,6 @@ def _first_states(data: Data, random: np.random.Generator) -> list[State]:
     """One chain starts from a single role and one from many, as either alone can stick."""
     count = len(data.policies)
     seeds = data.policies[random.permutation(count)[:16]]
-    nearest = np.argmax(data.policies @ seeds.T - np.sum(seeds**2, axis=1) / 2, axis=1)
+    nearest = nearest_roles(data.policies, seeds)
     partitions = np.zeros(count, int), sampler.renumbered(nearest)
     return [sampler.first_state(data, roles) for roles in partitions]

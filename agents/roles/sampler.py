@@ -10,7 +10,9 @@ from agents.roles.gate import likeness, log_pseudo_likelihood
 from agents.roles.wishart import Base, Posterior, log_evidence, scatter_of
 
 CONCENTRATION = 1.0  # α
-STRENGTH = 200.0  # with fewer, six policies in 180 dimensions always make one role
+# The prior on Σ is worth this many policies, and this many more for each that there is. Any
+# weaker, and one role's covariance stretches over every policy, so that no other is founded.
+STRENGTH, STRENGTH_PER_POLICY = 150.0, 10.0
 MEAN_WEIGHT = 1.0  # κ₀: roles lie about as far apart as the policies within one
 # Gaussian priors on logarithms, as (median, standard deviation).
 WIDTH_PRIOR = 0.1, 1.0
@@ -30,8 +32,12 @@ class State(NamedTuple):
     base: Base
 
 
+def strength_for(policies: int) -> float:
+    return STRENGTH + STRENGTH_PER_POLICY * policies
+
+
 def first_state(data: Data, roles: np.ndarray) -> State:
-    base = Base(_typical_variance(data), MEAN_WEIGHT, STRENGTH)
+    base = Base(_typical_variance(data), MEAN_WEIGHT, strength_for(len(roles)))
     return State(roles, np.full(data.features.shape[1], WIDTH_PRIOR[0]), base)
 
 

@@ -17,11 +17,20 @@ def scratch(recruits: Recruits, random: np.random.Generator) -> np.ndarray:
     return random.normal(0, SCRATCH_SPREAD, (len(recruits.types), BattleFeatures.size))
 
 
-def copy_by_type(past: Units, recruits: Recruits, _: np.random.Generator) -> np.ndarray:
-    """The mean policy of the unit's type or, for a new type, of the one most like it."""
-    known = np.unique(past.types)
+def all_alike(policy: np.ndarray, recruits: Recruits, _: np.random.Generator) -> np.ndarray:
+    return np.tile(policy, (len(recruits.types), 1))
+
+
+def copy_by_type(
+    past: Units, recruits: Recruits, _: np.random.Generator, say: np.ndarray | None = None
+) -> np.ndarray:
+    """The mean policy of the unit's type or, for a new type, of the one most like it.
+
+    `say` weights the past policies.
+    """
+    known, say = np.unique(past.types), np.ones(len(past)) if say is None else say
     figures = np.array([past.features[past.types == kind, :INNATE].mean(axis=0) for kind in known])
-    means = {kind: past.weights[past.types == kind].mean(axis=0) for kind in known}
+    means = {kind: np.average(past.weights, 0, say * (past.types == kind)) for kind in known}
     nearest = np.linalg.norm(recruits.features[:, None, :INNATE] - figures, axis=-1).argmin(axis=1)
     pairs = zip(recruits.types, known[nearest], strict=True)
     return np.array([means.get(kind, means[stand_in]) for kind, stand_in in pairs])

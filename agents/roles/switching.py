@@ -11,7 +11,12 @@ from agents.olpomdp import BattleFeatures
 from agents.olpomdp.features import Active
 
 # They exclude each other. In none of them, a unit plays its own role.
-SITUATIONS = ("only buildings without arms", "towers down", "last ballista fallen", "defenders down")
+SITUATIONS = (
+    "no armed enemy left",
+    "the towers down",
+    "the last ballista fallen",
+    "only towers left to fight",
+)
 STAY = -1
 _CLEAR, _TOWERS_DOWN, _SIEGE_LOST, _DEFENDERS_DOWN = range(1, len(SITUATIONS) + 1)
 

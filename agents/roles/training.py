@@ -38,28 +38,39 @@ def train(
     return learn(env, features, weights, episodes, seeds, settings, progress=progress)
 
 
-def trained_units(env: VectorEnv, weights: np.ndarray, scenario: str, seed: int) -> Units:
-    """A team's weights, with its units' features and what they attack. `env` has one row."""
+def trained_units(
+    env: VectorEnv,
+    weights: np.ndarray,
+    scenarios: Sequence[str],
+    seeds: Sequence[int],
+    options: Any = None,
+) -> list[Units]:
+    """Each row's team, with its units' features and what they attack in one episode a seed."""
     columns = columns_of(env.metadata)
-    recruits, places = recruits_of(first_observations(env)[0], env.metadata)
-    policy = SoftmaxPolicy(weights, BattleFeatures(env.metadata), derive(seed, "attention"))
-    tally = np.zeros((len(weights), len(TARGET_KINDS)))
+    tally = np.zeros((*weights.shape[:2], len(TARGET_KINDS)))
 
     def watched(observation: Mapping[str, np.ndarray]) -> np.ndarray:
         actions = policy(observation)
-        tally[:] += target_kinds(observation, actions, columns)[0]
+        tally[:] += target_kinds(observation, actions, columns)
         return actions
 
-    for episode in range(_WATCHED_EPISODES):
-        play_once(watched, env, [derive(seed, "attention", episode)])
-    return Units(
-        weights[places],
-        recruits.features,
-        tally[places] / tally[places].sum(axis=1, keepdims=True),
-        np.array(env.metadata["agent_names"])[places],
-        np.array(recruits.types),
-        np.full(len(places), scenario),
-    )
+    for seed in seeds:
+        policy = SoftmaxPolicy(weights, BattleFeatures(env.metadata), derive(seed, "attention"))
+        play_once(watched, env, [derive(seed, "watched")] * env.num_envs, options)
+    teams = []
+    for row, view in enumerate(first_observations(env, options)):
+        recruits, places = recruits_of(view, env.metadata)
+        attention = tally[row, places] / tally[row, places].sum(axis=1, keepdims=True)
+        names = np.array(env.metadata["agent_names"])[places]
+        labels = names, np.array(recruits.types), np.full(len(places), scenarios[row])
+        teams.append(Units(weights[row, places], recruits.features, attention, *labels))
+    return teams
+
+
+def trained_team(env: VectorEnv, weights: np.ndarray, scenario: str, seed: int) -> Units:
+    """The same for an environment of one row."""
+    seeds = [derive(seed, episode) for episode in range(_WATCHED_EPISODES)]
+    return trained_units(env, weights[None], [scenario], seeds)[0]
 
 
 def target_kinds(

@@ -1,6 +1,6 @@
 """The paper's experiment: learn one map, find its roles, and start larger maps from them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
@@ -9,18 +9,18 @@ import numpy as np
 
 from agents.evaluation import curves
 from agents.evaluation.battles import MakeEnv, Outcomes
-from agents.evaluation.runs import Run
+from agents.evaluation.runs import Progress, Run
 from agents.evaluation.seeds import derive, in_blocks
 from agents.olpomdp import Settings
 from agents.roles import starts
 from agents.roles.prior import RolePrior, fit_prior
 from agents.roles.team import Start, recruits_of
-from agents.roles.training import first_observations, train, trained_units
+from agents.roles.training import first_observations, train, trained_team
 
 SOURCE = "training"
 TARGETS = ("transfer1", "transfer1-two-knights", "transfer2")
 METHODS = ("roles", "scratch", "popularity", "copy-by-type")
-_SEEDS_PER_JOB = {"source": 5, "target": 10}  # batched, for speed; no result depends on it
+_SOURCE_SEEDS_PER_JOB, _TARGET_SEEDS_PER_JOB = 5, 10  # for speed; no result depends on these
 
 
 @dataclass(frozen=True)
@@ -45,19 +45,28 @@ def start_of(method: str, prior: RolePrior) -> Start:
     }[method]
 
 
-def run_transfer(
-    make_env: MakeEnv, plan: Plan, run: Run, progress: Callable[[int, int], None]
-) -> Results:
-    sources, targets = (in_blocks(plan.seeds, size) for size in _SEEDS_PER_JOB.values())
+def learn_sources(
+    make_env: MakeEnv, plan: Plan, run: Run, progress: Progress | None = None
+) -> tuple[Outcomes, list[RolePrior]]:
+    """For each seed, learn the training map from scratch and fit a prior to the team."""
+    blocks = in_blocks(plan.seeds, _SOURCE_SEEDS_PER_JOB)
+    jobs = {f"{seeds[0]}": partial(_learn_source, make_env, plan, seeds) for seeds in blocks}
+    learned = run.map("source", jobs, progress).values()
+    priors = [
+        RolePrior.from_stored(_unprefixed(result, f"{seed}."))
+        for seeds, result in zip(blocks, learned, strict=True)
+        for seed in seeds
+    ]
+    return Outcomes.joined(learned), priors
+
+
+def run_transfer(make_env: MakeEnv, plan: Plan, run: Run, progress: Progress) -> Results:
+    sources = in_blocks(plan.seeds, _SOURCE_SEEDS_PER_JOB)
+    targets = in_blocks(plan.seeds, _TARGET_SEEDS_PER_JOB)
     pairs = [(scenario, method) for scenario in reversed(TARGETS) for method in METHODS]
     total = len(sources) + len(targets) * len(pairs)
-    jobs = {f"{seeds[0]}": partial(_learn_source, make_env, plan, seeds) for seeds in sources}
-    learned = run.map("source", jobs, lambda done, _: progress(done, total)).values()
-    priors = {
-        seed: RolePrior.from_stored(_unprefixed(result, f"{seed}."))
-        for seeds, result in zip(sources, learned, strict=True)
-        for seed in seeds
-    }
+    source, fitted = learn_sources(make_env, plan, run, lambda done, _: progress(done, total))
+    priors = dict(zip(plan.seeds, fitted, strict=True))
     jobs = {
         f"{scenario}.{method}.{seeds[0]}": partial(
             _learn_target, make_env, plan, scenario, method, {seed: priors[seed] for seed in seeds}
@@ -66,12 +75,12 @@ def run_transfer(
         for seeds in targets
     }
     carried = run.map("target", jobs, lambda done, _: progress(len(sources) + done, total))
-    episodes = {(SOURCE, "scratch"): Outcomes.joined(list(learned))}
+    episodes = {(SOURCE, "scratch"): source}
     for scenario in TARGETS:
         for method in METHODS:
             parts = [carried[f"{scenario}.{method}.{seeds[0]}"] for seeds in targets]
             episodes[scenario, method] = Outcomes.joined(parts)
-    return Results(episodes, list(priors.values()))
+    return Results(episodes, fitted)
 
 
 def measures(results: Results) -> dict[str, dict[str, Any]]:
@@ -114,7 +123,7 @@ def _learn_source(make_env: MakeEnv, plan: Plan, seeds: Sequence[int]) -> dict[s
     history = train(env, [starts.scratch] * len(own), own, plan.source_episodes, plan.learning)
     result = dict(zip(Outcomes._fields, history, strict=False))
     for seed, weights in zip(seeds, history.weights, strict=True):
-        prior = fit_prior(trained_units(single, weights, SOURCE, seed), derive(seed, "roles"))
+        prior = fit_prior(trained_team(single, weights, SOURCE, seed), derive(seed, "roles"))
         result |= {f"{seed}.{key}": value for key, value in prior.stored().items()}
     return result
 

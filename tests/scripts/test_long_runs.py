@@ -18,6 +18,7 @@ SMALL = {
     "transfer": ["transfer", "--seeds", "1", "--source-episodes", "5", "--episodes", "2"],
     "lifelong": [
         *("lifelong", "--seeds", "1", "--battles", "4", "--battle-episodes", "4"),
+        *("--switch-battles", "2"),
         *("--source-episodes", "5", "--held-out", "2", "--budget", "3", "--scratch-episodes", "3"),
     ],
 }
@@ -42,7 +43,9 @@ def wait_for(condition, process):
 @pytest.mark.parametrize("name", SMALL)
 def test_a_full_disk_costs_one_line_and_no_result(command, monkeypatch, name):
     arguments = [*SMALL[name], "--workers", 1]
-    monkeypatch.setattr("wargus_lite.battle.drawing.write_video", lambda path, *_, **__: path.touch())
+    monkeypatch.setattr(
+        "wargus_lite.battle.drawing.write_video", lambda path, *_, **__: path.touch()
+    )
     assert command(*arguments, "--out", "unbroken")[0] == 0
     real, calls = os.fsync, iter(range(1000))
 
@@ -88,7 +91,7 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_local_result(command, tmp_
         address, workers = cluster.scheduler_address, []
         for home in tmp_path / "first", tmp_path / "second":
             home.mkdir()
-            flags = "--host 127.0.0.1 --nthreads 1 --no-nanny --no-dashboard".split()
+            flags = ["--host", "127.0.0.1", "--nthreads", "1", "--no-nanny", "--no-dashboard"]
             worker = [sys.executable, "-m", "dask", "worker", address, *flags]
             workers.append(subprocess.Popen(worker, cwd=home))
         try:

@@ -30,7 +30,10 @@ def test_transfer_shows_the_gain_and_its_summary_follows_from_its_rows(command):
     assert jumpstarts["transfer2", "roles"] > jumpstarts["transfer2", "scratch"] + 0.5
     for picture in "curves.png", "roles.png", "first-battle.gif":
         assert Path("run", picture).stat().st_size > 10_000
-    assert RolePrior.load(Path("run/priors/seed-1.npz")).count == summary("run")["roles"]["role_counts"][1]
+    assert (
+        RolePrior.load(Path("run/priors/seed-1.npz")).count
+        == summary("run")["roles"]["role_counts"][1]
+    )
 
 
 def test_the_steps_run_singly(command):
@@ -40,7 +43,9 @@ def test_the_steps_run_singly(command):
     assert team.attention[5, 3:].sum() > 0.5  # the ballista shoots buildings
     assert command("roles", "source", "--out", "prior")[0] == 0
     assert sum(sum(role["players"].values()) for role in summary("prior")["roles"]) == 6
-    assert command("train", "transfer2", "--prior", "prior", "--episodes", 5, "--out", "new")[0] == 0
+    assert (
+        command("train", "transfer2", "--prior", "prior", "--episodes", 5, "--out", "new")[0] == 0
+    )
     assert set(pd.read_csv("new/episodes.csv").method) == {"roles"}
     maps = "--scenario", "training", "--scenario", "transfer2"
     assert command("evaluate", "source", "random", *maps, "--episodes", 20, "--out", "e")[0] == 0

@@ -33,7 +33,7 @@ def test_the_adapter_gives_the_native_result():
 class TwoSteps(ParallelEnv):
     """Pays 1 after the second step, whatever is done. It notes the actions."""
 
-    metadata, possible_agents = {}, ["a"]  # noqa: RUF012
+    metadata, possible_agents = {}, ["a"]
 
     def __init__(self):
         self.actions = []
@@ -82,7 +82,8 @@ def test_it_learns_to_beat_rock_in_pettingzoos_own_rock_paper_scissors():
     learned = learn(batch, features, weights, 30, [0], Settings(0.1, 0)).weights
     observation, _ = batch.reset(seed=0)
     before, after = (
-        SoftmaxPolicy(each, features).probabilities(observation)[0, 0] for each in (weights, learned)
+        SoftmaxPolicy(each, features).probabilities(observation)[0, 0]
+        for each in (weights, learned)
     )
     assert before[1] == pytest.approx(1 / 3)
     assert after[1] > 0.9

@@ -1,0 +1,61 @@
+"""Meeting battles one after another: start from the library, learn, and add what worked."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from agents.evaluation.seeds import derive
+from agents.olpomdp import Settings
+from agents.roles.arena import Arena
+from agents.roles.library import Library
+from agents.roles.switching import SITUATIONS
+from agents.roles.team import Start, Units
+from agents.roles.training import trained_units
+
+# Bold steps: a role is the mean of many policies, which averages their noise away.
+LEARNING = Settings(step_size=0.15, trace_decay=0.85)
+ADMISSION = 0.4  # a team joins if it won this share of the last third of its episodes
+_CANDIDATES = 3  # roles that are tried in each situation
+
+
+def meet(arena: Arena, start: Start, episodes: int, seed: int) -> list[Units]:
+    """Learn each of the arena's battles, and return the teams that succeeded."""
+    history = arena.learn(arena.first_weights(start, seed), episodes, seed, LEARNING)
+    names = [f"generated:{battle}" for battle in arena.battles]
+    teams = trained_units(arena.env, history.weights, names, [seed], arena.options)
+    return admitted(teams, history.won)
+
+
+def admitted(teams: Sequence[Units], won: np.ndarray) -> list[Units]:
+    """A failed team has mostly learned to hide, and would teach every later team the same."""
+    late = won[:, -max(won.shape[1] // 3, 1) :].mean(axis=1)
+    return [team for team, rate in zip(teams, late, strict=True) if rate >= ADMISSION]
+
+
+def learn_switches(library: Library, arena: Arena, seed: int) -> Library:
+    """For each situation in turn, adopt the role that wins clearly more of these battles."""
+    library, seed = library.without_switching(), derive(seed, "switches")
+    weights = arena.first_weights(library.start, seed)
+    won = arena.play(weights, seed, library).won
+    for situation in range(len(SITUATIONS)):
+        trials = []
+        for role in _distinct_roles(library):
+            successors = np.where(np.arange(len(SITUATIONS)) == situation, role, library.successors)
+            rival = replace(library, successors=successors)
+            trials.append((arena.play(weights, seed, rival).won, rival))
+        rival_won, rival = max(trials, key=lambda trial: trial[0].sum())
+        # Paired by battle and seed; as in McNemar's test, only the battles that differ count.
+        if rival_won.sum() - won.sum() > 1.5 * np.sqrt(np.sum(rival_won != won)):
+            won, library = rival_won, rival
+    return library
+
+
+def _distinct_roles(library: Library) -> list[int]:
+    """The most played role, then each time the one that is both well played and most unlike."""
+    means, shares = library.means, library.shares
+    chosen = [int(shares.argmax())]
+    while len(chosen) < min(_CANDIDATES, len(means)):
+        gaps = ((means[:, None] - means[chosen]) ** 2).sum(axis=-1).min(axis=1)
+        chosen.append(int(np.argmax(shares * gaps)))
+    return chosen

@@ -1,0 +1,113 @@
+"""The lifelong experiment: grow a library for each seed, then compare it on new battles."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from agents.evaluation.battles import MakeEnv
+from agents.evaluation.runs import Run
+from agents.evaluation.seeds import derive
+from agents.roles import growth, starts, transfer
+from agents.roles.arena import Arena
+from agents.roles.comparison import METHODS, Experience, Test, run_method
+from agents.roles.library import Library
+from agents.roles.team import Units
+
+STAGES = 3  # the library is kept and measured this many times as it grows
+
+
+@dataclass(frozen=True)
+class Plan:
+    seeds: Sequence[int]
+    training_battles: range  # the only ones that are learned from
+    test: Test
+    battles: int = 108
+    battles_at_once: int = 12  # learned side by side, between two updates of the library
+    battle_episodes: int = 48
+    switch_battles: int = 100  # on which the switches are learned
+    source_episodes: int = 1500
+
+    @property
+    def milestones(self) -> list[int]:
+        """How many battles have been met after each stage, from none."""
+        return np.unique(np.linspace(0, self.battles, STAGES + 1).astype(int)).tolist()
+
+
+class Results(NamedTuple):
+    libraries: list[list[Library]]  # by milestone, then by seed
+    milestone_wins: dict[str, np.ndarray]  # (seeds, milestones), with and without switching
+    methods: dict[str, dict[str, np.ndarray]]  # by method and result, with seeds on the first axis
+
+
+def run_lifelong(
+    make_env: MakeEnv, plan: Plan, run: Run, progress: Callable[[int, int], None]
+) -> Results:
+    seeds, milestones = plan.seeds, plan.milestones
+    total, finished = len(seeds) * (len(milestones) + len(METHODS)), 0
+
+    def stage(name: str, jobs: Mapping[str, Any]) -> list[dict[str, Any]]:
+        nonlocal finished
+        results = run.map(name, jobs, lambda done, _: progress(finished + done, total))
+        finished += len(jobs)
+        return list(results.values())
+
+    progress(0, total)
+    _, priors = transfer.learn_sources(make_env, transfer.Plan(seeds, plan.source_episodes), run)
+    latest = [Library.founded_on(prior) for prior in priors]
+    shared = [prior.units.weights.mean(axis=0) for prior in priors]
+    libraries, wins = [], []
+    for first, last in pairwise([0, *milestones]):
+        jobs = {
+            f"{seed}": partial(_grow, make_env, plan, *own, range(first, last), seed)
+            for seed, *own in zip(seeds, latest, shared, strict=True)
+        }
+        grown = stage(f"met-{last}", jobs)
+        latest, shared = [Library.from_stored(g) for g in grown], [g["shared"] for g in grown]
+        libraries.append(latest)
+        wins.append([result["wins"] for result in grown])
+    experiences = dict(zip(seeds, map(Experience, libraries[0], latest, shared), strict=True))
+    jobs = {
+        f"{method}.{seed}": partial(run_method, make_env, method, experience, plan.test, seed)
+        for method in reversed(METHODS)  # the slow ones first
+        for seed, experience in experiences.items()
+    }
+    tested = dict(zip(jobs, stage("test", jobs), strict=True))
+    methods = {
+        method: {
+            key: np.array([tested[f"{method}.{seed}"][key] for seed in seeds])
+            for key in tested[f"{method}.{seeds[0]}"]
+        }
+        for method in METHODS
+    }
+    by_variant = dict(zip(("library", "library-no-switching"), np.transpose(wins), strict=True))
+    return Results(libraries, by_variant, methods)
+
+
+def _grow(
+    make_env: MakeEnv, plan: Plan, library: Library, shared: np.ndarray, met: range, seed: int
+) -> dict[str, Any]:
+    """Meet some more battles, with the library and with the one shared policy alike."""
+    for first in met[:: plan.battles_at_once]:
+        last, own = min(first + plan.battles_at_once, met.stop), derive(seed, "round", first)
+        arena = Arena(make_env, _draw(plan, seed, "met", range(first, last)))
+        if teams := growth.meet(arena, library.start, plan.battle_episodes, own):
+            library = library.grown(Units.joined(teams), last, own)
+        if teams := growth.meet(
+            arena, partial(starts.all_alike, shared), plan.battle_episodes, own
+        ):
+            shared = Units.joined(teams).weights.mean(axis=0)
+    practice = Arena(make_env, _draw(plan, seed, "switches", range(plan.switch_battles)))
+    library = growth.learn_switches(library, practice, seed)
+    arena, own = Arena(make_env, plan.test.battles), derive(seed, "milestone")
+    weights = arena.first_weights(library.start, own)
+    wins = [arena.play(weights, own, switching).won.mean() for switching in (library, None)]
+    return library.stored() | {"shared": shared, "wins": wins}
+
+
+def _draw(plan: Plan, seed: int, purpose: str, numbers: range) -> list[int]:
+    battles = plan.training_battles
+    return [battles[derive(seed, purpose, number) % len(battles)] for number in numbers]
