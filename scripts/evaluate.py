@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import numpy as np
 import typer
 
-from agents.evaluation.battles import MAX_EPISODES, MakeEnv, Outcomes, evaluate
+from agents.evaluation.battles import MAX_EPISODES, MakeEnv, Outcomes, Policy, evaluate
 from agents.evaluation.intervals import clustered
 from agents.roles.episode_table import episode_table
 from agents.roles.team import Units
@@ -106,7 +106,7 @@ def _play(source: Any, make_env: MakeEnv, place: str, episodes: int, seed: int) 
     env, ours = make_env(num_envs=rows), isinstance(source, str | policies.Learned)
     if isinstance(source, str) and source == FIXED_SEQUENCE:
         practice = TRAINING_BATTLES if place == HELD_OUT else None
-        policy = best_fixed_sequence(make_env, seed, practice)
+        policy: Policy = best_fixed_sequence(make_env, seed, practice)
     else:
         policy = policies.policy_from(source, env.metadata, seed) if ours else source
     held_out = HELD_OUT_BATTLES if place == HELD_OUT else None

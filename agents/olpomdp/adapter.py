@@ -83,8 +83,8 @@ class ParallelBatch(VectorEnv):
             for column, agent in enumerate(self.agents):
                 if agent in self.envs[row].agents:
                     observation = observations[agent]
-                    flat = spaces.flatten(self._inputs[column], _unmasked(observation))
-                    inputs[row, column, : np.size(flat)] = flat
+                    flat = np.asarray(spaces.flatten(self._inputs[column], _unmasked(observation)))
+                    inputs[row, column, : flat.size] = flat
                     carrier = observation if _has_mask(observation) else infos.get(agent, {})
                     masks[row, column, : self._actions[column].n] = carrier.get("action_mask", 1)
         masks[..., 0] |= ~masks.any(axis=-1)  # an absent agent's choice is never passed on

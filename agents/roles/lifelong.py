@@ -62,8 +62,8 @@ def run_lifelong(
     libraries, wins = [], []
     for first, last in pairwise([0, *milestones]):
         jobs = {
-            f"{seed}": partial(_grow, make_env, plan, *own, range(first, last), seed)
-            for seed, *own in zip(seeds, latest, shared, strict=True)
+            f"{seed}": partial(_grow, make_env, plan, library, policy, range(first, last), seed)
+            for seed, library, policy in zip(seeds, latest, shared, strict=True)
         }
         grown = stage(f"met-{last}", jobs)
         latest, shared = [Library.from_stored(g) for g in grown], [g["shared"] for g in grown]

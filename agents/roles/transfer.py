@@ -37,12 +37,13 @@ class Results(NamedTuple):
 
 
 def start_of(method: str, prior: RolePrior) -> Start:
-    return {
+    known: dict[str, Start] = {
         "roles": prior.draw,
         "scratch": starts.scratch,
         "popularity": partial(prior.draw, gated=False),
         "copy-by-type": partial(starts.copy_by_type, prior.units),
-    }[method]
+    }
+    return known[method]
 
 
 def learn_sources(

@@ -32,4 +32,4 @@ def unit_features(observation: Mapping[str, Any], columns: Columns) -> np.ndarra
 
 
 def is_alive(observation: Mapping[str, Any], columns: Columns) -> np.ndarray:
-    return np.asarray(observation["observation"])[..., columns.self].any(axis=-1)
+    return observation["observation"][..., columns.self].max(axis=-1) > 0
