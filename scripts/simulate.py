@@ -1,5 +1,6 @@
 """Write the study's file for simulated participants with known parameters."""
 
+import shlex
 from dataclasses import asdict
 from typing import Annotated
 
@@ -48,7 +49,8 @@ def main(
             ["model", *learner.values(), "noise"],
             [[model, *learner.values().values(), noise]],
         )
-        console.print(printable(f"Next: wargus-lite fit {run.folder / FILE_NAME}"), soft_wrap=True)
+        file = shlex.quote(str(run.folder / FILE_NAME))
+        console.print(printable(f"Next: wargus-lite fit {file}"), soft_wrap=True)
         found = {"simulated": True, "file": FILE_NAME, "rows": len(table), "success_rate": success}
         run.finish(found | {"model": model, "parameters": learner.values()})
 

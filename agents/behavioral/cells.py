@@ -10,7 +10,7 @@ import pandas as pd
 
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "missing", "-", "--", "."}
 LARGEST = 1e12
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _WHOLE_WITH_POINT = re.compile(r"^([+-]?\d+)[.,]0{1,2}$")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 

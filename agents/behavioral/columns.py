@@ -84,6 +84,8 @@ def _check_complete(found: Mapping[str, int], names: list[str], choices: bool) -
     needed = ["participant", "reward"]
     if judged:
         needed += ["episode", "judgment"]
+    elif "episode" in guesses:
+        needed += ["episode"]  # choices need none, but its order shows a forgotten block
     if "x" in found or "y" in found:
         needed += ["x", "y"]
     elif not judged:

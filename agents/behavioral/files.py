@@ -39,6 +39,8 @@ def read_table(
             rows[number] = _fitted(cells, len(header), f"{path}, line {number}", separator)
     if repeats:
         notes.append(f"{path.name}: passed over {repeats} repeat(s) of the header")
+    if spanning := [number for number, cells in rows.items() if "\n" in "".join(cells)]:
+        notes.append(f"{path.name}: a quoted cell in line {spanning[0]} runs over several lines")
     if not rows:
         raise ValueError(f"{path} has no rows below its header")
     table = pd.DataFrame(rows.values(), pd.Index(rows, name="line"), header, dtype=object)

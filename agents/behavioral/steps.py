@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from agents.behavioral.cells import Column, chances
-from agents.behavioral.columns import assign, plain
+from agents.behavioral.columns import ROLES, assign, plain
 from agents.behavioral.ordering import check_order, combined, starts_of
 
 MAX_ROWS = 2_000_000
@@ -68,11 +68,12 @@ def prepare(
 
     Choices are fitted where there is no column of judgments, or with `choices=True`.
     """
-    _check_arguments(len(table), judged, reward_range, judgment_range)
+    _check_arguments(table, judged, reward_range, judgment_range)
+    notes = list(table.attrs.get("notes", ()))
+    table = _without_empty_columns(table, columns or {}, notes)
     places = assign(table.columns, columns or {}, choices)
     cells = {role: Column(table.iloc[:, place]) for role, place in places.items()}
     spare = table.iloc[:, [i for i in range(table.shape[1]) if i not in places.values()]]
-    notes = list(table.attrs.get("notes", ()))
 
     arrays = _labels(cells, len(table), notes)
     order = np.argsort(arrays["participant"], kind="stable")
@@ -88,15 +89,13 @@ def prepare(
     check_order(cells, spare, order, arrays["block"], arrays["episode"])
     if options is not None and not choices:
         _refuse_long_episodes(cells, arrays["episode"])
-    if unused := [str(name) for name in spare.columns if plain(name) not in ("", "step")]:
-        notes.append(f"columns not used: {', '.join(unused)}")
-
-    firsts = np.unique(arrays["participant"], return_index=True)[1]
-    people = cells["participant"]
+    _note_unused(spare, "block" in cells, notes)
+    grouped = {name: array[order] for name, array in arrays.items()}
+    grouped |= {name: combined(grouped[name]) for name in ("block", "episode")}
     return Steps(
         row=order,
-        **{name: array[order] for name, array in arrays.items()},
-        names=tuple(people.texts[people.codes[row]] for row in firsts),
+        **grouped,
+        names=_names(cells["participant"], arrays["participant"], notes),
         options=options,
         reward_range=_reward_range(cells["reward"], arrays["reward"], reward_range, notes),
         judged_after=judged == "after",
@@ -105,14 +104,45 @@ def prepare(
     )
 
 
-def _check_arguments(rows: int, judged: str, *ranges: Range | None) -> None:
-    if not 0 < rows <= MAX_ROWS:
-        raise ValueError(f"the table has {rows:,} rows, and needs from 1 to {MAX_ROWS:,}")
+def _check_arguments(table: pd.DataFrame, judged: str, *ranges: Range | None) -> None:
+    if not isinstance(table, pd.DataFrame):
+        raise ValueError("the steps must be a DataFrame; files.read_table reads one from a file")
+    if not 0 < len(table) <= MAX_ROWS:
+        raise ValueError(f"the table has {len(table):,} rows, and needs from 1 to {MAX_ROWS:,}")
     if judged not in ("before", "after"):
         raise ValueError(f"judged must be 'before' or 'after', not {judged!r}")
     for low, high in filter(None, ranges):
         if not -np.inf < low < high < np.inf:
             raise ValueError(f"a range goes from a lower number to a higher, not {low} to {high}")
+
+
+def _without_empty_columns(
+    table: pd.DataFrame, named: Mapping[str, str], notes: list[str]
+) -> pd.DataFrame:
+    """A template's optional columns may be left blank throughout."""
+    optional = {"block", "x", "y", "state", "context", "judgment"} - {*map(plain, named.values())}
+    blank = (table.isna() | table.isin([""])).all().to_numpy()
+    dropped = blank & [plain(name) in optional for name in table.columns]
+    notes.extend(f"the column {name} is empty, and not used" for name in table.columns[dropped])
+    return table.loc[:, ~dropped]
+
+
+def _note_unused(spare: pd.DataFrame, has_blocks: bool, notes: list[str]) -> None:
+    if unused := [str(name) for name in spare.columns if plain(name) not in ("", "step")]:
+        notes.append(f"columns not used: {', '.join(unused)}")
+    if not has_blocks and (likely := [name for name in unused if plain(name) in ROLES["block"]]):
+        notes.append(f"learning never restarts; if it should, add --block {likely[0]}")
+
+
+def _names(column: Column, participant: np.ndarray, notes: list[str]) -> tuple[str, ...]:
+    _, firsts, counts = np.unique(participant, return_index=True, return_counts=True)
+    # A slip in a name would otherwise pass for one more participant.
+    if (fewest := counts.min()) < np.median(counts) / 10:
+        row = firsts[counts.argmin()]
+        notes.append(
+            f"participant {column.text(row)!r} ({column.place(row)}) has only {fewest} row(s)"
+        )
+    return tuple(column.texts[column.codes[row]] for row in firsts)
 
 
 def _labels(cells: Mapping[str, Column], rows: int, notes: list[str]) -> dict[str, np.ndarray]:

@@ -1,0 +1,139 @@
+"""study, simulate, fit and recover, as a user runs them."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+import pygame
+import pytest
+
+from wargus_lite import uav_mission_v0
+
+QUICK = "--folds", 2, "--starts", 1, "--workers", 1
+MODELS = ["default", "default+weighting", "behavioral", "behavioral+weighting"]
+
+
+def summary(folder):
+    return json.loads(Path(folder, "summary.json").read_text())
+
+
+@pytest.fixture
+def study(command):
+    """Run the study on queued key presses, and then close its window."""
+
+    def run(answers, out, *options):
+        pygame.display.init()
+        pygame.event.clear()
+        for character in "\r" + "".join(f"{answer}\r" for answer in answers):
+            pygame.event.post(pygame.Event(pygame.KEYDOWN, key=ord(character), unicode=character))
+        pygame.event.post(pygame.Event(pygame.QUIT))
+        return command("study", "--out", out, *options)
+
+    return run
+
+
+def test_a_whole_study_can_be_fitted(study, command):
+    status, printed, _ = study([n % 101 for n in range(150)], "ann", "--participant", "ann")
+    assert (status, "complete" in printed) == (0, True)
+    table = pd.read_csv("ann/judgments.csv")
+    endings = table.groupby("episode")["reward"].last()
+    assert endings.index.tolist() == list(range(1, 21))
+    assert set(endings) == {-1, 1}
+    exact = uav_mission_v0.success_chances()
+    expected = [
+        exact[int(row.context[1]), int(row.context[3])][row.step] for row in table.itertuples()
+    ]
+    assert table["exact"].tolist() == pytest.approx(expected, abs=1e-4)
+
+    assert command("fit", "ann", "--out", "fit", *QUICK)[0] == 0
+    assert summary("fit")["heldout_unit"] == "episode"
+    assert command("simulate", "--participants", 1, "--out", "simulated")[0] == 0
+    assert pd.read_csv("simulated/judgments.csv").dtypes.equals(table.dtypes)
+    assert command("fit", "ann", "simulated", "--out", "both", *QUICK)[0] == 0
+    assert summary("both")["participants"] == 2
+
+
+def test_a_closed_window_loses_nothing(study):
+    options = "--participant", "007", "--trials", 3
+    study([40] * 30, "unbroken", *options)
+    assert "--participant 007" in study([40, 40], "broken", *options)[1]
+    assert pd.read_csv("broken/judgments.csv")["judgment"].tolist() == [0.4, 0.4]
+    assert not Path("broken/summary.json").exists()
+    study([40] * 5, "broken", *options)
+    study([40] * 30, "broken", *options)
+    study([99] * 30, "broken", *options)  # finished, so it asks nothing
+    assert Path("broken/judgments.csv").read_text() == Path("unbroken/judgments.csv").read_text()
+    status, _, message = study([99], "broken", "--participant", "bob", "--trials", 3)
+    assert (status, "holds another run" in message) == (1, True)
+
+
+def test_simulate_then_fit(command):
+    options = "--model", "default+weighting", "--learning-rate", 0.4, "--weighting", 0.5
+    command("simulate", "--participants", 4, "--noise", 0.02, *options, "--out", "simulated")
+    assert summary("simulated")["parameters"]["weighting"] == 0.5
+    table = pd.read_csv("simulated/judgments.csv").rename(columns={"participant": "Who"})
+    table["Who"] = table["Who"].replace("simulated-1", "=[red]$1")
+    table.loc[[3, 9], "judgment"] = None
+    table.assign(judgment=100 * table["judgment"]).to_csv("lab.csv", sep=";", decimal=",")
+
+    options = "--participant", "who", "--per-participant", "--out", "fit", *QUICK
+    status, printed, _ = command("fit", "lab.csv", *options)
+    found = summary("fit")
+    assert (status, list(found["models"]), found["selected"]) == (0, MODELS, "default+weighting")
+    assert found["missed_judgments"] == 2
+    assert "2 missed" in printed
+    best = found["models"]["default+weighting"]
+    assert best["parameters"] == pytest.approx({"learning_rate": 0.4, "weighting": 0.5}, abs=0.03)
+    rows = pd.read_csv("fit/predictions.csv")
+    assert ((rows["default+weighting"] - table["judgment"]) ** 2).sum() == pytest.approx(
+        best["ssd"]
+    )
+    heldout = pd.read_csv("fit/heldout.csv")
+    assert heldout["default+weighting"].sum() == pytest.approx(best["heldout_ssd"])
+    assert heldout["participant"][0] == "'=[red]$1"
+    assert len(pd.read_csv("fit/participants.csv")) == len(found["per_participant"]) == 16
+    assert Path("fit/fit.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_fit_choices(command):
+    rows = [(who, trial, "ab"[trial % 7 < 2], trial % 3) for who in "pq" for trial in range(30)]
+    pd.DataFrame(rows, columns=["participant", "episode", "state", "reward"]).to_csv("c.csv")
+    status, printed, _ = command("fit", "c.csv", "--fix", "temperature=50", "--out", "fit", *QUICK)
+    assert (status, "no state has a neighbour" in printed) == (0, True)
+    default = summary("fit")["models"]["default"]
+    assert default["nats_per_choice"] == pytest.approx(0.693, abs=0.01)
+    assert default["ssd"] is None
+
+
+def test_recover(command):
+    options = "--datasets", 1, "--participants", 8, "--noise", 0, "--workers", 1
+    assert command("recover", *options, "--out", "check")[0] == 0
+    found = summary("check")
+    assert [found["confusion"]["selected"][model][model] for model in MODELS] == [1] * 4
+    assert all(errors["rms_error"] < 0.01 for errors in found["parameters"].values())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["fit", "absent.csv"], "absent.csv"),
+        (["fit", "tiny.csv"], "a fit needs 10"),
+        (["fit", "tiny.csv", "--fix", "forgetting"], "NAME=VALUE"),
+        (["fit", "tiny.csv", "--fix", "alpha=1"], "choose from learning_rate"),
+        (["fit", "tiny.csv", "--reward-range", 1, 0], "lower number to a higher"),
+        (["fit", "tiny.csv", "--encoding", "klingon"], "no text encoding"),
+        (["simulate", "--model", "best"], "choose from default"),
+        (["simulate", "--model", "default", "--forgetting", 0.5], "has no forgetting"),
+        (["simulate", "--noise", "nan"], "noise must lie"),
+        (["simulate", "--participants", 10_000, "--trials", 1000], "the limit is 2,000,000"),
+        (["simulate", "--path", "0,0 2,2"], "jumps"),
+        (["simulate", "--predator", "-1,0"], "takes sectors"),
+        (["study", "--participant", " "], "needs a name"),
+    ],
+)
+def test_bad_input_gets_one_line(command, arguments, message):
+    Path("tiny.csv").write_text("participant,episode,reward,judgment\na,1,0,0.5\na,2,1,0.5\n")
+    status, _, printed = command(*arguments)
+    assert status == 1
+    assert printed.splitlines()[-1].startswith("error:")
+    assert message in printed.splitlines()[-1]
