@@ -34,7 +34,7 @@ def main(
     files: Annotated[
         list[Path],
         typer.Argument(
-            metavar="FILE...", help="CSV or TSV files, or folders of study or simulate."
+            metavar="FILE", help="CSV or TSV files, or folders of study or simulate."
         ),
     ],
     participant: Annotated[str | None, _column("Who answered.")] = None,
@@ -88,6 +88,7 @@ def main(
     FILE has one row a step, in order, with the columns participant, episode, reward and judgment,
     and optionally block, context, and x and y or state. Without judgments, the cell in x and y (or
     state) is fitted as a choice. Give other column names with the options below.
+    Separators, decimal commas, title rows and judgments in percent need no option.
 
     \b
     A file from `study` or `simulate`:

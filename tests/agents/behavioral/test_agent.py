@@ -69,8 +69,8 @@ def test_it_learns_to_fly_the_best_route():
     env = uav_mission_v0.gym_env(**settings)
     agent = agent_for(env, Parameters(learning_rate=1), decay=0.7, seed=0)
     env.reset(seed=0)
-    for _ in range(5000):
-        agent.fly(env, exploration=0.3)
+    for _ in range(12_000):
+        agent.fly(env, exploration=0.5)
     flights = [agent.fly(env, exploration=0, learning=False) for _ in range(20)]
     won = next(flight for flight in flights if flight[-1].reward > 0)
     path = [*((step.x, step.y) for step in won), (2, 2)]
