@@ -33,9 +33,7 @@ def _column(role: str) -> Any:
 def main(
     files: Annotated[
         list[Path],
-        typer.Argument(
-            metavar="FILE", help="CSV or TSV files, or folders of study or simulate."
-        ),
+        typer.Argument(metavar="FILE", help="CSV or TSV files, or folders of study or simulate."),
     ],
     participant: Annotated[str | None, _column("Who answered.")] = None,
     block: Annotated[str | None, _column("Optional. Learning restarts with each block.")] = None,
