@@ -19,7 +19,15 @@ from agents.roles.team import Recruits, Start
 from agents.roles.trials import Search, run_trials
 from agents.scripted import Script
 
-AT_ONCE = ("library", "library-no-switching", "copy-by-type", "single-map", "shared", "scripted")
+AT_ONCE = (
+    "library",
+    "library-no-switching",
+    "copy-by-type",
+    "copy-by-type-switching",
+    "single-map",
+    "shared",
+    "scripted",
+)
 SEARCHES: dict[str, Callable[[Library, Recruits, np.random.Generator], Search]] = {
     "library+joint": JointRoles,
     "library+bayes": BayesSearch,
@@ -29,10 +37,10 @@ STEP_SIZES = {
     "library+olpomdp": 0.03,
     "copy-by-type+olpomdp": 0.1,
     "single-map+olpomdp": 0.1,
-    "shared+olpomdp": 0.1,
     "scratch": 0.1,
 }
 TRACE_DECAY = 0.85
+_SWITCHING = ("library", "copy-by-type-switching")
 METHODS = (*AT_ONCE, *SEARCHES, *STEP_SIZES)
 
 
@@ -48,7 +56,7 @@ class Experience(NamedTuple):
 class Test:
     battles: Sequence[int]
     budget: int = 50  # episodes on each battle, for the methods that adapt
-    scratch_episodes: int = 200  # scratch goes on, to see when it reaches the script
+    scratch_episodes: int = 100  # scratch goes on, to see when it reaches the script
     repeats: int = 4  # fresh episodes on each battle that measure a finished team
 
 
@@ -91,11 +99,13 @@ def _start_of(method: str, experience: Experience) -> tuple[Start, Library | Non
     """Where the method's units begin, and whose table they switch by."""
     library = experience.library
     name = method.partition("+")[0]
+    by_type = partial(starts.copy_by_type, library.prior.units, say=library.standing)
     known: dict[str, Start] = {
         "library": library.start,
         "library-no-switching": library.start,
-        "copy-by-type": partial(starts.copy_by_type, library.prior.units, say=library.standing),
+        "copy-by-type": by_type,
+        "copy-by-type-switching": by_type,
         "single-map": experience.founding.start,
         "shared": partial(starts.all_alike, experience.shared),
     }
-    return known.get(name, starts.scratch), library if name == "library" else None
+    return known.get(name, starts.scratch), library if name in _SWITCHING else None

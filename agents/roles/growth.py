@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from agents.evaluation.seeds import derive
 from agents.olpomdp import Settings
 from agents.roles.arena import Arena
 from agents.roles.library import Library
+from agents.roles.starts import all_alike
 from agents.roles.switching import SITUATIONS
 from agents.roles.team import Start, Units
 from agents.roles.training import trained_units
@@ -16,6 +18,7 @@ from agents.roles.training import trained_units
 # Bold steps: a role is the mean of many policies, which averages their noise away.
 LEARNING = Settings(step_size=0.15, trace_decay=0.85)
 ADMISSION = 0.4  # a team joins if it won this share of the last third of its episodes
+_SHARING_EPISODES = 12
 _CANDIDATES = 3  # roles that are tried in each situation
 
 
@@ -49,6 +52,22 @@ def learn_switches(library: Library, arena: Arena, seed: int) -> Library:
         if rival_won.sum() - won.sum() > 1.5 * np.sqrt(np.sum(rival_won != won)):
             won, library = rival_won, rival
     return library
+
+
+def learn_shared(arena: Arena, policy: np.ndarray, episodes: int, seed: int) -> np.ndarray:
+    """The baseline of one policy for all: units learn apart briefly, then take their mean."""
+    present = np.array([view["action_mask"].sum(axis=1) > 1 for view in arena.first_views])
+    for done in range(0, episodes, _SHARING_EPISODES):
+        weights = arena.first_weights(partial(all_alike, policy), seed)
+        count = min(_SHARING_EPISODES, episodes - done)
+        policy = arena.learn(weights, count, derive(seed, done), LEARNING).weights[present].mean(0)
+    return policy
+
+
+def best_shared(arena: Arena, policies: Sequence[np.ndarray], seed: int) -> np.ndarray:
+    """The one that wins most of these battles when every unit plays it."""
+    teams = (arena.first_weights(partial(all_alike, policy), seed) for policy in policies)
+    return policies[int(np.argmax([arena.play(team, seed).won.sum() for team in teams]))]
 
 
 def _distinct_roles(library: Library) -> list[int]:

@@ -11,7 +11,7 @@ import numpy as np
 from agents.evaluation.battles import MakeEnv
 from agents.evaluation.runs import Run
 from agents.evaluation.seeds import derive
-from agents.roles import growth, starts, transfer
+from agents.roles import growth, transfer
 from agents.roles.arena import Arena
 from agents.roles.comparison import METHODS, Experience, Test, run_method
 from agents.roles.library import Library
@@ -91,17 +91,16 @@ def _grow(
     make_env: MakeEnv, plan: Plan, library: Library, shared: np.ndarray, met: range, seed: int
 ) -> dict[str, Any]:
     """Meet some more battles, with the library and with the one shared policy alike."""
+    practice = Arena(make_env, _draw(plan, seed, "practice", range(plan.switch_battles)))
+    rivals = [shared] if met else [shared, *library.means]
     for first in met[:: plan.battles_at_once]:
         last, own = min(first + plan.battles_at_once, met.stop), derive(seed, "round", first)
         arena = Arena(make_env, _draw(plan, seed, "met", range(first, last)))
         if teams := growth.meet(arena, library.start, plan.battle_episodes, own):
             library = library.grown(Units.joined(teams), last, own)
-        if teams := growth.meet(
-            arena, partial(starts.all_alike, shared), plan.battle_episodes, own
-        ):
-            shared = Units.joined(teams).weights.mean(axis=0)
-    practice = Arena(make_env, _draw(plan, seed, "switches", range(plan.switch_battles)))
+        rivals.append(growth.learn_shared(arena, rivals[-1], plan.battle_episodes, own))
     library = growth.learn_switches(library, practice, seed)
+    shared = growth.best_shared(practice, rivals, seed)
     arena, own = Arena(make_env, plan.test.battles), derive(seed, "milestone")
     weights = arena.first_weights(library.start, own)
     wins = [arena.play(weights, own, switching).won.mean() for switching in (library, None)]
