@@ -23,6 +23,8 @@ _WOUND_TILES = 4.0  # how much further a fighter goes for a nearly dead enemy th
 _SAFETY_TILES = 4.0  # an escort stops this far outside a tower's range
 _CORNERED_COST = 9.0  # a defender this close is fought even under its towers
 _NONE = -1
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}  # no counting of references
+_kernel, _part = njit(cache=True, nogil=True, **_OPTIONS), njit(forceinline=True, **_OPTIONS)
 
 
 class _Scales(NamedTuple):
@@ -58,7 +60,7 @@ class Script:
         return actions.reshape(np.shape(observation["action_mask"])[:-1])[()]
 
 
-@njit(cache=True, nogil=True)
+@_kernel
 def _any_legal(masks: np.ndarray, draws: np.ndarray, actions: np.ndarray) -> None:
     for observer in range(len(masks)):
         legal = 0
@@ -71,7 +73,7 @@ def _any_legal(masks: np.ndarray, draws: np.ndarray, actions: np.ndarray) -> Non
         actions[observer] = chosen
 
 
-@njit(cache=True, nogil=True, _nrt=False, error_model="numpy")
+@_kernel
 def _choose(
     kind: int,
     tables: np.ndarray,
@@ -95,12 +97,12 @@ def _choose(
             actions[observer] = _role_blind(kind, table, columns, scales)
 
 
-@njit(cache=True, _nrt=False, error_model="numpy", forceinline=True)
+@_part
 def _unscaled(value: float, half: float) -> float:
     return half * value / (1 - value)
 
 
-@njit(cache=True, _nrt=False, error_model="numpy", forceinline=True)
+@_part
 def _role_blind(kind: int, table: np.ndarray, columns: Columns, scales: _Scales) -> int:
     best, lowest = 0, np.inf
     for row in range(len(table)):
@@ -119,7 +121,7 @@ def _role_blind(kind: int, table: np.ndarray, columns: Columns, scales: _Scales)
     return best
 
 
-@njit(cache=True, _nrt=False, error_model="numpy", forceinline=True)
+@_part
 def _play_role(
     kind: int, table: np.ndarray, columns: Columns, scales: _Scales, fog: bool, draw: float
 ) -> int:
@@ -159,7 +161,7 @@ def _play_role(
     return building if building != _NONE else me
 
 
-@njit(cache=True, _nrt=False, error_model="numpy")
+@_part
 def _any_enemy(table: np.ndarray, columns: Columns, mobile_only: bool, draw: float) -> int:
     chosen = seen = 0
     for row in range(len(table)):

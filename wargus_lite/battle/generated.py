@@ -4,7 +4,6 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from wargus_lite.api.arguments import whole_number
 from wargus_lite.battle import terrain
@@ -15,21 +14,17 @@ from wargus_lite.battle.terrain import HEIGHT, WIDTH, between
 from wargus_lite.battle.types import (
     ENEMY,
     OPEN,
-    PLACEMENT,
     TEAM,
     WALL,
     Behaviour,
     Record,
-    Rows,
     Terrain,
 )
-from wargus_lite.compiled import rare_rule
+from wargus_lite.compiled import kernel, rare_rule
 from wargus_lite.generator import below, next_word, uniform
 
 TRAINING_BATTLES = range(1_000_000)
 HELD_OUT_BATTLES = range(1_000_000, 1_000_100)
-ANY = -1  # stands for a training battle that is drawn at the reset
-_TRAINING_COUNT = len(TRAINING_BATTLES)
 _TEAM = ("archer",) * 5 + ("ranger",) * 3 + ("footman",) * 4 + ("ballista",) * 2
 _GUARDS = ("knight",) * 4 + ("footman",) * 2 + ("archer",) * 2
 _BUILDINGS = ("tower", "tower", "cannon_tower", "lumbermill")
@@ -45,23 +40,17 @@ def check_number(number: Any) -> int:
 
 
 def generated_scenario(number: int) -> Scenario:
-    ground, units = np.empty((HEIGHT, WIDTH), np.uint8), _stock_units()[0].copy()
-    _generate(number, *_stock_units(), ground, units)
+    ground, units = lay_out(number, np.empty((HEIGHT + 2) * (WIDTH + 2), np.uint8))
     return Scenario(f"generated:{number}", ground, units, _KINDS, _KINDS)
 
 
-def deal(rows: Rows, restarting: np.ndarray, numbers: np.ndarray) -> None:
-    """Lay out battle `numbers[row]` in each restarting row."""
-    for row in restarting.tolist():
-        number = int(numbers[row])
-        if number == ANY:
-            number = below(rows.words, row, _TRAINING_COUNT)
-        if number != rows.status["battle"][row]:
-            rows.status["battle"][row] = number
-            placed = _stock_units()[0].copy()
-            _lay_out(number, *_stock_units(), placed, rows.grid[row].reshape(HEIGHT + 2, -1))
-            rows.units[row][list(PLACEMENT.names or ())] = placed
-            rows.units["hit_points"][row] = 0  # nobody stands on the new ground yet
+def lay_out(number: int, grid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A battle's ground and placements. Its walking grid is written to `grid`."""
+    stock, kin = _stock_units()
+    ground, units = np.empty((HEIGHT, WIDTH), np.uint8), np.zeros(len(stock), stock.dtype)
+    word, queue = np.array([number], np.uint64), np.empty(ground.size, np.int64)
+    _generate(word, stock, kin, ground, units, grid.reshape(HEIGHT + 2, -1), queue)
+    return ground, units
 
 
 @cache
@@ -73,22 +62,17 @@ def _stock_units() -> tuple[np.ndarray, np.ndarray]:
     return units, np.array([types.index(entry) for entry in types])
 
 
-@njit(cache=True)
-def _lay_out(
-    number: int, stock: np.ndarray, kin: np.ndarray, units: np.ndarray, grid: np.ndarray
-) -> None:
-    ground = np.empty((HEIGHT, WIDTH), np.uint8)
-    _generate(number, stock, kin, ground, units)
-    _walls(ground, units, grid)
-
-
-@njit(cache=True)
+@kernel
 def _generate(
-    number: int, stock: np.ndarray, kin: np.ndarray, ground: np.ndarray, units: np.ndarray
+    word: np.ndarray,
+    stock: np.ndarray,
+    kin: np.ndarray,
+    ground: np.ndarray,
+    units: np.ndarray,
+    grid: np.ndarray,
+    queue: np.ndarray,
 ) -> None:
-    word = np.full(1, number, np.uint64)
     word[0] = next_word(word, 0)
-    grid, queue = np.empty((HEIGHT + 2, WIDTH + 2), np.uint8), np.empty(HEIGHT * WIDTH, np.int64)
     while True:
         for index in range(len(units)):
             units[index] = stock[index]
@@ -100,6 +84,7 @@ def _generate(
         if terrain.connects(grid, units, queue):
             break
     terrain.flip(word, ground, units)
+    _walls(ground, units, grid)
 
 
 @rare_rule
@@ -169,9 +154,8 @@ def _place_everyone(word: np.ndarray, units: np.ndarray) -> None:
         if index == _FIRST_GUARD or uniform(word, 0) < 0.6:
             post_x, post_y = between(word, 15, mill_x - 12), between(word, 2, HEIGHT - 3)
             behaviour = Behaviour.RUSH.value if uniform(word, 0) < 0.2 else Behaviour.GUARD.value
-        if uniform(word, 0) < (
-            0.7 if index < _AFTER_KNIGHTS else 0.2
-        ):  # behind the towers, on guard
+        behind_the_towers = uniform(word, 0) < (0.7 if index < _AFTER_KNIGHTS else 0.2)
+        if behind_the_towers:
             _place(word, units, index, mill_x - below(word, 0, 2), mill_y + between(word, -2, 4))
         else:
             units[index].behaviour = behaviour

@@ -8,8 +8,8 @@ from wargus_lite.battle.board import battle_in
 from wargus_lite.battle.observer import Sketch, describe, observe
 from wargus_lite.battle.paths import Paths
 from wargus_lite.battle.rules import give_order, play_step, restart
-from wargus_lite.battle.types import UNDECIDED, Rows
-from wargus_lite.compiled import kernel
+from wargus_lite.battle.types import UNDECIDED, Battle, Rows
+from wargus_lite.compiled import kernel, rule
 
 PLAY, RESTART, LOOK = 0, 1, 2  # what `advance` does to a row before it observes it
 
@@ -28,7 +28,7 @@ class Report(NamedTuple):
     observation: np.ndarray  # (rows, agents, units, fields) float32
     action_mask: np.ndarray  # (rows, agents, actions) int8
     rewards: np.ndarray  # (rows, agents) float64
-    masked: np.ndarray  # (rows, agents) bool: its action was masked
+    masked: np.ndarray  # (rows, agents) int8: 1 if its action was masked
     alive: np.ndarray  # (rows, agents) bool
     ending: np.ndarray  # (3, rows) bool: terminated, truncated, won
 
@@ -46,37 +46,48 @@ def advance(
 ) -> None:
     """Do each row's task, then report to each side that has agents."""
     for row in range(first, last):
-        battle = battle_in(rows, row)
-        status, units = battle.status, battle.units
+        battle, playing = battle_in(rows, row), tasks[row] == PLAY
         if tasks[row] == RESTART:
             restart(battle)
-        playing = tasks[row] == PLAY
         if playing:
-            status.events = 0
-        for side in range(2):
-            report, ours = reports[side], agents[side]
-            for agent in range(len(ours)):
-                unit = units[ours[agent]]
-                unit.reward = 0.0
-                report.alive[row, agent] = acts = playing and unit.hit_points > 0
-                legal = not acts or give_order(battle, ours[agent], actions[side][row, agent])
-                report.masked[row, agent] = not legal
+            battle.status.events = 0
+        for side in range(len(reports)):
+            _take_orders(battle, agents[side], actions[side], reports[side], row, playing)
         if playing:
             play_step(battle, workspace.paths, workspace.agenda)
-        for side in range(2):
-            report, ours = reports[side], agents[side]
-            if len(ours) == 0:
-                continue
-            for agent in range(len(ours)):
-                unit = units[ours[agent]]
-                in_episode = report.alive[row, agent] or battle.rules.keep_dead
-                report.rewards[row, agent] = unit.reward if in_episode else 0.0
-                report.alive[row, agent] = unit.hit_points > 0
-            report.ending[0, row] = status.winner != UNDECIDED
-            report.ending[1, row] = status.over and status.winner == UNDECIDED
-            report.ending[2, row] = status.winner == side
-            views = report.observation[row].reshape(len(ours), len(workspace.sketch.table))
-            observe(battle, ours, workspace.sketch, views, report.action_mask[row])
+        for side in range(len(reports)):
+            _report(battle, agents[side], workspace.sketch, reports[side], row, side)
+
+
+@rule
+def _take_orders(
+    battle: Battle, agents: np.ndarray, actions: np.ndarray, report: Report, row: int, playing: bool
+) -> None:
+    for agent in range(len(agents)):
+        unit = battle.units[agents[agent]]
+        unit.reward = 0.0
+        report.alive[row, agent] = acts = playing and unit.hit_points > 0
+        legal = not acts or give_order(battle, agents[agent], actions[row, agent])
+        report.masked[row, agent] = not legal
+
+
+@rule
+def _report(
+    battle: Battle, agents: np.ndarray, sketch: Sketch, report: Report, row: int, side: int
+) -> None:
+    if len(agents) == 0:
+        return
+    for agent in range(len(agents)):
+        unit = battle.units[agents[agent]]
+        in_episode = report.alive[row, agent] or battle.rules.keep_dead
+        report.rewards[row, agent] = unit.reward if in_episode else 0.0
+        report.alive[row, agent] = unit.hit_points > 0
+    status = battle.status
+    report.ending[0, row] = status.winner != UNDECIDED
+    report.ending[1, row] = status.over and status.winner == UNDECIDED
+    report.ending[2, row] = status.winner == side
+    views = report.observation[row].reshape(len(agents), len(sketch.table))
+    observe(battle, agents, sketch, views, report.action_mask[row])
 
 
 @kernel

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wargus_lite.battle.board import in_range, sees, separation, within
+from wargus_lite.battle.board import in_range, separation
 from wargus_lite.battle.rules import can_head
 from wargus_lite.battle.types import CYCLES_PER_STEP, NOBODY, Battle, Record
 from wargus_lite.compiled import rare_rule, rule
@@ -36,6 +36,7 @@ class Field(IntEnum):
 FIELDS = tuple(field.name.lower() for field in Field)
 FIELD_COUNT = len(Field)
 NEAR_TILES = 4
+_SHARED_COLUMNS = Field.ALLIES_NEAR.value
 _LANES = 32  # loops of this length compile to whole vector instructions
 # A quantity q without a natural bound is shown as q / (q + half), the same on every map.
 HALVES = {
@@ -58,7 +59,7 @@ class Sketch(NamedTuple):
 
     table: np.ndarray  # (units * fields,) float32: what all of a side's units see alike
     living: np.ndarray  # (units,) uint32 row numbers
-    in_sight: np.ndarray  # (units,) uint32 row numbers
+    in_sight: np.ndarray  # (units,) uint32 positions in `living`
     footprints: np.ndarray  # (4, padded units) float32: left, top, right, bottom of the living
     distances: np.ndarray  # (agents, padded units) float32 to the living, scaled
     near: np.ndarray  # (padded units,) float32 counts
@@ -77,7 +78,7 @@ def new_sketch(units: int) -> Sketch:
 
 
 @rule
-def _cell(index: int, field: Field) -> np.uint32:
+def _cell(index: int | np.uint32, field: Field) -> np.uint32:
     return np.uint32(index * FIELD_COUNT + field.value)
 
 
@@ -135,10 +136,8 @@ def _describe_unit(
     if unit.walk_cycles:
         table[_cell(index, Field.SPEED)] = _scaled(CYCLES_PER_STEP / unit.walk_cycles, Field.SPEED)
     if unit.attack_cycles:
-        damage, rate = (
-            unit.basic_damage + unit.piercing_damage,
-            CYCLES_PER_STEP / unit.attack_cycles,
-        )
+        damage = unit.basic_damage + unit.piercing_damage
+        rate = CYCLES_PER_STEP / unit.attack_cycles
         table[_cell(index, Field.RANGE)] = _scaled(unit.range, Field.RANGE)
         table[_cell(index, Field.DAMAGE)] = _scaled(damage, Field.DAMAGE)
         table[_cell(index, Field.ATTACK_RATE)] = _scaled(rate, Field.ATTACK_RATE)
@@ -165,7 +164,7 @@ def observe(
         if unit.hit_points == 0:
             continue
         if battle.rules.fog:
-            _peer_through_fog(battle, unit, sketch, count, distances, view, mask)
+            _peer_through_fog(units, agents, agent, sketch, count, view, mask)
         else:
             for cell in range(len(view)):
                 view[cell] = table[cell]
@@ -208,34 +207,45 @@ def _larger(first: np.float32, second: np.float32) -> np.float32:
     return first if first > second else second  # max() handles NaN, and so is not vectorised
 
 
+@rule
+def _count_if_near(distances: np.ndarray, near: np.ndarray) -> None:
+    """Add one agent to the count of each unit that it is near, but for its own."""
+    limit = _scaled(NEAR_TILES, Field.DISTANCE)
+    for lane in range(len(near)):
+        near[lane] += np.float32((distances[lane] > np.float32(0)) & (distances[lane] <= limit))
+
+
 @rare_rule
 def _peer_through_fog(
-    battle: Battle,
-    unit: Record,
+    units: np.ndarray,
+    agents: np.ndarray,
+    agent: int,
     sketch: Sketch,
     count: int,
-    distances: np.ndarray,
     view: np.ndarray,
     mask: np.ndarray,
 ) -> None:
     """Copy the rows in sight, and count again among them so that no column betrays the rest."""
-    units, in_sight, seen = battle.units, sketch.in_sight, 0
+    living, in_sight, distances = sketch.living, sketch.in_sight, sketch.distances[agent]
+    sight, seen = _scaled(units[agents[agent]].sight, Field.DISTANCE), 0
     for position in range(count):
-        row = in_sight[seen] = sketch.living[position]
-        if sees(battle.rules, unit, units[row]):
-            for cell in range(_cell(row, Field.ALIVE), _cell(row, Field.ALLIES_NEAR)):
-                view[cell] = sketch.table[cell]
-            view[_cell(row, Field.ATTACKERS)] = 0
-            view[_cell(row, Field.DISTANCE)], mask[row] = distances[position], 1
-            seen += 1
-    for row in in_sight[:seen]:
-        other = units[row]
-        if other.target != NOBODY and mask[other.target]:
-            view[_cell(other.target, Field.ATTACKERS)] += 1
-        if other.side == unit.side and other.commanded:
-            for third in in_sight[:seen]:
-                near = within(separation(other, units[third]), NEAR_TILES) & (third != row)
-                view[_cell(third, Field.ALLIES_NEAR)] += np.float32(near)
-    for row in in_sight[:seen]:
+        in_sight[seen], sketch.near[position] = position, 0
+        seen += (distances[position] <= sight) | (units[living[position]].walk_cycles == 0)
+    for place in range(seen):
+        row = living[in_sight[place]]
+        for column in range(_SHARED_COLUMNS):
+            cell = np.uint32(row * FIELD_COUNT + column)
+            view[cell] = sketch.table[cell]
+        view[_cell(row, Field.ATTACKERS)] = 0
+        view[_cell(row, Field.DISTANCE)], mask[row] = distances[in_sight[place]], 1
+    for place in range(seen):
+        target = units[living[in_sight[place]]].target
+        if target != NOBODY:
+            view[_cell(target, Field.ATTACKERS)] += np.float32(mask[target])
+    for ally in range(len(agents)):
+        if mask[agents[ally]]:
+            _count_if_near(sketch.distances[ally], sketch.near)
+    for place in range(seen):
+        row, allies = living[in_sight[place]], sketch.near[in_sight[place]]
+        view[_cell(row, Field.ALLIES_NEAR)] = _scaled(allies, Field.ALLIES_NEAR)
         _scale(view, row, Field.ATTACKERS)
-        _scale(view, row, Field.ALLIES_NEAR)

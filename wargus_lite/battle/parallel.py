@@ -11,9 +11,57 @@ from wargus_lite.battle import view
 from wargus_lite.battle.batch import Battles
 from wargus_lite.battle.catalogue import Source
 from wargus_lite.battle.kernels import Report
+from wargus_lite.battle.options import Options
 from wargus_lite.battle.recording import Recording
 
 ByAgent = dict[str, Any]
+Results = tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]
+_PLAIN_ACTIONS = frozenset((int, np.int64, np.int32))
+
+
+class _Side:
+    """Turns one side's dicts into the engine's arrays, and back."""
+
+    def __init__(self, battles: Battles, rows: np.ndarray) -> None:
+        names = battles.scenario.unit_names
+        self._agents = [names[row] for row in rows]
+        self._action_count, self._keep_dead = len(battles.action_names), battles.options.keep_dead
+        self._orders = np.zeros((1, len(rows)), np.int64)
+        self.playing: dict[str, int] = {}  # each agent's place in the arrays
+
+    def muster(self, report: Report) -> None:
+        present = report.alive[0] | self._keep_dead
+        self.playing = {agent: place for place, agent in enumerate(self._agents) if present[place]}
+
+    def orders(self, actions: ByAgent) -> np.ndarray:
+        orders, count = self._orders.data, self._action_count  # a memoryview is quicker to fill
+        for agent, place in self.playing.items():
+            action: Any = actions.get(agent)
+            if type(action) not in _PLAIN_ACTIONS or not 0 <= action < count:
+                action = agent_action(agent, action, count)
+            orders[0, place] = action
+        return self._orders
+
+    def tell(self, report: Report) -> Results:
+        """This step's five dicts. Agents whose episode has ended then stop playing."""
+        views, masks = report.observation[0], report.action_mask[0]
+        [earned], [masked] = report.rewards.tolist(), report.masked.tolist()
+        [alive], ([terminated], [truncated], [won]) = report.alive.tolist(), report.ending.tolist()
+        observations, rewards, infos, fallen = {}, {}, {}, []
+        for agent, place in self.playing.items():
+            observations[agent] = {"observation": views[place], "action_mask": masks[place]}
+            rewards[agent] = earned[place]
+            infos[agent] = {"won": won, "masked_actions": masked[place]}
+            if not alive[place]:
+                fallen.append(agent)
+        terminations = dict.fromkeys(self.playing, terminated)
+        truncations = dict.fromkeys(self.playing, truncated)
+        for agent in () if self._keep_dead else fallen:
+            terminations[agent], truncations[agent] = True, False
+            del self.playing[agent]
+        if terminated or truncated:
+            self.playing = {}
+        return observations, rewards, terminations, truncations, infos
 
 
 class ParallelBattle(ParallelEnv):
@@ -25,27 +73,21 @@ class ParallelBattle(ParallelEnv):
         *,
         control: str = "team",
         render_mode: str | None = None,
-        record: bool = False,
         **options: Any,
     ) -> None:
-        """`options` are max_cycles, reward, keep_dead, fog, moves and defenders."""
+        """`options` are those of `Options`."""
         self.render_mode = view.check_render_mode(render_mode)
         both_sides = one_of("control", control, ("team", "both")) == "both"
-        record = record or render_mode is not None
-        self._battles = battles = Battles(
-            1, scenario, both_sides=both_sides, record=record, **options
-        )
+        self._battles = battles = Battles(1, scenario, Options.of(options, render_mode), both_sides)
         self._screen = view.Screen(battles, 0, render_mode)
         self.metadata = view.metadata_of(battles)
-        self.possible_agents = list(self.metadata["agent_names"])
+        self.possible_agents = names = list(self.metadata["agent_names"])
         self.agents: list[str] = []
-        self._action_count = len(battles.action_names)
-        self._team_size = len(battles.agents[0])
-        self._slots = {agent: slot for slot, agent in enumerate(self.possible_agents)}
-        self._playing: list[list[tuple[str, int]]] = []  # by side: name and place in its report
+        self._names = frozenset(names)
+        self._sides = [_Side(battles, rows) for rows in battles.agents if len(rows)]
         # One observation space serves all; action spaces are sampled, so each has its own.
-        self.observation_spaces = dict.fromkeys(self._slots, view.observation_space(battles))
-        self.action_spaces = {agent: spaces.Discrete(self._action_count) for agent in self._slots}
+        self.observation_spaces = dict.fromkeys(names, view.observation_space(battles))
+        self.action_spaces = {agent: spaces.Discrete(len(battles.action_names)) for agent in names}
         self.state_space = view.state_space(battles)
 
     def observation_space(self, agent: str) -> spaces.Space:
@@ -58,33 +100,18 @@ class ParallelBattle(ParallelEnv):
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[ByAgent, ByAgent]:
         reports = self._battles.reset({0: seed}, options)
-        sides = self.possible_agents[: self._team_size], self.possible_agents[self._team_size :]
-        self._playing = [
-            [
-                (agent, place)
-                for place, agent in enumerate(names)
-                if self._battles.keep_dead or report.alive[0, place]
-            ]
-            for names, report in zip(sides, reports, strict=True)
-        ]
+        for side, report in zip(self._sides, reports, strict=False):
+            side.muster(report)
         observations, *_, infos = self._tell(reports)
         return observations, infos
 
-    def step(self, actions: ByAgent) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
+    def step(self, actions: ByAgent) -> Results:
         if not self.agents:
             raise RuntimeError("no episode is running: call reset() first")
-        orders, count = [0] * len(self._slots), self._action_count
-        if not actions.keys() <= self._slots.keys():
-            stranger = next(agent for agent in actions if agent not in self._slots)
+        if not self._names.issuperset(actions):
+            stranger = next(agent for agent in actions if agent not in self._names)
             raise ValueError(f"{stranger!r} is not an agent of this battle")
-        for agent in self.agents:
-            action: Any = actions.get(agent)
-            if type(action) not in (int, np.int64) or not 0 <= action < count:
-                action = agent_action(agent, action, count)
-            orders[self._slots[agent]] = action
-        team, enemy = orders[: self._team_size], orders[self._team_size :]
-        sides = np.array([team], np.int64), np.array([enemy], np.int64) if enemy else None
-        return self._tell(self._battles.step(*sides))
+        return self._tell(self._battles.step(*[side.orders(actions) for side in self._sides]))
 
     def state(self) -> np.ndarray:
         return self._battles.state()[0]
@@ -99,27 +126,12 @@ class ParallelBattle(ParallelEnv):
     def close(self) -> None:
         self._screen.close()
 
-    def _tell(
-        self, reports: tuple[Report, Report]
-    ) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
-        observations, rewards, terminations, truncations, infos = {}, {}, {}, {}, {}
-        keep_dead = self._battles.keep_dead
-        for side, (playing, report) in enumerate(zip(self._playing, reports, strict=True)):
-            if not playing:
-                continue
-            views, masks = report.observation[0], report.action_mask[0]
-            earned, masked = report.rewards[0].tolist(), report.masked[0].tolist()
-            alive = report.alive[0].tolist()
-            terminated, truncated, won = report.ending[:, 0].tolist()
-            for agent, place in playing:
-                observations[agent] = {"observation": views[place], "action_mask": masks[place]}
-                rewards[agent] = earned[place]
-                terminations[agent] = done = terminated or not (alive[place] or keep_dead)
-                truncations[agent] = truncated and not done
-                infos[agent] = {"won": won, "masked_actions": int(masked[place])}
-            self._playing[side] = [
-                entry for entry in playing if not (truncated or terminations[entry[0]])
-            ]
-        self.agents = [agent for playing in self._playing for agent, _ in playing]
+    def _tell(self, reports: tuple[Report, Report]) -> Results:
+        results = self._sides[0].tell(reports[0])
+        self.agents = list(self._sides[0].playing)
+        if len(self._sides) > 1 and self._sides[1].playing:
+            for ours, theirs in zip(results, self._sides[1].tell(reports[1]), strict=True):
+                ours.update(theirs)
+            self.agents += self._sides[1].playing
         self._screen.follow()
-        return observations, rewards, terminations, truncations, infos
+        return results

@@ -14,7 +14,16 @@ def on_open_ground(ground: np.ndarray, x: int, y: int, size: int, place: str) ->
         raise ValueError(f"{place} is off the {width}×{height} map, whose top left is [0, 0]")
     worst = Terrain(ground[y : y + size, x : x + size].max())
     if worst >= Terrain.FOREST:
-        raise ValueError(f"{place} stands in {worst.name.lower()}")
+        raise ValueError(f"{place} stands in {worst.name.lower()}{_advice(ground, x, y, size)}")
+
+
+def _advice(ground: np.ndarray, x: int, y: int, size: int) -> str:
+    worst = np.lib.stride_tricks.sliding_window_view(ground, (size, size)).max(axis=(2, 3))
+    ys, xs = np.nonzero(worst < Terrain.FOREST)
+    if not len(xs):
+        return "; clear some ground for it"
+    nearest = np.argmin((xs - x) ** 2 + (ys - y) ** 2)
+    return f"; the nearest open ground is at [{xs[nearest]}, {ys[nearest]}]"
 
 
 def playable(scenario: Scenario, places: Sequence[str]) -> None:
@@ -24,7 +33,7 @@ def playable(scenario: Scenario, places: Sequence[str]) -> None:
     for index, (x, y, size) in enumerate(units[["post_x", "post_y", "size"]].tolist()):
         footprint = owner[y : y + size, x : x + size]
         if footprint.max() >= 0:
-            raise ValueError(f"{places[index]} overlaps {places[footprint.max()]}")
+            raise ValueError(f"{places[index]} overlaps {places[footprint.max()]}; move one")
         footprint[:] = index
     if not len(scenario.agents(TEAM)):
         raise ValueError("team: has no unit that can attack")
@@ -33,13 +42,15 @@ def playable(scenario: Scenario, places: Sequence[str]) -> None:
         raise ValueError('enemy: mark a unit with target = true, or set win = "all"')
     regions = _regions(scenario.walking_grid() == OPEN)[1:-1, 1:-1]
     stances = _stances(scenario, regions, owner)
-    for index in objectives:
+    for index in objectives.tolist():
         unit = units[index]
         comes_to_us = unit["walk_cycles"] and any(
             tiles[unit["post_y"], unit["post_x"]] for tiles in stances.values()
         )
         if not comes_to_us and not any(_hits(unit, *key, tiles) for key, tiles in stances.items()):
-            raise ValueError(f"{places[index]} is out of reach of every unit of the team")
+            raise ValueError(
+                f"{places[index]} is out of reach of every unit of the team; open a way to it"
+            )
 
 
 def _stances(

@@ -1,5 +1,7 @@
 """One step of one battle. Each unit has one pending event, so quiet cycles cost nothing."""
 
+from typing import Any
+
 import numpy as np
 
 from wargus_lite.battle import combat, defenders
@@ -21,6 +23,7 @@ from wargus_lite.compiled import lowest_bit, rare_rule, rule
 from wargus_lite.generator import below
 
 BLOCKED_CYCLES = 15  # how long a unit waits when its way is shut
+_ON_THE_SPOT: Any = np.int16(0)  # a range, of the same type as a unit's
 
 
 @rare_rule
@@ -129,7 +132,7 @@ def _decide(battle: Battle, paths: Paths, index: int, next_step: int) -> None:
         unit.goal = NO_GOAL
         return
     else:
-        goal = Goal(unit.post_x, unit.post_y, unit.size, np.int16(0), np.int16(0))
+        goal = Goal(unit.post_x, unit.post_y, unit.size, _ON_THE_SPOT, _ON_THE_SPOT)
     if victim == NOBODY and mobile and not approach(battle, paths, index, goal):
         unit.due = cycle + BLOCKED_CYCLES
         if not unit.commanded:  # it fights whoever stands in its way

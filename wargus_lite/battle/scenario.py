@@ -41,9 +41,12 @@ class Scenario:
 
     def without(self, *kinds: str) -> "Scenario":
         """The same battle with the team's units of these types left out."""
-        if unknown := set(kinds) - set(self.kinds):
-            raise ValueError(f"{self.name} has no {' or '.join(sorted(unknown))}")
-        kept = (self.units["side"] == ENEMY) | ~np.isin(self.kinds, kinds)
+        enemy = self.units["side"] == ENEMY
+        if unknown := set(kinds) - set(_select(self.kinds, ~enemy)):
+            raise ValueError(f"the team of {self.name} has no {' or '.join(sorted(unknown))}")
+        kept = enemy | ~np.isin(self.kinds, kinds)
+        if not (kept & ~enemy & (self.units["attack_cycles"] * self.units["present"] > 0)).any():
+            raise ValueError(f"that leaves the team of {self.name} no unit that can attack")
         return replace(
             self,
             name=f"{self.name} without {', '.join(kinds)}",

@@ -36,6 +36,8 @@ def read_scenario(path: Path) -> Scenario:
         return parse_scenario(path.read_text(encoding="utf-8-sig"), path.stem)
     except UnicodeDecodeError:
         raise ValueError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    except RecursionError:
+        raise ValueError(f"{path}: its brackets are nested too deeply") from None
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 
@@ -57,10 +59,11 @@ def parse_scenario(text: str, name: str = "custom") -> Scenario:
                 raise ValueError(f"{label} #{number}.type: {cause}")
             for x, y in group.at:
                 place = f"{label} #{number}: the {group.type} at [{x}, {y}]"
+                if group.target and file.win == "all":
+                    raise ValueError(f'{place} is a target, but win is "all"')
                 placement_checks.on_open_ground(ground, x, y, types[group.type].size, place)
-                placed.append(
-                    (_place(file, group, types[group.type], side, x, y), group.type, place)
-                )
+                unit = _place(file, group, types[group.type], side, x, y)
+                placed.append((unit, group.type, place))
     placed.sort(key=lambda entry: (entry[0]["side"], entry[0]["attack_cycles"] == 0))
     units, kinds, places = zip(*placed, strict=True)
     looks = tuple(types[kind].like or _nearest_look(types[kind]) for kind in kinds)
@@ -84,8 +87,6 @@ def placement(unit_type: UnitType, side: int) -> np.ndarray:
 def _place(
     file: ScenarioFile, group: Group, unit_type: UnitType, side: int, x: int, y: int
 ) -> np.ndarray:
-    if group.target and file.win == "all":
-        raise ValueError(f'the {group.type} at [{x}, {y}] is a target, but win is "all"')
     unit = placement(unit_type, side)
     unit["present"], unit["post_x"], unit["post_y"] = 1, x, y
     unit["objective"] = group.target or file.win == "all"

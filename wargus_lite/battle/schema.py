@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from collections import Counter
 from collections.abc import Iterable
 from typing import Annotated, Any, Self, TypeVar
 
@@ -19,15 +20,17 @@ from wargus_lite.battle.scenario import DEFAULT_REWARDS, DEFAULT_STEPS, MAX_STEP
 from wargus_lite.battle.types import Behaviour, Missile
 
 BEHAVIOURS = tuple(behaviour.name.lower() for behaviour in Behaviour)
+_SPELLINGS = {"armour": "armor", "behavior": "behaviour", "lumber_mill": "lumbermill"}
 
 
 def normal(name: str) -> str:
-    return re.sub(r"[\s-]+", "_", name.strip().lower())
+    name = re.sub(r"[\s-]+", "_", name.strip().lower())
+    return _SPELLINGS.get(name, name)
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> str:
     known = list(known)
-    close = difflib.get_close_matches(name, known, n=1)
+    close = difflib.get_close_matches(name.lower(), known, n=1)
     advice = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(known)}"
     return f"unknown {what} {name!r}; {advice}"
 
@@ -47,13 +50,21 @@ def _normal_keys(table: Any) -> Any:
     if not isinstance(table, dict):
         return table
     names = [normal(key) for key in table]
-    if twice := next((name for name in names if names.count(name) > 1), None):
-        raise ValueError(f"{twice!r} is given twice")
-    return dict(zip(names, table.values(), strict=True))
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
+        raise ValueError(f"{twice[0]!r} is given twice")
+    return dict(zip(names, map(_whole, table.values()), strict=True))
+
+
+def _whole(value: Any) -> Any:
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _positions(at: Any) -> Any:
     return [at] if isinstance(at, list) and at and not isinstance(at[0], list) else at
+
+
+def _groups(groups: Any) -> Any:
+    return [groups] if isinstance(groups, dict) else groups  # [team] for [[team]]
 
 
 Name = Annotated[str, AfterValidator(normal)]
@@ -104,9 +115,8 @@ class UnitType(Table):
             "a unit that walks or does damage needs attack_cycles above 0": (
                 (damage or self.walk_cycles) and not self.attack_cycles
             ),
-            "a unit that attacks needs a range of at least 1": self.attack_cycles
-            and not self.range,
-            "min_range is greater than range": self.min_range > self.range,
+            "a unit that attacks needs a range of 1 or more": self.attack_cycles and not self.range,
+            "min_range must not be greater than range": self.min_range > self.range,
             "release_cycle must be less than attack_cycles": (
                 self.attack_cycles and self.release_cycle >= self.attack_cycles
             ),
@@ -141,8 +151,8 @@ class ScenarioFile(Table):
     max_cycles: Annotated[int, Field(ge=1, le=MAX_STEPS)] = DEFAULT_STEPS
     rewards: Rewards = Rewards()
     types: Annotated[dict[str, dict[str, Any]], BeforeValidator(_normal_keys)] = {}
-    team: Annotated[list[Group], Field(min_length=1)]
-    enemy: Annotated[list[EnemyGroup], Field(min_length=1)]
+    team: Annotated[list[Group], BeforeValidator(_groups), Field(min_length=1)]
+    enemy: Annotated[list[EnemyGroup], BeforeValidator(_groups), Field(min_length=1)]
 
 
 T = TypeVar("T", bound=Table)

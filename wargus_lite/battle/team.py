@@ -14,6 +14,7 @@ from wargus_lite.battle import view
 from wargus_lite.battle.batch import Battles
 from wargus_lite.battle.catalogue import Source
 from wargus_lite.battle.kernels import Report
+from wargus_lite.battle.options import Options
 from wargus_lite.battle.recording import Recording
 
 Observation = dict[str, np.ndarray]
@@ -29,18 +30,15 @@ class _Command:
         scenario: Source,
         opponent: Opponent | None,
         render_mode: str | None,
-        record: bool = False,
-        control: str = "team",
         **options: Any,
     ) -> None:
-        if control != "team":
-            raise ValueError("control is for the PettingZoo views; here, pass an opponent policy")
+        if options.get("control") == "team":  # which is what this view does anyway
+            del options["control"]
         if opponent is not None and not callable(opponent):
             raise ValueError("opponent must be a policy; for a scripted AI, pass defenders=")
-        record = record or view.check_render_mode(render_mode) is not None
-        self.battles = battles = Battles(
-            *shape or (1,), scenario, both_sides=opponent is not None, record=record, **options
-        )
+        checked = Options.of(options, view.check_render_mode(render_mode))
+        count = shape[0] if shape else 1
+        self.battles = battles = Battles(count, scenario, checked, opponent is not None)
         self.metadata = view.metadata_of(battles)
         team = len(battles.agents[0])
         names = self.metadata["agent_names"]
@@ -65,18 +63,17 @@ class _Command:
         return {
             "won": report.ending[2],
             "unit_rewards": report.rewards,
-            "masked_actions": report.masked.sum(axis=1),
+            "masked_actions": np.add.reduce(report.masked, 1, np.int64),
             "battle": self.battles.rows.status["battle"].astype(np.int64),
         }
 
     def _checked(self, actions: Any, side: int) -> np.ndarray:
         names, count = self._names[side], len(self.battles.action_names)
-        return action_array(actions, (*self._shape, len(names)), names, count).reshape(
-            -1, len(names)
-        )
+        orders = action_array(actions, (*self._shape, len(names)), names, count)
+        return orders if self._shape else orders[None]
 
     def _remember(self, team: Report, enemy: Report) -> Report:
-        self.mask = team.action_mask.astype(bool)
+        self.mask = team.action_mask.view(bool).copy()
         if self._opponent is not None:
             rows = slice(None) if self._shape else 0
             self._enemy_view = _observation(enemy, rows)
@@ -98,7 +95,7 @@ class TeamBattle(gymnasium.Env):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        """`options` are max_cycles, reward, keep_dead, fog, moves, defenders and record."""
+        """`options` are those of `Options`."""
         self._command = command = _Command((), scenario, opponent, render_mode, **options)
         self._screen = view.Screen(command.battles, 0, render_mode)
         self.render_mode, self.metadata = render_mode, command.metadata
@@ -156,7 +153,7 @@ class VectorBattle(VectorEnv):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        """`options` are those of the single view, and `threads`."""
+        """`options` are those of `Options`."""
         self._command = command = _Command((num_envs,), scenario, opponent, render_mode, **options)
         shown = range(num_envs if render_mode == "rgb_array" else 1)
         self._screens = [view.Screen(command.battles, row, render_mode) for row in shown]
@@ -169,6 +166,7 @@ class VectorBattle(VectorEnv):
         )
         self.action_space = batch_space(command.action_space, num_envs)
         self.single_state_space = view.state_space(command.battles)
+        self._every_row = np.ones(num_envs, bool)
 
     def reset(
         self,
@@ -180,15 +178,18 @@ class VectorBattle(VectorEnv):
         report = self._command.reset(seeds, options)
         touched = np.zeros(self.num_envs, bool)
         touched[list(seeds)] = True
-        return _observation(report, slice(None)), self._infos(report, touched)
+        infos = self._infos(report, touched)
+        for key in "won", "battle":  # as in Gymnasium's own, the other rows hold zeros
+            infos[key][~touched] = 0
+        return _observation(report, slice(None)), infos
 
     def step(
         self, actions: Any
     ) -> tuple[Observation, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         report = self._command.step(actions)
         observation = {"observation": report.observation, "action_mask": report.action_mask}
-        infos = self._infos(report, np.ones(self.num_envs, bool))
-        return observation, report.rewards.sum(axis=1), report.ending[0], report.ending[1], infos
+        rewards, infos = np.add.reduce(report.rewards, 1), self._infos(report, self._every_row)
+        return observation, rewards, report.ending[0], report.ending[1], infos
 
     def action_masks(self) -> np.ndarray:
         return self._command.mask.reshape(self.num_envs, -1).copy()

@@ -87,7 +87,7 @@ UNIT = _record(
 STATUS = _record(i4="cycle steps battle winner over first_turn events")
 RULES = _record(
     f8="kill friendly_kill death win",
-    i4="width height team_size max_steps credit fog moves keep_dead",
+    i4="width height team_size max_steps credit fog keep_dead",
 )
 EVENT = _record(i4="cycle value", i2="kind unit other x y")
 

@@ -35,7 +35,7 @@ def metadata_of(battles: Battles) -> dict[str, Any]:
         "unit_types": battles.scenario.kinds,
         "agent_names": tuple(names[row] for side in battles.agents for row in side),
         "action_names": battles.action_names,
-        "fog": bool(battles.rows.rules["fog"][0]),
+        "fog": battles.options.fog,
     }
 
 
@@ -93,11 +93,11 @@ class Screen:
         from wargus_lite.battle.drawing import Viewer
 
         battles, row, (count, last) = self._battles, self._row, self._known
-        log = battles._events[row]
+        log = battles.events[row]
         if self._viewer is None or len(log) < count or log[count - 1] is not last:
             self._viewer = Viewer(battles.recording(row))
             self._shown = self._shown if self._viewer.cycles else None
-            log = battles._events[row]
+            log = battles.events[row]
         else:
             status = battles.rows.status[row]
             for events in log[count:]:

@@ -5,10 +5,29 @@ A new case fails `test_stored_trajectory`, whose message gives the hash to store
 
 from pathlib import Path
 
-from tests.wargus_lite.contract.support import Case
+from tests.wargus_lite.contract.support import Case, last_legal_action
 
 MODELS = Path(__file__).parents[1] / "tabular" / "models"
+EXAMPLE = Path(__file__).parents[3] / "assets" / "example-battle.toml"
 CASES = [
+    Case("Battle-v0", {}, "252b1b3ea742"),
+    Case(
+        "Battle-v0", {"scenario": "transfer2", "max_cycles": 14, "reward": "killer"}, "e04cb366bf5a"
+    ),
+    Case(
+        "Battle-v0",
+        {"scenario": "generated", "max_cycles": 25, "fog": True, "moves": True}
+        | {"reward": "damage", "defenders": "rush"},
+        "09785ce21a3d",
+    ),
+    Case(
+        "Battle-v0",
+        {"scenario": "mirror", "max_cycles": 30, "reward": "team", "keep_dead": True},
+        "02b2490dd560",
+        gym={"opponent": last_legal_action},
+        zoo={"control": "both"},
+    ),
+    Case("Battle-v0", {"scenario": EXAMPLE, "max_cycles": 30, "keep_dead": True}, "2264cc2dbbd3"),
     Case("UavMission-v0", {}, "8b15db588e6a"),
     Case(
         "UavMission-v0",

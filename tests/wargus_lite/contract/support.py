@@ -23,7 +23,8 @@ class Case:
 
     def __str__(self):
         settings = self.settings | self.zoo | self.gym
-        shown = {key: Path(str(value)).name for key, value in settings.items()}
+        shown = {key: getattr(value, "__name__", value) for key, value in settings.items()}
+        shown = {key: Path(str(value)).name for key, value in shown.items()}
         return ",".join([self.env_id, *(f"{key}={value}" for key, value in shown.items())])
 
     def parallel(self, **more):
@@ -61,11 +62,21 @@ def legal_actions(env, observations, rng):
     return actions
 
 
+def last_legal_action(observation):
+    """An opponent without a memory, so that copies and batches of it agree."""
+    return observation["action_mask"].cumsum(axis=-1).argmax(axis=-1)
+
+
 def any_action(space, rng):
     """A random action of a Gymnasium view, masked or not."""
     if isinstance(space, gymnasium.spaces.Discrete):
         return int(rng.random() * space.n)
-    return (rng.random(space.shape) * space.nvec).astype(np.int64)
+    return (rng.random(space.shape) * action_counts(space)).astype(np.int64)
+
+
+def action_counts(space):
+    """Gymnasium batches a MultiDiscrete space as a Box."""
+    return space.high + 1 if isinstance(space, gymnasium.spaces.Box) else space.nvec
 
 
 def play(env, seed, rng=None):

@@ -7,6 +7,7 @@ import pytest
 from gymnasium.spaces import Discrete
 
 from tests.wargus_lite.contract.support import (
+    action_counts,
     any_action,
     assert_same,
     legal_actions,
@@ -55,12 +56,17 @@ def test_an_action_for_a_dead_agent_is_ignored(case):
             assert_same(env.step(dict.fromkeys(env.possible_agents, 0) | actions), result)
 
 
+def is_limited(observation):
+    """Some action is masked, but not all but one, as for the dead, whose actions are ignored."""
+    return 1 < mask_of(observation).sum() < len(mask_of(observation))
+
+
 def test_a_masked_action_holds_and_is_counted(case):
     env, rng = case.parallel(), np.random.default_rng(0)
     observations, _ = env.reset(seed=0)
     if mask_of(observations[env.agents[0]]) is None:
         pytest.skip("every action is legal")
-    while not (limited := [a for a in env.agents if not mask_of(observations[a]).all()]):
+    while not (limited := [a for a in env.agents if is_limited(observations[a])]):
         observations = env.step(legal_actions(env, observations, rng))[0]
     agent, actions, twin = limited[0], legal_actions(env, observations, rng), copy.deepcopy(env)
     *masked, masked_infos = env.step(actions | {agent: mask_of(observations[agent]).argmin()})
@@ -93,7 +99,7 @@ def test_a_bad_gymnasium_action_names_its_agent_and_changes_nothing(case):
         twin.reset(seed=0)
         space = env.action_space
         good = any_action(space, np.random.default_rng(0))
-        limit = space.n if isinstance(space, Discrete) else space.nvec
+        limit = space.n if isinstance(space, Discrete) else action_counts(space)
         for bad in limit, good - limit, good + 0.5, np.zeros((7, 7, 7), int), None:
             with pytest.raises(ValueError, match=agent):
                 env.step(bad)
