@@ -18,6 +18,7 @@ COMMANDS: dict[str, str] = {
     "simulate": "Simulate participants in the UAV mission",
     "fit": "Fit and compare the behavioral models",
     "recover": "Check on simulated data that fit finds the true model",
+    "benchmark": "Measure the battle's speed beside SMAX and MAgent2",
 }
 
 

@@ -1,0 +1,80 @@
+"""Probes of SMAX and MAgent2. This file stands alone, so that any interpreter can run it."""
+
+import json
+import sys
+import time
+from importlib import metadata
+from typing import Any
+
+
+def smax(batch: int, seconds: float, seed: int) -> dict[str, Any]:
+    """Random legal actions; the step is jitted and vmapped, and returns observations and masks."""
+    import jax
+    import jax.numpy as jnp
+    from jaxmarl import make
+    from jaxmarl.environments.smax import map_name_to_scenario
+
+    env = make("HeuristicEnemySMAX", scenario=map_name_to_scenario("10m_vs_11m"))
+
+    def settled(state: Any) -> Any:  # weakly typed arrays would make the step compile twice
+        return jax.tree.map(lambda leaf: jnp.array(leaf, jnp.asarray(leaf).dtype), state)
+
+    def start(key: Any) -> Any:
+        state = env.reset(key)[1]
+        return settled(state), env.get_avail_actions(state)
+
+    def choose(key: Any, masks: Any) -> Any:
+        key, step_key, draw_key = jax.random.split(key, 3)
+        legal = jnp.stack([masks[agent] for agent in env.agents])
+        drawn = jax.random.categorical(draw_key, jnp.where(legal, 0.0, -jnp.inf))
+        return key, step_key, dict(zip(env.agents, drawn, strict=True))
+
+    def step(key: Any, state: Any, actions: Any) -> Any:
+        observations, state, rewards, dones, _ = env.step(key, state, actions)
+        return settled(state), env.get_avail_actions(state), observations, rewards, dones
+
+    start, choose, step = (jax.jit(jax.vmap(function)) for function in (start, choose, step))
+    keys = jax.random.split(jax.random.PRNGKey(seed), batch)
+    state, masks = start(keys)
+    finished: list[float] = []
+    costs: list[float] = []
+    while len(costs) < 5 or sum(costs[2:]) < seconds:  # the first two calls may compile
+        keys, step_keys, actions = jax.block_until_ready(choose(keys, masks))
+        began = time.process_time()
+        state, masks, *_ = jax.block_until_ready(step(step_keys, state, actions))
+        finished.append(time.process_time())
+        costs.append(finished[-1] - began)
+    steps = batch * len(costs[2:])
+    return {
+        "rate": steps / sum(costs[2:]),
+        "with_policy": steps / (finished[-1] - finished[1]),
+        "start": finished[0],
+        "version": f"jaxmarl {metadata.version('jaxmarl')}, jax {metadata.version('jax')}",
+    }
+
+
+def magent2(seconds: float, seed: int) -> dict[str, Any]:
+    """Living agents' steps under random actions, all of which are legal."""
+    import numpy as np
+    from magent2.environments import battle_v4
+
+    env, random = battle_v4.parallel_env(map_size=25), np.random.default_rng(seed)
+    env.reset(seed=seed)
+    count, steps, cost = env.action_space(env.agents[0]).n, 0, 0.0
+    while cost < seconds:
+        drawn = random.integers(count, size=len(env.agents)).tolist()
+        actions = dict(zip(env.agents, drawn, strict=True))
+        began = time.process_time()
+        env.step(actions)
+        if not env.agents:
+            env.reset()
+        cost, steps = cost + time.process_time() - began, steps + len(actions)
+    return {"rate": steps / cost, "version": f"magent2 {metadata.version('magent2')}"}
+
+
+if __name__ == "__main__":
+    try:
+        result = globals()[sys.argv[1]](**json.loads(sys.argv[2]))
+    except ModuleNotFoundError as error:
+        result = {"missing": f"{error.name} is not installed"}
+    print(f"\n{json.dumps(result)}")

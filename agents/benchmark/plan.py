@@ -1,0 +1,121 @@
+"""Which probes a benchmark runs, and how each gets a process and a core."""
+
+import json
+import os
+import platform
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from agents.evaluation.workers import Job
+
+SCRIPTS = "random", "roles"
+BATCHES = 32, 128
+LEAK_STEPS = 1_000_000
+# The size of each battle in the test of growth: units, width, height and batch.
+SCALES = {
+    "base": (24, 40, 25, 32),
+    "units": (240, 40, 25, 32),
+    "area": (24, 125, 80, 32),
+    "batch": (24, 40, 25, 320),
+}
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+@dataclass(frozen=True)
+class Plan:
+    env_id: str  # "MODULE:ID"
+    seconds: float
+    seed: int
+    smax_batches: Sequence[int]
+    peer_python: str
+
+    def jobs(self, scratch: Path) -> dict[str, Job]:
+        """To be run in order, one at a time. `scratch` is an empty folder."""
+        timed: dict[str, Any] = {"seconds": self.seconds, "seed": self.seed}
+        ours, peer = partial(self._ours, scratch), partial(self._peer, **timed)
+        jobs: dict[str, Job] = {"start": partial(self._start, scratch)}
+        for script in SCRIPTS:
+            for batch in BATCHES:
+                probe = partial(ours, "vector", batch=batch, script=script, **timed)
+                jobs[f"vector-{script}-{batch}"] = probe
+            jobs[f"parallel-{script}"] = partial(ours, "parallel", script=script, **timed)
+        jobs["fog"] = partial(ours, "vector", batch=BATCHES[0], script="roles", fog=True, **timed)
+        effort = max(round(200 * self.seconds), 2)
+        jobs["olpomdp"] = partial(ours, "olpomdp", episodes=effort, seed=self.seed)
+        jobs["threads"] = partial(ours, "threads", batch=512, calls=effort, seed=self.seed)
+        for name, (*size, batch) in SCALES.items():
+            (path := scratch / f"{name}.toml").write_text(open_field(*size), encoding="utf-8")
+            jobs[f"scale-{name}"] = partial(ours, "scale", scenario=str(path), batch=batch, **timed)
+        jobs["leak"] = partial(ours, "leak", steps=LEAK_STEPS, seed=self.seed)
+        jobs["magent2"] = partial(peer, "magent2")
+        return jobs | {
+            f"smax-{size}": partial(peer, "smax", batch=size) for size in self.smax_batches
+        }
+
+    def _start(self, scratch: Path) -> dict[str, Any]:
+        cold, warm = self._ours(scratch, "start"), self._ours(scratch, "start")
+        return {"cold": cold["start"], "warm": warm["start"], "announced": cold["compiled"]}
+
+    def _ours(self, scratch: Path, probe: str, **arguments: Any) -> dict[str, Any]:
+        program = sys.executable, "-m", "agents.benchmark.probes"
+        cache = {"NUMBA_CACHE_DIR": str(scratch / "cache")}  # empty at first
+        done = _run(program, probe, arguments | {"env_id": self.env_id}, cache)
+        if done.returncode:
+            raise ChildProcessError(f"the {probe} probe failed: {_last_line(done.stderr)}")
+        return json.loads(_last_line(done.stdout)) | {"compiled": "compiling" in done.stderr}
+
+    def _peer(self, probe: str, **arguments: Any) -> dict[str, Any]:
+        program = self.peer_python, "-P", str(Path(__file__).with_name("peers.py"))
+        fair = {"JAX_PLATFORMS": "cpu", "JAX_ENABLE_COMPILATION_CACHE": "false"}
+        done = _run(program, probe, arguments, fair)
+        if done.returncode:
+            return {"missing": f"{probe} failed: {_last_line(done.stderr)}"}
+        return json.loads(_last_line(done.stdout))
+
+
+def open_field(units: int, width: int, height: int) -> str:
+    """A scenario: two thirds archers in the west, a third knights in the east, and a mill."""
+    archers, top = 2 * units // 3, height // 2 - 10
+    west = [[index // 20, top + index % 20] for index in range(archers)]
+    east = [[width - 5 - index // 20, top + index % 20] for index in range(units - archers - 1)]
+    ground = "\n".join(["." * width] * height)
+    return (
+        f"ground = '''\n{ground}'''\ndefenders = 'rush'\n"
+        f"[[team]]\ntype = 'archer'\nat = {west}\n"
+        f"[[enemy]]\ntype = 'knight'\nat = {east}\n"
+        f"[[enemy]]\ntype = 'lumbermill'\nat = [{width - 3}, {height // 2}]\ntarget = true\n"
+    )
+
+
+def machine() -> dict[str, Any]:
+    processor, details = platform.processor() or platform.machine(), Path("/proc/cpuinfo")
+    for line in details.read_text().splitlines() if details.exists() else ():
+        if line.startswith("model name"):
+            processor = line.partition(":")[2].strip()
+    pinned = hasattr(os, "sched_setaffinity")
+    return {"processor": processor, "cores": os.cpu_count(), "pinned": pinned}
+
+
+def _run(
+    program: Sequence[str], probe: str, arguments: dict[str, Any], variables: dict[str, str]
+) -> subprocess.CompletedProcess[str]:
+    pin = None
+    if hasattr(os, "sched_setaffinity") and probe != "threads":
+        pin = partial(os.sched_setaffinity, 0, {max(os.sched_getaffinity(0))})
+    return subprocess.run(
+        [*program, probe, json.dumps(arguments)],
+        env=os.environ | _ONE_THREAD | variables,
+        preexec_fn=pin,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+
+
+def _last_line(text: str) -> str:
+    return text.strip().rpartition("\n")[2]

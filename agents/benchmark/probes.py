@@ -1,0 +1,147 @@
+"""Probes of the battle. `env_id` is "MODULE:ID", as `gymnasium.make` takes it.
+
+Times are the process's CPU time, but for the threads, which need the clock on the wall.
+"""
+
+import hashlib
+import json
+import sys
+import time
+import tracemalloc
+from collections.abc import Callable, Iterator
+from importlib import import_module
+from itertools import islice
+from typing import Any
+
+import gymnasium
+import numpy as np
+import pettingzoo
+
+MAP = "transfer2"
+_WARM_UP = 300  # calls, after which the rows are at different points of their episodes
+_Stream = Iterator[tuple[int, float]]  # for each call: the steps that count, and what it cost
+
+
+def start(env_id: str) -> dict[str, Any]:
+    env = gymnasium.make_vec(env_id, 64, scenario=MAP)
+    env.reset(seed=0)
+    env.step(env.action_space.sample())
+    return {"start": time.process_time()}
+
+
+def vector(
+    env_id: str, batch: int, script: str, seconds: float, seed: int, fog: bool = False
+) -> dict[str, Any]:
+    env = gymnasium.make_vec(env_id, batch, scenario=MAP, fog=fog)
+    return _rates(_vector_steps(env, script, seed), seconds)
+
+
+def parallel(env_id: str, script: str, seconds: float, seed: int) -> dict[str, Any]:
+    return _rates(_parallel_steps(env_id, script, seed), seconds)
+
+
+def olpomdp(env_id: str, episodes: int, seed: int) -> dict[str, Any]:
+    """Ten runs from scratch. The steps of a run that is done, while the rest go on, don't count."""
+    from agents.olpomdp import BattleFeatures, learn
+
+    env, seeds = gymnasium.make_vec(env_id, 10, scenario=MAP), range(seed, seed + 10)
+    features = BattleFeatures(env.metadata)
+    weights = np.zeros((10, len(env.metadata["agent_names"]), features.size))
+    learn(env, features, weights, 2, range(seed + 10, seed + 20))
+    began = time.process_time()
+    history = learn(env, features, weights, episodes, seeds)
+    return {"rate": int(history.steps.sum()) / (time.process_time() - began)}
+
+
+def threads(env_id: str, batch: int, calls: int, seed: int) -> dict[str, Any]:
+    """One thread and two take turns, so that both meet the same load on the machine."""
+    envs = [gymnasium.make_vec(env_id, batch, scenario=MAP, threads=count) for count in (1, 2)]
+    streams = [_vector_steps(env, "roles", seed, time.perf_counter) for env in envs]
+    costs = [[cost for _, cost in pair] for pair in islice(zip(*streams, strict=True), calls)]
+    one, two = np.sum(costs, axis=0)
+    ends = [env.step(np.zeros(env.action_space.shape or (), int))[0] for env in envs]
+    digests = {hashlib.sha256(end["observation"]).digest() for end in ends}
+    return {"gain": one / two, "identical": len(digests) == 1}
+
+
+def scale(env_id: str, scenario: str, batch: int, seconds: float, seed: int) -> dict[str, Any]:
+    """The time of a call under random actions, the peak of memory, and the observations' size."""
+
+    def calls(rows: int) -> _Stream:
+        env = gymnasium.make_vec(env_id, rows, scenario=scenario)
+        return ((1, cost) for _, cost in _vector_steps(env, "random", seed))
+
+    next(calls(1))  # loads the compiled code
+    tracemalloc.start()
+    stream = calls(batch)
+    list(islice(stream, 3))
+    memory = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    observation = gymnasium.make_vec(env_id, 1, scenario=scenario).reset()[0]["observation"]
+    rate = _rates(stream, seconds, warm_up=30)["rate"]
+    return {"time": 1 / rate, "memory": memory, "observations": batch * observation.nbytes}
+
+
+def leak(env_id: str, steps: int, seed: int) -> dict[str, Any]:
+    """How far the process's peak memory rises, once the path cache is full."""
+    import resource
+
+    env = gymnasium.make_vec(env_id, 16, scenario=MAP)
+    streams = _vector_steps(env, "random", seed), _parallel_steps(env_id, "random", seed)
+    peaks = []
+    for share in 0.25, 1:
+        for stream, calls in zip(streams, (steps / 16, steps / 50), strict=True):
+            sum(cost for _, cost in islice(stream, int(share * calls)))
+        peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+    return {"growth": (peaks[1] - peaks[0]) * (1 if sys.platform == "darwin" else 1024)}
+
+
+def _vector_steps(
+    env: Any, script: str, seed: int, clock: Callable[[], float] = time.process_time
+) -> _Stream:
+    """A row's reset costs time, but is not counted as a step."""
+    from agents.scripted import Script
+
+    policy, (observation, _), resetting = (
+        Script(script, env.metadata, seed),
+        env.reset(seed=seed),
+        0,
+    )
+    while True:
+        actions = policy(observation)
+        began = clock()
+        observation, _, terminated, truncated, _ = env.step(actions)
+        yield env.num_envs - resetting, clock() - began
+        resetting = int(np.count_nonzero(terminated | truncated))
+
+
+def _parallel_steps(env_id: str, script: str, seed: int) -> _Stream:
+    """Counts the living agents' steps."""
+    from agents.scripted import Script
+
+    module, name = env_id.split(":")
+    import_module(module)
+    env = pettingzoo.make("parallel", name, scenario=MAP)
+    policy, (observations, _) = Script(script, env.metadata, seed), env.reset(seed=seed)
+    while True:
+        seen = [observations[agent] for agent in env.agents]
+        chosen = policy({key: np.array([each[key] for each in seen]) for key in seen[0]})
+        actions = dict(zip(env.agents, chosen.tolist(), strict=True))
+        began = time.process_time()
+        observations = env.step(actions)[0]
+        if not env.agents:
+            observations = env.reset()[0]
+        yield len(actions), time.process_time() - began
+
+
+def _rates(stream: _Stream, seconds: float, warm_up: int = _WARM_UP) -> dict[str, Any]:
+    list(islice(stream, warm_up))
+    began, steps, total = time.process_time(), 0, 0.0
+    while total < seconds:
+        count, cost = next(stream)
+        steps, total = steps + count, total + cost
+    return {"rate": steps / total, "with_policy": steps / (time.process_time() - began)}
+
+
+if __name__ == "__main__":
+    print(json.dumps(globals()[sys.argv[1]](**json.loads(sys.argv[2]))))

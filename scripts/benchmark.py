@@ -1,0 +1,62 @@
+"""Measure the battle's speed beside SMAX and MAgent2."""
+
+import shutil
+import sys
+from dataclasses import asdict
+from datetime import UTC, datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+import typer
+
+from agents.benchmark import report
+from agents.benchmark.plan import Plan, machine
+from wargus_lite_scripts.output import Out, Seed, open_run
+from wargus_lite_scripts.terminal import console, print_table, printable, progress_bar, run_command
+
+SMAX_BATCHES = 16, 64, 256
+
+
+def main(
+    seconds: Annotated[
+        float, typer.Option(min=0.01, max=60, help="CPU seconds of stepping in each probe.")
+    ] = 2.0,
+    smax_batch: Annotated[
+        list[int] | None,
+        typer.Option(min=1, max=2**16, help=f"Repeat it for several; by default {SMAX_BATCHES}."),
+    ] = None,
+    peer_python: Annotated[
+        str | None,
+        typer.Option(metavar="PATH", help="The interpreter that has the peers; by default this."),
+    ] = None,
+    seed: Seed = 0,
+    out: Out = None,
+) -> None:
+    """Measure speed, start-up, growth and leaks on one core, beside the peers that are installed.
+
+    It takes about three minutes, and needs an otherwise idle machine.
+    """
+    python = shutil.which(peer_python or sys.executable)
+    if python is None:
+        raise ValueError(f"there is no interpreter {peer_python}")
+    batches = smax_batch or SMAX_BATCHES
+    plan = Plan("wargus_lite:wargus_lite/Battle-v0", seconds, seed, batches, python)
+    settings = asdict(plan) | {"machine": machine()}
+    if out is None:  # so that each run measures afresh
+        settings["started"] = datetime.now(UTC).isoformat(timespec="seconds")
+    with open_run("benchmark", settings, out) as run:
+        with TemporaryDirectory() as scratch, progress_bar("probes") as progress:
+            results = run.map("probes", plan.jobs(Path(scratch)), progress)
+        tables, notes = report.tables(results), report.notes(results)
+        for table in tables:
+            print_table(*table)
+        console.print(printable("\n".join(notes)))
+        with run.file("tables.md") as path:
+            text = "\n\n".join([*(table.markdown() for table in tables), " ".join(notes)])
+            path.write_text(text + "\n", encoding="utf-8")
+        run.finish({"probes": results})
+
+
+if __name__ == "__main__":
+    run_command(main)
