@@ -1,0 +1,149 @@
+"""Each bound's formula, and its coverage on the samples that are hardest for it."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from agents.mces import OpponentModels, bounds, pruning
+from agents.mces.hoeffding import HoeffdingJudge, OpponentAwareJudge
+from agents.mces.racing import BettingJudge
+from agents.mces.sampler import Leads
+from agents.mces.sequences import Sequences
+
+RACES, RISK, EPSILON = 600, 0.1, 0.4
+# One step, so that every first observation is a test of its own, with one neighbour.
+TREE = Sequences(RACES, 2, 1, blank_start=False)
+DELTA = RISK * RACES * np.pi**2 / 6  # which leaves each test exactly RISK
+
+
+def wrongly_trusting_judge(epsilon=EPSILON):
+    """Its belief favours a candidate with a third of the true reward range."""
+    models = OpponentModels(
+        candidate=np.arange(2),
+        start=np.array([0.9, 0.1]),
+        actions=np.eye(2),
+        successor=np.array([[0], [1]]),
+        public=np.ones((RACES, 1), bool),
+        signal=np.ones((2, 2, RACES)),
+        lowest=np.zeros((1, 2)),
+        highest=np.array([[1 / 3, 1]]),
+    )
+    return OpponentAwareJudge(TREE, 1, epsilon, DELTA, models)
+
+
+JUDGES = {
+    "hoeffding": lambda: HoeffdingJudge(TREE, 1, EPSILON, DELTA),
+    "opponent-aware": wrongly_trusting_judge,
+    "betting": lambda: BettingJudge(TREE, 1, EPSILON, DELTA),
+}
+
+
+def widest(gap):
+    """Leads of ±1, the greatest variance that the range allows."""
+    return [-1, 1], [(1 - gap) / 2, (1 + gap) / 2]
+
+
+def rare_disaster(gap):
+    """Looks better than it is, until a lead of -1 turns up."""
+    return [-1, (gap + 0.1) / 0.9], [0.1, 0.9]
+
+
+def rare_windfall(gap):
+    return [1, (gap - 0.1) / 0.9], [0.1, 0.9]
+
+
+def race(judge, leads, samples=210):
+    """Look after every sample. The shares ever called better, ever settled, and never either."""
+    every, rng = np.arange(RACES), np.random.default_rng(0)
+    judge.begin(every, np.zeros(RACES, int))
+    better, settled = np.zeros((2, RACES), bool)
+    for _ in range(samples):
+        judge.record(
+            Leads(every, np.ones(RACES, np.int64), rng.choice(leads[0], RACES, p=leads[1]) * 1.0)
+        )
+        verdict = judge.verdict(every)
+        better |= verdict.better[:, 1]
+        settled |= verdict.settled[:, 1]
+    return better.mean(), settled.mean(), (~better & ~settled).mean()
+
+
+@pytest.mark.parametrize("leads", [widest, rare_disaster])
+@pytest.mark.parametrize("judge", JUDGES)
+def test_a_tie_is_rarely_called_better(judge, leads):
+    better, _, undecided = race(JUDGES[judge](), leads(0))
+    assert better <= RISK
+    assert undecided <= (0.05 if judge == "betting" else 0)
+
+
+@pytest.mark.parametrize("leads", [widest, rare_windfall])
+@pytest.mark.parametrize("judge", JUDGES)
+def test_a_gap_just_above_epsilon_is_rarely_settled(judge, leads):
+    better, settled, _ = race(JUDGES[judge](), leads(EPSILON * 1.001))
+    assert settled <= RISK
+    assert better >= 1 - RISK
+
+
+def test_the_coverage_test_catches_a_margin_three_times_too_small(monkeypatch):
+    margin = bounds.margin
+    monkeypatch.setattr(bounds, "margin", lambda *arguments: margin(*arguments) / 3)
+    assert race(JUDGES["hoeffding"](), widest(0))[0] > 2 * RISK
+
+
+def test_the_coverage_test_catches_ignoring_wrong_predictions(monkeypatch):
+    monkeypatch.setattr(OpponentAwareJudge, "_cost_of_misses", lambda *_: 0.0)
+    assert race(wrongly_trusting_judge(), widest(0))[0] > 2 * RISK
+
+
+def test_a_right_prediction_decides_long_before_the_sure_bound():
+    first, count = np.zeros(1, np.int64), 10_000
+    ties = Leads(
+        np.zeros(count, np.int64), np.ones(count, np.int64), np.resize([1 / 3, -1 / 3], count)
+    )
+    for judge, decides in (
+        (wrongly_trusting_judge(0.02), True),
+        (HoeffdingJudge(TREE, 1, 0.02, DELTA), False),
+    ):
+        judge.begin(first, first)
+        judge.record(ties)
+        assert judge.verdict(first).settled[0, 1] == decides
+
+
+def test_the_papers_caps_for_tiger():
+    risks = bounds.nth_share(0.1, [1, 2, 3]) / 86
+    assert bounds.sample_cap(6, 0.05, risks).tolist() == [228_897, 268_822, 292_177]
+    assert bounds.nth_share(0.1, np.arange(1, 10**6)).sum() == pytest.approx(0.1, rel=1e-5)
+
+
+def test_margins_spend_exactly_their_risk_by_hoeffdings_inequality():
+    cap = bounds.sample_cap(6, 0.5, 0.01)
+    samples = np.arange(1, cap + 1)
+    margins = bounds.margin(6, 0.5, 0.01, cap, samples)
+    assert margins[-1] == 0.25
+    assert 0.0099 < np.exp(-2 * samples * (margins / 6) ** 2).sum() <= 0.01
+
+
+@pytest.mark.parametrize("rate", [0.001, 0.02, 0.3, 0.9])
+@pytest.mark.parametrize("samples", [10, 200, 3000])
+def test_ceilings_cover_a_binomial_exactly(rate, samples):
+    hits = np.arange(samples + 1)
+    chances = stats.binom.pmf(hits, samples, rate)
+    assert chances[bounds.rate_ceiling(hits, samples, 0.05) < rate].sum() <= 0.05
+    assert chances[bounds.mean_is_below(hits / samples, rate, samples, 0.05)].sum() <= 0.05
+
+
+def test_the_mean_ceiling_after_no_hits():
+    assert bounds.mean_ceiling(0.0, 100, 0.05) == pytest.approx(1 - 0.05 ** (1 / 100))
+
+
+@pytest.mark.parametrize("allowance", [0.0, 0.03, 0.1])
+def test_the_confirmed_cost_of_pruning_is_rarely_understated(allowance):
+    tree, rng = Sequences(60, 2, 2, blank_start=True), np.random.default_rng(0)
+    chances, understated = rng.dirichlet(np.ones(60)), []
+    for _ in range(300):
+        first, second = (np.append(n, rng.multinomial(n, chances)) for n in (150, 600))
+        proposal = pruning.propose(tree, first, 150, allowance)
+        confirmed = pruning.confirm(tree, proposal, second, 600, allowance, RISK)
+        assert not confirmed.kept[first == 0].any()
+        assert (confirmed.kept >= proposal.kept).all()
+        understated.append(chances[~confirmed.kept[1:]].sum() / 2 > confirmed.regret)
+    assert np.mean(understated) <= RISK

@@ -1,0 +1,216 @@
+import signal
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.vector import VectorWrapper
+
+from agents.mces import METHODS, Problem, Settings, bounds, search
+from wargus_lite import model_file_v0, tiger_v0, uav_pursuit_v0
+from wargus_lite.tabular.exact.audit import audit, pruning_regret
+from wargus_lite.tabular.exact.values import action_values, table_value
+from wargus_lite_scripts.finite_games import Match
+
+MODELS = Path(__file__).parents[2] / "wargus_lite/tabular/models"
+TIGER = Match(tiger_v0.game(), "listener")
+RIVALS = Match(tiger_v0.game(rivalry=0.5, public_growl=True), "listener")
+PURSUIT = Match(uav_pursuit_v0.game(), "mixed")
+TIGER_PROBLEM = Problem(3, -100, 10)
+
+
+def value(match, result):
+    return table_value(match.solo, result.policy, match.game.horizon)
+
+
+def held(match, result):
+    horizon, kept = match.game.horizon, result.pruning.kept
+    return audit(match.solo, horizon, result.start, result.moves, kept, result.tolerance).held
+
+
+def test_by_default_tiger_ends_near_the_best_response():
+    for seed in range(3):
+        result = TIGER.search(Settings(), seed)
+        assert result.certified
+        assert held(TIGER, result)
+        assert value(TIGER, result) > 2.72 - 0.5
+    assert "90%" in result.certificate()
+    assert "5.5 reward units" in result.certificate()
+    assert "6.6 reward units" in result.certificate()
+
+
+@pytest.mark.parametrize(("match", "epsilon", "prune"), [(RIVALS, 0.05, 0.15), (PURSUIT, 0.1, 0.2)])
+def test_the_papers_settings_rank_the_methods(match, epsilon, prune):
+    plain, aware, racing = results = [
+        match.search(Settings(method, epsilon, 0.1, prune), 0)
+        for method in ("mces-p", "mces-ip", "racing")
+    ]
+    for result in results:
+        assert result.certified
+        assert held(match, result)
+        assert np.array_equal(result.start, plain.start)
+        assert (
+            pruning_regret(match.solo, 3, result.policy, result.pruning.kept) <= result.regret_bound
+        )
+    assert aware.samples_per_transform < 0.7 * plain.samples_per_transform
+    assert aware.mean_k < 0.7 * plain.mean_k
+    assert 20 * racing.env_steps < plain.env_steps  # one seed; pac-table measures the mean
+    assert value(match, racing) >= value(match, plain) - 1e-9
+    if match is RIVALS:
+        assert [stage.cap for stage in plain.stages] == [228_897, 268_822, 292_177]
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("name", ["relay.dpomdp", "machine.POMDP", "ladder.MDP"])
+def test_every_method_runs_on_model_files(name, method):
+    match = Match(model_file_v0.game(MODELS / name, horizon=2))
+    result = match.search(Settings(method, epsilon=0.15, prune=0.1), 0)
+    assert result.certified
+    assert held(match, result)
+
+
+def test_racing_from_random_policies_keeps_its_guarantee_through_many_moves():
+    rng, moves = np.random.default_rng(0), 0
+    for seed in range(3):
+        result = search(
+            lambda rows: uav_pursuit_v0.vector_env(rows, "mixed"), Problem(3, -1, 1),
+            Settings(epsilon=0.1, prune=0.1), seed=seed, start=rng.integers(4, size=157),
+        )  # fmt: skip
+        reach = action_values(PURSUIT.solo, result.policy, 3).reach
+        assert held(PURSUIT, result)
+        assert reach[result.pruning.kept].all()
+        moves += len(result.moves)
+    assert moves >= 10
+
+
+def test_the_audit_fails_a_margin_fifty_times_too_small(monkeypatch):
+    margin = bounds.margin
+    monkeypatch.setattr(bounds, "margin", lambda *arguments: margin(*arguments) / 50)
+    results = [TIGER.search(Settings("mces-p"), seed) for seed in range(5)]
+    assert all(result.certified for result in results)
+    assert sum(not held(TIGER, result) for result in results) >= 3  # where δ allows one in ten
+
+
+def test_restarts_find_the_centralised_optimum_of_dec_tiger():
+    match = Match(tiger_v0.game(cooperative=True))
+    trapped = np.zeros(21, int)
+    trapped[[1, 4]] = 8, 4  # open after one pair of agreeing growls: a local optimum
+    make = lambda rows: tiger_v0.vector_env(rows, cooperative=True)  # noqa: E731
+    values = [
+        value(match, search(make, Problem(3, -101, 20), settings, start=trapped))
+        for settings in (Settings(epsilon=0.1, prune=0, restarts=count) for count in (0, 2))
+    ]
+    assert values == pytest.approx([12.592825, 13.0154875])
+
+
+@pytest.mark.slow
+def test_mces_mp_finds_the_centralised_optimum_of_dec_tiger():
+    match = Match(tiger_v0.game(cooperative=True))
+    result = match.search(Settings("mces-mp", prune=0, restarts=3), 1)
+    assert result.certified
+    assert value(match, result) == pytest.approx(13.0154875)
+
+
+def test_it_ends_without_pruning_although_sequences_cannot_occur():
+    match = Match(uav_pursuit_v0.game(horizon=2), "high")
+    result = match.search(Settings(prune=0), 0)
+    impossible = action_values(match.solo, result.policy, 2).reach == 0
+    assert result.certified
+    assert np.array_equal(~result.pruning.kept, impossible)
+    assert f"{impossible.sum()} never seen" in result.certificate()
+    assert 0 < result.regret_bound < 0.001
+
+
+@pytest.mark.parametrize("budget", [0, 1000, 100_000])
+def test_a_budget_is_never_passed_and_leaves_the_result_uncertified(budget):
+    result = TIGER.search(Settings(max_steps=budget), 0)
+    assert budget - 2000 < result.env_steps <= budget
+    assert result.ending == "budget"
+    assert result.certificate().startswith("NOT CERTIFIED")
+    assert (value(TIGER, result) > -2.9) == (budget == 100_000)
+
+
+def test_ctrl_c_returns_the_moves_so_far():
+    def interrupt(progress):
+        if progress.moves:
+            signal.raise_signal(signal.SIGINT)
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    result = TIGER.search(Settings(), 0, interrupt)
+    assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
+    assert (result.ending, result.certified) == ("interrupted", False)
+    assert -3 < value(TIGER, result) < 2
+
+
+def test_steps_are_counted_as_the_environment_takes_them_and_seeds_repeat():
+    taken = []
+
+    class Counting(VectorWrapper):
+        def reset(self, **arguments):
+            self.resetting = 0
+            return self.env.reset(**arguments)
+
+        def step(self, actions):
+            taken.append(self.num_envs - self.resetting)
+            result = self.env.step(actions)
+            self.resetting = (result[2] | result[3]).sum()
+            return result
+
+    settings = Settings(epsilon=0.1, prune=0.2)
+    result = search(
+        lambda rows: Counting(uav_pursuit_v0.vector_env(rows, "mixed")), Problem(3, -1, 1), settings
+    )
+    again = PURSUIT.search(settings, 0)
+    assert result.env_steps == sum(taken) == again.env_steps
+    assert result.moves == again.moves
+
+
+def test_someone_elses_environment():
+    def make(rows):
+        return gymnasium.make_vec("FrozenLake-v1", rows, desc=["SF", "HG"], is_slippery=False)
+
+    down, right = 1, 2
+    problem, settings = Problem(2, 0, 1, blank_start=False), Settings(epsilon=0.3, prune=0.4)
+    result = search(make, problem, settings, start=np.full(20, right))
+    assert result.certified
+    assert result.policy[[0, result.sequences.child(0, 1)]].tolist() == [right, down]
+
+
+def test_a_game_in_which_nothing_matters_is_certified_at_once(tmp_path):
+    (tmp_path / "flat").write_text(
+        "states: 1 actions: 2 observations: 2 T: * identity O: * uniform"
+    )
+    result = Match(model_file_v0.game(tmp_path / "flat")).search(Settings("mces-ip"), 0)
+    assert (result.certified, result.env_steps) == (True, 0)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"problem": Problem(3, -1, 10)}, "outside the stated range"),
+        ({"start": [0, 1]}, "each of the 43 sequences"),
+        ({"start": np.full(43, 3)}, "from 0 to 2"),
+        ({"settings": Settings("mces-ip")}, "candidate models"),
+        ({"make_env": lambda rows: gymnasium.make_vec("CartPole-v1", rows)}, "must be Discrete"),
+        ({"make_env": lambda rows: gymnasium.make_vec("FrozenLake-v1", rows)}, "blank_start=False"),
+    ],
+)
+def test_what_would_void_the_guarantee_is_refused(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        search(**{"make_env": tiger_v0.vector_env, "problem": TIGER_PROBLEM} | arguments)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"method": "x"},
+        {"epsilon": 0},
+        {"epsilon": np.nan},
+        {"delta": 1},
+        {"prune": 1},
+        {"restarts": -1},
+    ],
+)
+def test_bad_settings_are_named(settings):
+    with pytest.raises(ValueError, match=next(iter(settings))):
+        Settings(**settings)

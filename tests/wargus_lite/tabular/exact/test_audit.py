@@ -1,0 +1,63 @@
+import itertools
+
+import numpy as np
+import pytest
+
+from tests.wargus_lite.tabular import reference
+from wargus_lite import tiger_v0
+from wargus_lite.tabular.exact.audit import audit, pruning_regret
+from wargus_lite.tabular.exact.solo import solo_model
+from wargus_lite.tabular.exact.values import action_values, table_value
+
+LISTEN, OPEN_LEFT, OPEN_RIGHT = range(3)
+LEFT_TWICE = 1 + 3 * 6 + 2  # a left growl and silence, twice
+RIGHT_TWICE = 1 + 6 * 6 + 5
+GAIN = (0.7225 * 10 - 0.0225 * 100) / 0.745 + 1  # of opening then, over listening
+EVERYWHERE, LISTENING = np.ones(43, bool), np.zeros(43, int)
+
+
+@pytest.fixture(scope="module")
+def tiger():
+    game = tiger_v0.game()
+    return solo_model(game.model, game.seat("listener"))
+
+
+def plain_value(model, table):
+    keys = reference.histories([(0,), (1,)], 3, model.blank_start)
+    return reference.value(model, lambda history: [table[keys.index(history)]], 3)[0]
+
+
+@pytest.mark.parametrize("blank", [True, False])
+def test_a_neighbour_differs_in_value_by_its_reach_times_its_gain_in_q(blank):
+    model = reference.random_model(3, (3,), (2,), 4, blank, ends=True)
+    table = np.random.default_rng(0).integers(3, size=7 * (2 - blank))
+    reach, values = action_values(model, table, 3)
+    assert table_value(model, table, 3) == pytest.approx(plain_value(model, table))
+    for sequence, action in itertools.product(range(len(table)), range(3)):
+        neighbour = np.where(np.arange(len(table)) == sequence, action, table)
+        gain = reach[sequence] * (values[sequence, action] - values[sequence, table[sequence]])
+        difference = plain_value(model, neighbour) - plain_value(model, table)
+        assert np.nan_to_num(gain) == pytest.approx(difference, abs=1e-12)
+
+
+def test_regret_is_the_best_gain_from_the_pruned_sequences_alone():
+    model, rng = reference.random_model(5, (2,), (2,), 4), np.random.default_rng(0)
+    table, kept = rng.integers(2, size=7), np.array([1, 1, 0, 0, 1, 0, 0], bool)
+    others = [np.where(kept, table, free) for free in itertools.product(range(2), repeat=7)]
+    best = max(table_value(model, other, 3) for other in others) - table_value(model, table, 3)
+    assert pruning_regret(model, 3, table, kept) == pytest.approx(best)
+    assert best > 0
+
+
+def test_a_neighbour_better_by_more_than_the_tolerance_fails_unless_pruned(tiger):
+    assert audit(tiger, 3, LISTENING, [], EVERYWHERE, 8.25) == (0, pytest.approx(GAIN), True)
+    assert not audit(tiger, 3, LISTENING, [], EVERYWHERE, 5.5).held
+    assert audit(tiger, 3, LISTENING, [], np.arange(43) < 7, 5.5).held
+
+
+def test_a_move_that_is_no_improvement_fails_even_if_it_is_undone(tiger):
+    assert audit(tiger, 3, LISTENING, [(LEFT_TWICE, OPEN_RIGHT)], EVERYWHERE, 8.25).held
+    moves = [(RIGHT_TWICE, OPEN_RIGHT), (RIGHT_TWICE, LISTEN)]
+    assert audit(tiger, 3, LISTENING, moves, EVERYWHERE, 8.25)[::2] == (1, False)
+    opening = np.full(43, OPEN_LEFT)
+    assert audit(tiger, 3, opening, [(0, OPEN_RIGHT)], EVERYWHERE, 1000).false_moves == 1  # a tie
