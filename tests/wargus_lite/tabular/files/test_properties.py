@@ -1,4 +1,4 @@
-"""Random tables, written in randomly chosen forms, read back the same; damage is refused cleanly."""
+"""Random tables in random forms read back the same, and damage is refused cleanly."""
 
 import math
 import re
