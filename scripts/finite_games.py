@@ -11,7 +11,7 @@ import typer
 
 from agents.mces import OpponentModels, Problem, Result, Settings, search
 from agents.mces.results import Progress
-from wargus_lite import model_file_v0, tiger_v0, uav_pursuit_v0
+from wargus_lite import model_file_v0, tiger_v0, uav_mission_v0, uav_pursuit_v0
 from wargus_lite.tabular.disclosure import opponent_models, reward_range
 from wargus_lite.tabular.exact.solo import solo_model
 from wargus_lite.tabular.game import Game, Seat
@@ -23,12 +23,13 @@ _NAMED: dict[str, tuple[Callable[..., Game], dict[str, Any], tuple[str, ...]]] =
     "tiger": (tiger_v0.game, {}, ("rivalry", "public_growl")),
     "dec-tiger": (tiger_v0.game, {"cooperative": True}, ("public_growl",)),
     "uav-pursuit": (uav_pursuit_v0.game, {}, ("width", "height")),
+    "uav-mission": (uav_mission_v0.game, {}, ("width", "height")),
 }
 GameName = Annotated[
     str, typer.Argument(metavar="GAME", help=f"{', '.join(_NAMED)}, or a .dpomdp or .POMDP file.")
 ]
 Horizon = Annotated[
-    int | None, typer.Option(help="Steps in an episode; by default 3, or the prey's path.")
+    int | None, typer.Option(help="Steps in an episode; by default the game's own, or 3.")
 ]
 OpponentName = Annotated[
     str | None,
@@ -36,7 +37,7 @@ OpponentName = Annotated[
 ]
 Rivalry = Annotated[float | None, typer.Option(help="Tiger: the weight of the other's reward.")]
 PublicGrowl = Annotated[bool, typer.Option("--public-growl", help="Tiger: both hear one growl.")]
-Side = Annotated[int | None, typer.Option(help="UAV pursuit: of the grid, in sectors.")]
+Side = Annotated[int | None, typer.Option(help="UAV games: of the grid, in sectors.")]
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,6 @@ from agents.mces import METHODS, Result, Settings
 from agents.mces.results import Progress
 from wargus_lite.tabular.exact.audit import audit
 from wargus_lite.tabular.exact.centralized import solve_centralized
-from wargus_lite.tabular.exact.clouds import TooLarge
 from wargus_lite.tabular.exact.values import table_value
 from wargus_lite.tabular.game import joint_names
 from wargus_lite_scripts import finite_games as games
@@ -157,7 +156,7 @@ def _exact_figures(match: games.Match, result: Result) -> dict[str, Any]:
             checked = audit(match.solo, horizon, result.start, result.moves, kept, result.tolerance)
             figures["guarantee_held"] = checked.held
         figures["best_value"] = solve_centralized(match.solo, horizon).value
-    except (TooLarge, KeyboardInterrupt) as error:
+    except (ValueError, KeyboardInterrupt) as error:  # a limit of the solvers or of the model
         messages.print(f"Some exact figures are left out: {str(error) or 'interrupted'}")
     return figures
 

@@ -26,7 +26,7 @@ from wargus_lite.tabular.exact.stage_game import Rules, rules_above
 from wargus_lite.tabular.model import Model
 
 MAX_HORIZON = 200
-WORK_LIMIT = 300_000  # units of about one node of the branch and bound
+WORK_LIMIT = 100_000  # units of about one node of the branch and bound
 _NUMBERS_PER_UNIT, _UNITS_PER_STEP, _NUMBERS_PER_POINT = 2000, 50, 100
 _TIE = 1e-11  # of the greatest return: a policy must be better by more than this to count
 

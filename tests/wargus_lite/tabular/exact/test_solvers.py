@@ -161,7 +161,7 @@ def check_expected(shared, name):
 
 def test_what_cannot_be_finished_is_refused_with_the_limit(monkeypatch):
     team = tiger_v0.game(cooperative=True).model
-    with pytest.raises(TooLarge, match="limit of 3,000 search nodes"):
+    with pytest.raises(TooLarge, match="limit of 1,000 search nodes"):
         solve_decentralized(team, 7, effort=0.01)
     with pytest.raises(TooLarge, match="limit is 200"):
         solve_decentralized(team, 10**9)
