@@ -14,7 +14,7 @@ from typing import Any
 from agents.evaluation.workers import Job
 
 SCRIPTS = "random", "roles"
-BATCHES = 32, 128
+BATCHES = 32, 64
 LEAK_STEPS = 1_000_000
 # The size of each battle in the test of growth: units, width, height and batch.
 SCALES = {
@@ -45,9 +45,9 @@ class Plan:
                 jobs[f"vector-{script}-{batch}"] = probe
             jobs[f"parallel-{script}"] = partial(ours, "parallel", script=script, **timed)
         jobs["fog"] = partial(ours, "vector", batch=BATCHES[0], script="roles", fog=True, **timed)
-        effort = max(round(200 * self.seconds), 2)
-        jobs["olpomdp"] = partial(ours, "olpomdp", episodes=effort, seed=self.seed)
-        jobs["threads"] = partial(ours, "threads", batch=512, calls=effort, seed=self.seed)
+        calls = max(round(200 * self.seconds), 2)
+        jobs["olpomdp"] = partial(ours, "olpomdp", **timed)
+        jobs["threads"] = partial(ours, "threads", batch=512, calls=calls, seed=self.seed)
         for name, (*size, batch) in SCALES.items():
             (path := scratch / f"{name}.toml").write_text(open_field(*size), encoding="utf-8")
             jobs[f"scale-{name}"] = partial(ours, "scale", scenario=str(path), batch=batch, **timed)

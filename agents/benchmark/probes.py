@@ -9,6 +9,7 @@ import sys
 import time
 import tracemalloc
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from importlib import import_module
 from itertools import islice
 from typing import Any
@@ -40,17 +41,18 @@ def parallel(env_id: str, script: str, seconds: float, seed: int) -> dict[str, A
     return _rates(_parallel_steps(env_id, script, seed), seconds)
 
 
-def olpomdp(env_id: str, episodes: int, seed: int) -> dict[str, Any]:
-    """Ten runs from scratch. The steps of a run that is done, while the rest go on, don't count."""
+def olpomdp(env_id: str, seconds: float, seed: int) -> dict[str, Any]:
+    """Ten runs from scratch, all still learning when the time is up."""
     from agents.olpomdp import BattleFeatures, learn
 
     env, seeds = gymnasium.make_vec(env_id, 10, scenario=MAP), range(seed, seed + 10)
     features = BattleFeatures(env.metadata)
     weights = np.zeros((10, len(env.metadata["agent_names"]), features.size))
     learn(env, features, weights, 2, range(seed + 10, seed + 20))
-    began = time.process_time()
-    history = learn(env, features, weights, episodes, seeds)
-    return {"rate": int(history.steps.sum()) / (time.process_time() - began)}
+    timed = _Stopwatch(env, seconds)
+    with suppress(TimeoutError):
+        learn(timed, features, weights, 100_000, seeds, progress=timed.check)
+    return {"rate": timed.rate}
 
 
 def threads(env_id: str, batch: int, calls: int, seed: int) -> dict[str, Any]:
@@ -94,6 +96,23 @@ def leak(env_id: str, steps: int, seed: int) -> dict[str, Any]:
             sum(cost for _, cost in islice(stream, int(share * calls)))
         peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
     return {"growth": (peaks[1] - peaks[0]) * (1 if sys.platform == "darwin" else 1024)}
+
+
+class _Stopwatch(gymnasium.vector.VectorWrapper):
+    """Counts a learner's steps, and stops it at the first end of an episode after the time."""
+
+    def __init__(self, env: gymnasium.vector.VectorEnv, seconds: float) -> None:
+        super().__init__(env)
+        self._seconds, self._began, self._calls, self.rate = seconds, time.process_time(), 0, 0.0
+
+    def step(self, actions: Any) -> Any:
+        self._calls += 1
+        return self.env.step(actions)
+
+    def check(self, episodes: int, _: int) -> None:
+        if (elapsed := time.process_time() - self._began) > self._seconds:
+            self.rate = (self._calls * self.num_envs - episodes) / elapsed  # resets are no steps
+            raise TimeoutError
 
 
 def _vector_steps(

@@ -48,7 +48,7 @@ def action_array(
     array = np.ascontiguousarray(array, dtype=np.int64).reshape(shape)
     # Read as unsigned, a negative action is too large, so one comparison finds both faults.
     outside = array.view(np.uint64) >= counts
-    if outside.any():
+    if np.count_nonzero(outside):
         first = int(np.flatnonzero(outside)[0])
         column = first % len(agents)
         count = int(np.broadcast_to(counts, len(agents))[column])

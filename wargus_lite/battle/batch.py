@@ -10,7 +10,7 @@ from wargus_lite.api.arguments import whole_number
 from wargus_lite.battle import catalogue, generated, kernels
 from wargus_lite.battle.crew import Crew
 from wargus_lite.battle.dealer import Dealer
-from wargus_lite.battle.kernels import LOOK, RESTART, Report
+from wargus_lite.battle.kernels import LOOK, RESTART, Report, Reporter
 from wargus_lite.battle.observer import FIELD_COUNT, FIELDS, Field
 from wargus_lite.battle.options import Options
 from wargus_lite.battle.recording import Recording
@@ -20,7 +20,6 @@ from wargus_lite.generator import seed_word
 
 STATE_FIELDS = (*FIELDS[: Field.ALLIES_NEAR], "target_row", "elapsed")
 _NO_ACTIONS = np.zeros((0, 0), np.int64)
-_REPORT_TYPES = tuple(map(np.dtype, ("f4", "i1", "f8", "i1", "?", "?")))
 _CACHED_MAPS = 8  # of generated battles; the path cache is capped in bytes as well
 
 
@@ -44,7 +43,8 @@ class Battles:
         self._crew = Crew(
             self.rows, options.threads, min(count, _CACHED_MAPS) if self._dealer else 1
         )
-        self._shapes = [self._report_shapes(len(side)) for side in self.agents if len(side)]
+        sizes = len(scenario.units), len(self.action_names)
+        self._reporters = [Reporter(count, len(side), *sizes) for side in self.agents]
 
     def reset(
         self, seeds: Mapping[int, int | None], options: Mapping[str, Any] | None
@@ -109,8 +109,9 @@ class Battles:
     def _advance(
         self, tasks: np.ndarray, actions: tuple[np.ndarray, np.ndarray]
     ) -> tuple[Report, Report]:
-        sides = [Report._make(map(np.empty, shapes, _REPORT_TYPES)) for shapes in self._shapes]
-        reports = sides[0], sides[-1]  # without agents of its own, the enemy's is never written
+        team = self._reporters[TEAM].blank()
+        # Without agents of its own, the enemy's report is never written.
+        reports = team, self._reporters[ENEMY].blank() if len(self.agents[ENEMY]) else team
         self._crew.advance(tasks, self.agents, actions, reports)
         for row, events in enumerate(self.events):
             if tasks[row] == RESTART:
@@ -118,8 +119,3 @@ class Battles:
             if tasks[row] != LOOK:
                 events.append(self.rows.log[row, : self.rows.status["events"][row]].copy())
         return reports
-
-    def _report_shapes(self, agents: int) -> tuple[tuple[int, ...], ...]:
-        each = self.count, agents
-        views = (*each, len(self.scenario.units), FIELD_COUNT)
-        return views, (*each, len(self.action_names)), each, each, each, (3, self.count)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wargus_lite.battle.board import battle_in
-from wargus_lite.battle.observer import Sketch, describe, observe
+from wargus_lite.battle.observer import FIELD_COUNT, Sketch, describe, observe
 from wargus_lite.battle.paths import Paths
 from wargus_lite.battle.rules import give_order, play_step, restart
 from wargus_lite.battle.types import UNDECIDED, Battle, Rows
@@ -23,7 +23,7 @@ class Workspace(NamedTuple):
 
 
 class Report(NamedTuple):
-    """One side's view of a step."""
+    """One side's view of a step. The first two are new each step; the rest are used again."""
 
     observation: np.ndarray  # (rows, agents, units, fields) float32
     action_mask: np.ndarray  # (rows, agents, actions) int8
@@ -31,6 +31,26 @@ class Report(NamedTuple):
     masked: np.ndarray  # (rows, agents) int8: 1 if its action was masked
     alive: np.ndarray  # (rows, agents) bool
     ending: np.ndarray  # (3, rows) bool: terminated, truncated, won
+    total_reward: np.ndarray  # (rows,) float64
+    total_masked: np.ndarray  # (rows,) int64
+    battle: np.ndarray  # (rows,) int64: a generated battle's number
+
+
+class Reporter:
+    """Makes one side's reports."""
+
+    def __init__(self, rows: int, agents: int, units: int, actions: int) -> None:
+        each = rows, agents
+        self._views, self._masks = (*each, units, FIELD_COUNT), (*each, actions)
+        self._reused = (
+            *(np.zeros(each, kind) for kind in (np.float64, np.int8, np.bool_)),
+            np.zeros((3, rows), np.bool_),
+            *(np.zeros(rows, kind) for kind in (np.float64, np.int64, np.int64)),
+        )
+
+    def blank(self) -> Report:
+        fresh = np.empty(self._views, np.float32), np.empty(self._masks, np.int8)
+        return tuple.__new__(Report, fresh + self._reused)  # half the time of Report(...)
 
 
 @kernel
@@ -77,12 +97,16 @@ def _report(
 ) -> None:
     if len(agents) == 0:
         return
+    earned, masked = 0.0, 0
     for agent in range(len(agents)):
         unit = battle.units[agents[agent]]
         in_episode = report.alive[row, agent] or battle.rules.keep_dead
         report.rewards[row, agent] = unit.reward if in_episode else 0.0
         report.alive[row, agent] = unit.hit_points > 0
+        earned, masked = earned + report.rewards[row, agent], masked + report.masked[row, agent]
     status = battle.status
+    report.total_reward[row], report.total_masked[row] = earned, masked
+    report.battle[row] = status.battle
     report.ending[0, row] = status.winner != UNDECIDED
     report.ending[1, row] = status.over and status.winner == UNDECIDED
     report.ending[2, row] = status.winner == side

@@ -48,7 +48,7 @@ class _Command:
         self.action_space = spaces.MultiDiscrete([len(battles.action_names)] * team)
         self._shape, self._opponent = shape, opponent
         self._enemy_view: Observation = {}
-        self.mask = np.zeros(0, bool)
+        self.mask = np.zeros(0, np.int8)
 
     def reset(self, seeds: dict[int, int | None], options: dict[str, Any] | None) -> Report:
         return self._remember(*self.battles.reset(seeds, options))
@@ -59,21 +59,13 @@ class _Command:
             orders.append(self._checked(self._opponent(self._enemy_view), 1))
         return self._remember(*self.battles.step(*orders))
 
-    def infos(self, report: Report) -> dict[str, np.ndarray]:
-        return {
-            "won": report.ending[2],
-            "unit_rewards": report.rewards,
-            "masked_actions": np.add.reduce(report.masked, 1, np.int64),
-            "battle": self.battles.rows.status["battle"].astype(np.int64),
-        }
-
     def _checked(self, actions: Any, side: int) -> np.ndarray:
         names, count = self._names[side], len(self.battles.action_names)
         orders = action_array(actions, (*self._shape, len(names)), names, count)
         return orders if self._shape else orders[None]
 
     def _remember(self, team: Report, enemy: Report) -> Report:
-        self.mask = team.action_mask.view(bool).copy()
+        self.mask = team.action_mask.copy()
         if self._opponent is not None:
             rows = slice(None) if self._shape else 0
             self._enemy_view = _observation(enemy, rows)
@@ -117,7 +109,7 @@ class TeamBattle(gymnasium.Env):
 
     def action_masks(self) -> np.ndarray:
         """Every unit's mask in one flat array, as MaskablePPO expects."""
-        return self._command.mask.flatten()
+        return self._command.mask.ravel().astype(bool)
 
     def state(self) -> np.ndarray:
         return self._command.battles.state()[0]
@@ -133,12 +125,16 @@ class TeamBattle(gymnasium.Env):
         self._screen.close()
 
     def _tell(self, report: Report) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        terminated, truncated, _ = report.ending[:, 0].tolist()
+        [terminated], [truncated], [won] = report.ending.tolist()
         self._running = not (terminated or truncated)
-        infos = self._command.infos(report)
-        info = {key: rows[0] if rows.ndim > 1 else rows.item() for key, rows in infos.items()}
+        info = {
+            "won": won,
+            "unit_rewards": report.rewards[0].copy(),
+            "masked_actions": report.total_masked.item(),
+            "battle": report.battle.item(),
+        }
         self._screen.follow()
-        return _observation(report, 0), float(report.rewards.sum()), terminated, truncated, info
+        return _observation(report, 0), report.total_reward.item(), terminated, truncated, info
 
 
 class VectorBattle(VectorEnv):
@@ -188,11 +184,11 @@ class VectorBattle(VectorEnv):
     ) -> tuple[Observation, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         report = self._command.step(actions)
         observation = {"observation": report.observation, "action_mask": report.action_mask}
-        rewards, infos = np.add.reduce(report.rewards, 1), self._infos(report, self._every_row)
-        return observation, rewards, report.ending[0], report.ending[1], infos
+        ending, infos = report.ending.copy(), self._infos(report, self._every_row)
+        return observation, report.total_reward.copy(), ending[0], ending[1], infos
 
     def action_masks(self) -> np.ndarray:
-        return self._command.mask.reshape(self.num_envs, -1).copy()
+        return self._command.mask.reshape(self.num_envs, -1).astype(bool)
 
     def state(self) -> np.ndarray:
         return self._command.battles.state()
@@ -210,5 +206,13 @@ class VectorBattle(VectorEnv):
 
     def _infos(self, report: Report, touched: np.ndarray) -> dict[str, np.ndarray]:
         self._screens[0].follow()
-        infos = self._command.infos(report)
-        return infos | {f"_{key}": touched.copy() for key in infos}
+        return {
+            "won": report.ending[2].copy(),
+            "unit_rewards": report.rewards.copy(),
+            "masked_actions": report.total_masked.copy(),
+            "battle": report.battle.copy(),
+            "_won": touched.copy(),
+            "_unit_rewards": touched.copy(),
+            "_masked_actions": touched.copy(),
+            "_battle": touched.copy(),
+        }
