@@ -7,13 +7,13 @@ from scipy.spatial.distance import cdist
 from agents.roles.library import Library
 from agents.roles.team import Recruits
 
-AXES = 3  # the directions in which each role's policy may move
+_AXES = 12  # directions in which each role's policy may move
 _CANDIDATES = 200
-_SPREAD = 2.0  # of the candidates, in the role's standard deviations
+_SPREAD = 5.0  # of the candidates, in the role's standard deviations
 _SIGNAL, _NOISE = 0.4, 0.3  # standard deviations of a team's mean score, and of one episode's
 _RETURN_SCALE = 100.0
 _PRIOR_PULL = 0.02  # how much the score expected of a team falls with its log prior density
-_STREAK = 4  # wins of one team without a loss, or seven in eight, end the search
+_STREAK = 6  # this many wins of one team, and three more for each loss, end the search
 
 
 def gaussian_process(
@@ -30,15 +30,15 @@ def gaussian_process(
 
 
 class BayesSearch:
-    """A team is a point: for each of its roles, an offset along that role's principal axes."""
+    """A team is a point: for each of its roles, an offset along draws from its Gaussian."""
 
     def __init__(self, library: Library, recruits: Recruits, random: np.random.Generator) -> None:
         roles = library.likeliest(recruits)
         self._centre, self._random = library.means[roles], random
         moves = [
-            np.outer(roles == role, axis)
+            np.outer(roles == role, library.prior.deviation(role, random)) / np.sqrt(_AXES)
             for role in np.unique(roles)
-            for axis in library.principal_axes[role][:AXES]
+            for _ in range(_AXES)
         ]
         self._moves = np.array(moves)  # (dimensions, units, 180)
         self._length = _SPREAD * np.sqrt(len(moves)) / 1.5

@@ -13,6 +13,7 @@ from agents.olpomdp import Settings
 from agents.roles import starts
 from agents.roles.arena import Arena
 from agents.roles.bayes_search import BayesSearch
+from agents.roles.growth import LEARNING
 from agents.roles.joint import JointRoles
 from agents.roles.library import Library
 from agents.roles.team import Recruits, Start
@@ -39,7 +40,6 @@ STEP_SIZES = {
     "single-map+olpomdp": 0.1,
     "scratch": 0.1,
 }
-TRACE_DECAY = 0.85
 _SWITCHING = ("library", "copy-by-type-switching")
 METHODS = (*AT_ONCE, *SEARCHES, *STEP_SIZES)
 
@@ -75,7 +75,7 @@ def run_method(
         ]
         weights, used = run_trials(arena, searches, test.budget, seed, experience.library)
     elif method in STEP_SIZES:
-        settings = Settings(STEP_SIZES[method], TRACE_DECAY)
+        settings = Settings(STEP_SIZES[method], LEARNING.trace_decay)
         history = arena.learn(weights, test.budget, derive(seed, "adapt"), settings, switching)
         weights, used, won = history.weights, used + test.budget, history.won
         if method == "scratch" and test.scratch_episodes > test.budget:

@@ -16,7 +16,7 @@ from agents.roles.team import Start, Units
 from agents.roles.training import trained_units
 
 # Bold steps: a role is the mean of many policies, which averages their noise away.
-LEARNING = Settings(step_size=0.15, trace_decay=0.85)
+LEARNING = Settings(step_size=0.12, trace_decay=0.9)
 ADMISSION = 0.4  # a team joins if it won this share of the last third of its episodes
 _SHARING_EPISODES = 12
 _CANDIDATES = 3  # roles that are tried in each situation

@@ -51,19 +51,6 @@ class Library:
         """How much each role is played."""
         return self._membership.sum(axis=0) / self.standing.sum()
 
-    @cached_property
-    def principal_axes(self) -> list[np.ndarray]:
-        """For each role (axes, 180): how its policies vary, each axis one deviation long."""
-        found = []
-        for role, mean in enumerate(self.means):
-            members = self.prior.roles == role
-            say = self.standing[members] / self.standing[members].sum()
-            offsets = np.sqrt(say)[:, None] * (self.prior.units.weights[members] - mean)
-            _, deviations, axes = np.linalg.svd(offsets, full_matrices=False)
-            largest = np.take_along_axis(axes, np.abs(axes).argmax(axis=1)[:, None], axis=1)
-            found.append(deviations[:, None] * axes * np.sign(largest))  # a sign for every LAPACK
-        return found
-
     def chances(self, features: np.ndarray) -> np.ndarray:
         """(units, roles), by the kernel gate."""
         gate = likeness(features, self.prior.units.features, self.prior.state.widths)

@@ -29,7 +29,7 @@ class Plan:
     battles_at_once: int = 12  # learned side by side, between two updates of the library
     battle_episodes: int = 48
     switch_battles: int = 100  # on which the switches are learned
-    source_episodes: int = 1500
+    source_episodes: int = transfer.Plan.source_episodes
 
     @property
     def milestones(self) -> list[int]:

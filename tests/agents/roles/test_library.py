@@ -145,11 +145,10 @@ def test_joint_assignment_finds_a_team_that_independent_draws_would_not(planted)
 
 def test_bayesian_search_finds_a_winning_corner_of_the_roles_spread(planted):
     team = recruits([0, 0, 1])
-    centre, axes = planted.start(team, None), [each[0] for each in planted.principal_axes]
+    centre = planted.start(team, None)
 
-    def wins(weights):
-        offsets = zip((weights - centre)[1:], axes, strict=True)
-        return all(offset @ axis > axis @ axis for offset, axis in offsets)
+    def wins(weights):  # one chance in twenty for a draw from the prior
+        return min((weights - centre)[1:, 0]) > 0.4
 
     searches = (BayesSearch(planted, team, np.random.default_rng(seed)) for seed in range(10))
     assert sum(wins(search_until_done(search, wins)) for search in searches) >= 9
