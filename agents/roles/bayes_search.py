@@ -9,7 +9,7 @@ from agents.roles.team import Recruits
 
 _AXES = 12  # directions in which each role's policy may move
 _CANDIDATES = 200
-_SPREAD = 5.0  # of the candidates, in the role's standard deviations
+_SPREAD = 3.0  # of the candidates, in the role's standard deviations
 _SIGNAL, _NOISE = 0.4, 0.3  # standard deviations of a team's mean score, and of one episode's
 _RETURN_SCALE = 100.0
 _PRIOR_PULL = 0.02  # how much the score expected of a team falls with its log prior density

@@ -1,0 +1,105 @@
+"""Every example in the README and the docs runs, and every link leads somewhere."""
+
+import re
+import shlex
+from itertools import takewhile
+from pathlib import Path
+
+import pandas as pd
+import pygame
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# Added to a command, to make it quick. Of two values for one option the last counts.
+SMALL = {
+    "transfer": "--seeds 1 --source-episodes 3 --episodes 2 --workers 1",
+    "train": "--episodes 3 --workers 1",
+    "evaluate": "--episodes 1",
+    "recover": "--datasets 1 --participants 6 --trials 4 --workers 1",
+    "pac-table": "--trials 1 --unpruned 0 --workers 1",
+    "search": "--horizon 2",
+    "fit": "--workers 1",
+    "lifelong": "--seeds 1 --battles 2 --battle-episodes 2 --switch-battles 1 --source-episodes 2"
+    " --held-out 1 --budget 1 --scratch-episodes 1 --workers 1",
+}
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+
+
+def commands(page):
+    lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
+    return [
+        shlex.split(line, comments=True)[1:] for line in lines if line.startswith("wargus-lite")
+    ]
+
+
+def pages(having):
+    return pytest.mark.parametrize("page", filter(having, PAGES), ids=lambda page: page.name)
+
+
+@pytest.fixture
+def checkout(tmp_path, monkeypatch):
+    """A scratch folder in which the project's assets have their usual path."""
+    (tmp_path / "assets").symlink_to(ROOT / "assets")
+    monkeypatch.chdir(tmp_path)
+
+
+@pages(lambda page: blocks(page, "python"))
+def test_python_examples_run(page, checkout):
+    names = {"__name__": "example"}
+    for block in blocks(page, "python"):
+        exec(compile(block, page.name, "exec"), names)
+
+
+def supply(arguments, command, shared):
+    """Put a public or simulated file where an example of `fit` expects the reader's own."""
+    for number, name in enumerate(takewhile(lambda word: not word.startswith("--"), arguments)):
+        path = Path(name)
+        if (shared / "human" / name).exists():
+            path.symlink_to(shared / "human" / name)
+        elif name != "simulated":
+            command("simulate", "--participants", 6, "--seed", number, "--out", f"made/{path.stem}")
+            rows = pd.read_csv(f"made/{path.stem}/judgments.csv")
+            rows["participant"] = rows["participant"].astype(str) + path.stem
+            if "subject" in arguments:
+                rows = rows.rename(columns={"participant": "subject", "episode": "trial"})
+            target = path if path.suffix else path / "judgments.csv"
+            target.parent.mkdir(parents=True, exist_ok=True)
+            rows.to_csv(target, index=False)
+
+
+@pytest.mark.slow
+@pages(commands)
+def test_commands_run(page, checkout, command, monkeypatch, shared):
+    monkeypatch.setattr(pygame.event, "get", lambda *_, **__: [pygame.event.Event(pygame.QUIT)])
+    for name, *arguments in commands(page):
+        if name == "fit":
+            supply(arguments, command, shared)
+        if "--cluster" in arguments:  # test_long_runs starts a real one
+            at = arguments.index("--cluster")
+            del arguments[at : at + 2]
+        status, _, error = command(name, *arguments, *SMALL.get(name, "").split())
+        assert status == 0, error
+
+
+@pages(commands)
+def test_commands_use_options_that_exist(page, command):
+    for name, *arguments in commands(page):
+        status, usage, _ = command(name, "--help")
+        assert status == 0
+        assert {word for word in arguments if word.startswith("--")} <= set(
+            re.findall(r"--[\w-]+", usage)
+        )
+
+
+@pages(Path.exists)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles]
