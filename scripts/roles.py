@@ -32,12 +32,14 @@ def main(
             [
                 role["name"],
                 ", ".join(f"{count} {kind}" for kind, count in role["players"].items()),
-                *(f"{share:.0%}" for share in role["attention"].values()),
+                phase,
+                *(f"{share:.0%}" for share in shares.values()),
             ]
             for role in found["roles"]
+            for phase, shares in role["attention"].items()
         ]
         title = f"{prior.count} roles among {len(units)} policies, and what each chooses"
-        print_table(title, ["role", "played by", *TARGET_KINDS], rows)
+        print_table(title, ["role", "played by", "when", *TARGET_KINDS], rows)
         if prior.count > 1:
             deciding = sorted(found["relevance"], key=found["relevance"].get, reverse=True)
             console.print(f"The unit features that decide most: {', '.join(deciding[:3])}")

@@ -47,7 +47,7 @@ def transfer_measures(won: np.ndarray) -> dict[str, Any]:
     }
 
 
-def block_means(runs: np.ndarray, blocks: int = 50) -> tuple[np.ndarray, np.ndarray]:
+def block_means(runs: np.ndarray, blocks: int = 25) -> tuple[np.ndarray, np.ndarray]:
     """The last episode of each block of episodes, and each run's mean within the block."""
     ends = np.unique(np.linspace(0, runs.shape[1], blocks + 1).astype(int))
     return ends[1:], np.add.reduceat(runs.astype(float), ends[:-1], axis=1) / np.diff(ends)

@@ -9,7 +9,7 @@ from agents.evaluation.curves import COLOURS
 from agents.roles.library import Library
 from agents.roles.prior import RolePrior
 from agents.roles.switching import SITUATIONS, STAY
-from agents.roles.team import TARGET_KINDS
+from agents.roles.team import PHASES, TARGET_KINDS
 from agents.roles.unit_features import UNIT_FEATURES
 
 if TYPE_CHECKING:
@@ -44,13 +44,17 @@ def describe(prior: RolePrior) -> dict[str, Any]:
         {
             "name": name,
             "players": dict(Counter(prior.members(role).types.tolist())),
-            "attention": dict(
-                zip(TARGET_KINDS, prior.members(role).attention.mean(axis=0), strict=True)
-            ),
+            "attention": _attention(prior.members(role).attention.sum(axis=0)),
         }
         for role, name in enumerate(role_names(prior))
     ]
     return {"roles": roles, "relevance": dict(zip(UNIT_FEATURES, relevance(prior), strict=True))}
+
+
+def _attention(tally: np.ndarray) -> dict[str, dict[str, float]]:
+    shares = tally / np.maximum(tally.sum(axis=1, keepdims=True), 1e-12)
+    rows = zip(PHASES, shares, strict=True)
+    return {phase: dict(zip(TARGET_KINDS, row, strict=True)) for phase, row in rows}
 
 
 def roles_figure(prior: RolePrior, title: str) -> "Figure":
@@ -59,20 +63,21 @@ def roles_figure(prior: RolePrior, title: str) -> "Figure":
     roles = describe(prior)["roles"]
     largest = np.sort(np.argsort(-np.bincount(prior.roles), kind="stable")[:_MOST_DRAWN])
     roles = [roles[role] for role in largest]
-    figure = Figure(figsize=(12, max(3.4, 1.6 + 0.36 * len(roles))), layout="constrained")
-    who, what, why = figure.subplots(1, 3)
+    figure = Figure(figsize=(13, max(3.4, 1.6 + 0.36 * len(roles))), layout="constrained")
+    who, *what, why = figure.subplots(1, 4, width_ratios=(2, 3, 3, 2))
     types = list(dict.fromkeys(prior.units.types.tolist()))
     counts = [[role["players"].get(kind, 0) for kind in types] for role in roles]
     _stacked_bars(who, np.array(counts), types, COLOURS)
     who.set_yticks(range(len(roles)), [role["name"] for role in roles], parse_math=False)
     who.set(title="Who plays each role", xlabel="units")
     who.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
-    shares = np.array([list(role["attention"].values()) for role in roles])
-    _stacked_bars(what, shares, list(TARGET_KINDS), _KIND_COLOURS)
-    what.set(title="What it attacks", xlabel="share of its choices", yticks=[], xlim=(0, 1))
+    for axes, phase in zip(what, PHASES, strict=True):
+        shares = np.array([list(role["attention"][phase].values()) for role in roles])
+        _stacked_bars(axes, shares, list(TARGET_KINDS), _KIND_COLOURS)
+        axes.set(title=f"Targets {phase}", xlabel="share of its choices", yticks=[], xlim=(0, 1))
     why.barh(UNIT_FEATURES, relevance(prior), color="#555555")
-    why.set(title="Which unit features decide", xlabel="spread between roles ÷ kernel width")
-    for axes in (who, what, why):
+    why.set(title="Which features decide", xlabel="spread ÷ kernel width")
+    for axes in (who, *what, why):
         axes.invert_yaxis()
         axes.spines[["top", "right"]].set_visible(False)
     omitted = f" (the {len(roles)} largest of {prior.count})" if len(roles) < prior.count else ""
@@ -89,5 +94,10 @@ def _stacked_bars(axes: "Axes", sizes: np.ndarray, names: list[str], colours: An
         for i in range(len(names))
     ]
     axes.legend(
-        bars, names, ncols=3, frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.18)
+        bars,
+        names,
+        ncols=2 + (len(names) > 4),
+        frameon=False,
+        loc="upper center",
+        bbox_to_anchor=(0.5, -0.18),
     )

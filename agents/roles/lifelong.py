@@ -25,7 +25,7 @@ class Plan:
     seeds: Sequence[int]
     training_battles: range  # the only ones that are learned from
     test: Test
-    battles: int = 108
+    battles: int = 72
     battles_at_once: int = 12  # learned side by side, between two updates of the library
     battle_episodes: int = 48
     switch_battles: int = 100  # on which the switches are learned

@@ -14,6 +14,7 @@ from agents.roles.unit_features import UNIT_FEATURES, is_alive, unit_features
 
 FORMAT_VERSION = 1
 TARGET_KINDS = ("hold", "friend", "mobile enemy", "tower", "mill")
+PHASES = ("while mobile enemies live", "afterwards")
 
 
 class Recruits(NamedTuple):
@@ -44,7 +45,7 @@ class Units:
 
     weights: np.ndarray  # (units, 180)
     features: np.ndarray  # (units, UNIT_FEATURES) at the start of the battle
-    attention: np.ndarray  # (units, TARGET_KINDS): the share of its choices that went to each
+    attention: np.ndarray  # (units, PHASES, TARGET_KINDS): the share of its choices in each
     names: np.ndarray  # (units,) text; these last three only explain, and are never fitted
     types: np.ndarray
     scenarios: np.ndarray
@@ -68,12 +69,12 @@ class Units:
     @classmethod
     def from_stored(cls, content: Mapping[str, Any], source: object = "the result") -> Self:
         count = len(np.atleast_1d(content.get("names", ())))
-        widths = BattleFeatures.size, len(UNIT_FEATURES), len(TARGET_KINDS)
-        shapes = [(count, width) for width in widths] + [(count,)] * 3
+        widths = [BattleFeatures.size], [len(UNIT_FEATURES)], [len(PHASES), len(TARGET_KINDS)]
+        shapes = [(count, *width) for width in widths] + [(count,)] * 3
         for field, shape in zip(fields(cls), shapes, strict=True):
             column = np.asarray(content.get(field.name))
             text = column.dtype.kind == "U" and len(shape) == 1
-            numbers = column.dtype.kind == "f" and len(shape) == 2 and np.isfinite(column).all()
+            numbers = column.dtype.kind == "f" and len(shape) > 1 and np.isfinite(column).all()
             if not count or column.shape != shape or not (text or numbers):
                 raise ValueError(f"{source} is damaged: its {field.name} do not fit")
         return cls(*(np.asarray(content[field.name]) for field in fields(cls)))

@@ -11,7 +11,7 @@ from agents.evaluation.columns import Columns, columns_of
 from agents.evaluation.seeds import derive
 from agents.olpomdp import BattleFeatures, History, Settings, SoftmaxPolicy, learn
 from agents.roles.starts import first_weights
-from agents.roles.team import TARGET_KINDS, Start, Units, recruits_of
+from agents.roles.team import PHASES, TARGET_KINDS, Start, Units, recruits_of
 
 _WATCHED_EPISODES = 5
 
@@ -47,11 +47,14 @@ def trained_units(
 ) -> list[Units]:
     """Each row's team, with its units' features and what they attack in one episode a seed."""
     columns = columns_of(env.metadata)
-    tally = np.zeros((*weights.shape[:2], len(TARGET_KINDS)))
+    tally = np.zeros((*weights.shape[:2], len(PHASES), len(TARGET_KINDS)))
 
     def watched(observation: Mapping[str, np.ndarray]) -> np.ndarray:
         actions = policy(observation)
-        tally[:] += target_kinds(observation, actions, columns)
+        table = observation["observation"]
+        mobile = (table[..., columns.enemy] * table[..., columns.speed]).max(axis=-1) > 0
+        phase = np.stack([mobile, ~mobile], axis=-1)
+        tally[:] += phase[..., None] * target_kinds(observation, actions, columns)[..., None, :]
         return actions
 
     for seed in seeds:
@@ -60,7 +63,7 @@ def trained_units(
     teams = []
     for row, view in enumerate(first_observations(env, options)):
         recruits, places = recruits_of(view, env.metadata)
-        attention = tally[row, places] / tally[row, places].sum(axis=1, keepdims=True)
+        attention = tally[row, places] / tally[row, places].sum(axis=(1, 2), keepdims=True)
         names = np.array(env.metadata["agent_names"])[places]
         labels = names, np.array(recruits.types), np.full(len(places), scenarios[row])
         teams.append(Units(weights[row, places], recruits.features, attention, *labels))

@@ -40,7 +40,7 @@ def test_the_steps_run_singly(command):
     assert command("train", "training", "--episodes", 600, "--out", "source")[0] == 0
     team = load_team(Path("source/policies/seed-0.npz"))
     assert team.weights.shape == (6, 180)
-    assert team.attention[5, 3:].sum() > 0.5  # the ballista shoots buildings
+    assert team.attention[5, :, 3:].sum() > 0.5  # the ballista shoots buildings
     assert command("roles", "source", "--out", "prior")[0] == 0
     assert sum(sum(role["players"].values()) for role in summary("prior")["roles"]) == 6
     assert (

@@ -32,7 +32,7 @@ def units_of(kinds, seed=0):
     weights = CENTRES[kinds] + random.normal(0, 0.1, (len(kinds), 180))
     features = 0.3 * kinds[:, None] + random.normal(0, 0.02, (len(kinds), len(UNIT_FEATURES)))
     names = kinds.astype(str)
-    return Units(weights, features, np.zeros((len(kinds), 5)), names, names, names)
+    return Units(weights, features, np.zeros((len(kinds), 2, 5)), names, names, names)
 
 
 def recruits(kinds):

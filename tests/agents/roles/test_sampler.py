@@ -143,7 +143,7 @@ def planted(count, seed):
     features[:, 2] = (roles + random.random(count)) / 3
     weights = random.normal(0, 0.4, (3, 180))[roles] + random.normal(0, 0.25, (count, 180))
     same = np.full(count, "unit")
-    return Units(weights, features, np.zeros((count, 5)), same, same, same), roles
+    return Units(weights, features, np.zeros((count, 2, 5)), same, same, same), roles
 
 
 @pytest.mark.parametrize("seed", [0, 1])
