@@ -1,14 +1,11 @@
 """Multiagent Tiger: two agents, two doors, and a tiger behind one of them."""
 
 from numbers import Real
-from typing import Any
 
-from wargus_lite.api.aec import TurnByTurn
 from wargus_lite.api.arguments import flag
 from wargus_lite.tabular import tiger, tiger_drawing
-from wargus_lite.tabular.game import Game, Opponent
-from wargus_lite.tabular.gym_views import FiniteEnv, FiniteVectorEnv
-from wargus_lite.tabular.parallel_view import FiniteParallelEnv
+from wargus_lite.tabular.game import Game
+from wargus_lite.tabular.views import Views
 
 
 def game(
@@ -34,21 +31,6 @@ def game(
     )
 
 
-def parallel_env(render_mode: str | None = None, **settings: Any) -> FiniteParallelEnv:
-    return FiniteParallelEnv(game(**settings), render_mode)
-
-
-def env(**settings: Any) -> TurnByTurn:
-    return TurnByTurn(parallel_env(**settings))
-
-
-def gym_env(
-    opponent: Opponent = None, render_mode: str | None = None, **settings: Any
-) -> FiniteEnv:
-    return FiniteEnv(game(**settings), opponent, render_mode)
-
-
-def vector_env(
-    num_envs: int = 1, opponent: Opponent = None, render_mode: str | None = None, **settings: Any
-) -> FiniteVectorEnv:
-    return FiniteVectorEnv(game(**settings), num_envs, opponent, render_mode)
+_views = Views(game)
+parallel_env, env = _views.parallel_env, _views.env
+gym_env, vector_env = _views.gym_env, _views.vector_env

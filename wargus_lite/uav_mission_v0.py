@@ -6,14 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from wargus_lite.api.aec import TurnByTurn
 from wargus_lite.api.arguments import flag, whole_number
 from wargus_lite.tabular import mission, mission_drawing
 from wargus_lite.tabular.game import Opponent
-from wargus_lite.tabular.gym_views import FiniteEnv, FiniteVectorEnv
 from wargus_lite.tabular.mission import Layout, Mission, Sector
 from wargus_lite.tabular.mission_chances import path_chances
-from wargus_lite.tabular.parallel_view import FiniteParallelEnv
+from wargus_lite.tabular.views import Views
 
 MAX_SIDE, MAX_STEPS = 8, 64
 SPARE_STEPS = 2
@@ -57,24 +55,9 @@ def success_chances(opponent: Opponent = None, **settings: Any) -> dict[Sector, 
     return path_chances(played, played.seat(opponent).others)
 
 
-def parallel_env(render_mode: str | None = None, **settings: Any) -> FiniteParallelEnv:
-    return FiniteParallelEnv(game(**settings), render_mode)
-
-
-def env(**settings: Any) -> TurnByTurn:
-    return TurnByTurn(parallel_env(**settings))
-
-
-def gym_env(
-    opponent: Opponent = None, render_mode: str | None = None, **settings: Any
-) -> FiniteEnv:
-    return FiniteEnv(game(**settings), opponent, render_mode)
-
-
-def vector_env(
-    num_envs: int = 1, opponent: Opponent = None, render_mode: str | None = None, **settings: Any
-) -> FiniteVectorEnv:
-    return FiniteVectorEnv(game(**settings), num_envs, opponent, render_mode)
+_views = Views(game)
+parallel_env, env = _views.parallel_env, _views.env
+gym_env, vector_env = _views.gym_env, _views.vector_env
 
 
 def _staircase(width: int, height: int) -> tuple[Sector, ...]:

@@ -1,14 +1,11 @@
 """UAV pursuit: a predator must catch a prey before the prey reaches its goal."""
 
 from functools import partial
-from typing import Any
 
-from wargus_lite.api.aec import TurnByTurn
 from wargus_lite.api.arguments import whole_number
 from wargus_lite.tabular import pursuit, pursuit_drawing
-from wargus_lite.tabular.game import Game, Opponent
-from wargus_lite.tabular.gym_views import FiniteEnv, FiniteVectorEnv
-from wargus_lite.tabular.parallel_view import FiniteParallelEnv
+from wargus_lite.tabular.game import Game
+from wargus_lite.tabular.views import Views
 
 MAX_SIDE = 8
 
@@ -29,21 +26,6 @@ def game(horizon: int | None = None, width: int = 3, height: int = 2) -> Game:
     )
 
 
-def parallel_env(render_mode: str | None = None, **settings: Any) -> FiniteParallelEnv:
-    return FiniteParallelEnv(game(**settings), render_mode)
-
-
-def env(**settings: Any) -> TurnByTurn:
-    return TurnByTurn(parallel_env(**settings))
-
-
-def gym_env(
-    opponent: Opponent = None, render_mode: str | None = None, **settings: Any
-) -> FiniteEnv:
-    return FiniteEnv(game(**settings), opponent, render_mode)
-
-
-def vector_env(
-    num_envs: int = 1, opponent: Opponent = None, render_mode: str | None = None, **settings: Any
-) -> FiniteVectorEnv:
-    return FiniteVectorEnv(game(**settings), num_envs, opponent, render_mode)
+_views = Views(game)
+parallel_env, env = _views.parallel_env, _views.env
+gym_env, vector_env = _views.gym_env, _views.vector_env

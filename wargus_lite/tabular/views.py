@@ -1,0 +1,36 @@
+"""The four constructors that each finite game's module offers."""
+
+from collections.abc import Callable
+from typing import Any
+
+from wargus_lite.api.aec import TurnByTurn
+from wargus_lite.tabular.game import Game, Opponent
+from wargus_lite.tabular.gym_views import FiniteEnv, FiniteVectorEnv
+from wargus_lite.tabular.parallel_view import FiniteParallelEnv
+
+
+class Views:
+    """Each constructor passes its `settings` on to `game`."""
+
+    def __init__(self, game: Callable[..., Game]) -> None:
+        self._game = game
+
+    def parallel_env(self, render_mode: str | None = None, **settings: Any) -> FiniteParallelEnv:
+        return FiniteParallelEnv(self._game(**settings), render_mode)
+
+    def env(self, **settings: Any) -> TurnByTurn:
+        return TurnByTurn(self.parallel_env(**settings))
+
+    def gym_env(
+        self, opponent: Opponent = None, render_mode: str | None = None, **settings: Any
+    ) -> FiniteEnv:
+        return FiniteEnv(self._game(**settings), opponent, render_mode)
+
+    def vector_env(
+        self,
+        num_envs: int = 1,
+        opponent: Opponent = None,
+        render_mode: str | None = None,
+        **settings: Any,
+    ) -> FiniteVectorEnv:
+        return FiniteVectorEnv(self._game(**settings), num_envs, opponent, render_mode)
