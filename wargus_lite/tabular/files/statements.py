@@ -91,7 +91,7 @@ def _take_keyword(words: list[Word], place: int, by_line: bool) -> Statement | N
         written = " ".join(word.text for word in words[-length:])
         keyword = _KEYWORDS.get(written.lower())
         # Elsewhere than at the start of a line, it may be a state or action of that name.
-        after_colon = len(words) > length and words[-length - 1].text == ":"
+        after_colon = words[-length - 1].text == ":" if len(words) > length else place > length
         free = not by_line and not after_colon and written == keyword
         if keyword and (place == length or free):
             line = words[-length].line

@@ -116,6 +116,11 @@ def test_names_may_look_like_keywords():
     assert moves(text, actions=(0, 1)) == pytest.approx(THIRDS)
 
 
+def test_an_action_may_be_named_like_an_entry():
+    text = "states: s\nobservations: o\nactions: L R\nT: * identity\nO: L uniform\nO: R : s : o 1\n"
+    assert parse_model(text + "R: R : s : * : * 5").model.steps.rewards.tolist() == [[0], [5]]
+
+
 def test_an_mdp_shows_its_state_from_the_start():
     model = read_model(MODELS / "ladder.MDP").model
     assert (model.outcomes.observations[:, 0] == model.outcomes.state).all()
