@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "missing", "-", "--", "."}
+_NO_VALUE = {"na", "n/a", "#n/a", "nan", "null"}  # as programs write it; "none" can be a label
 LARGEST = 1e12
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _WHOLE_WITH_POINT = re.compile(r"^([+-]?\d+)[.,]0{1,2}$")
@@ -46,6 +47,12 @@ class Column:
 
     def missing(self) -> np.ndarray:
         return self.by_row(text.casefold() in MISSING for text in self.texts)
+
+    def refuse_gaps(self) -> None:
+        """Rows that lack a label must not come to share one, as if NA were a state."""
+        gaps = self.by_row(text.casefold() in _NO_VALUE for text in self.texts)
+        if not gaps.all():
+            self.refuse(gaps, "but every row needs one; rename it if it is a real label")
 
     def labels(self, notes: list[str]) -> np.ndarray:
         """A number for each row's label, counted in order of appearance."""

@@ -1,5 +1,6 @@
 """Checks that the rows are in the order in which they happened."""
 
+import re
 import shlex
 from collections.abc import Mapping
 
@@ -8,6 +9,8 @@ import pandas as pd
 
 from agents.behavioral.cells import Column
 from agents.behavioral.columns import ROLES, plain
+
+_NUMBERED = re.compile(r"(?P<stem>\D{1,40})(?P<number>\d{1,15})")
 
 
 def combined(*labels: np.ndarray) -> np.ndarray:
@@ -38,15 +41,26 @@ def check_order(
         )
     if "episode" in cells:
         column = cells["episode"]
-        falls = np.diff(column.numbers_or_nan()[order], prepend=np.nan) < 0
+        falls = _rises(column, order) < 0
         backward = (falls & ~starts_of(block[order])) | _returns(episode[order])
         if fault := _first(backward, order):
             column.fail(fault[1], _after(column, fault[0], _advice(cells, spare, *fault)))
     for place in [place for place, name in enumerate(spare.columns) if plain(name) == "step"]:
         column = Column(spare.iloc[:, place])
-        stalls = np.diff(column.numbers_or_nan()[order], prepend=np.nan) <= 0
+        stalls = _rises(column, order) <= 0
         if fault := _first(stalls & ~starts_of(episode[order]), order):
             column.fail(fault[1], _after(column, fault[0], "; an episode's steps must rise"))
+
+
+def _rises(column: Column, order: np.ndarray) -> np.ndarray:
+    """From each row's number to the next's, also from trial9 to trial10. NaN where none follows."""
+    parts = [_NUMBERED.fullmatch(text.casefold()) for text in column.texts]
+    stems = column.by_row(part["stem"] if part else "" for part in parts)
+    counts = column.by_row(float(part["number"]) if part else np.nan for part in parts)
+    plain_numbers = column.numbers_or_nan()
+    is_plain = ~np.isnan(plain_numbers)
+    rises = np.diff(np.where(is_plain, plain_numbers, counts)[order], prepend=np.nan)
+    return np.where(starts_of(np.where(is_plain, "", stems)[order]), np.nan, rises)
 
 
 def _returns(labels: np.ndarray) -> np.ndarray:

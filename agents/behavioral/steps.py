@@ -13,6 +13,7 @@ from agents.behavioral.ordering import check_order, combined, starts_of
 
 MAX_ROWS = 2_000_000
 MAX_OPTIONS = 4096
+_STRAY = 10  # times the spread of the other rewards
 Range = tuple[float, float]
 
 
@@ -149,6 +150,9 @@ def _labels(cells: Mapping[str, Column], rows: int, notes: list[str]) -> dict[st
     def labels(role: str, otherwise: np.ndarray) -> np.ndarray:
         return cells[role].labels(notes) if role in cells else otherwise
 
+    for role in "block", "episode", "context":  # a participant's initials can be NA
+        if role in cells:
+            cells[role].refuse_gaps()
     same = np.zeros(rows, np.int64)
     participant = labels("participant", same)
     block = combined(participant, labels("block", same))
@@ -167,6 +171,7 @@ def _sectors(
         state = cells["state"]
         if "judgment" not in cells:
             state.refuse(state.missing(), "but every row needs a choice; remove missed trials")
+        state.refuse_gaps()
         return 2 * state.labels(notes), same
     notes.append("there is no state column, nor x and y, so all rows share one state")
     return same, same
@@ -185,11 +190,24 @@ def _reward_range(
     low, high = given or (rewards.min(), rewards.max())
     if low == high:
         raise ValueError(f"every reward is {low:g}; give their range with --reward-range LOW HIGH")
+    if not given:
+        _note_stray_reward(column, rewards, notes)
     excess = np.maximum(low - rewards, rewards - high)
     column.refuse(excess > (high - low) / 2, f"far outside --reward-range {low:g} {high:g}")
     if outside := int((excess > 0).sum()):
         notes.append(f"{outside:,} rewards lie outside the range given, and are used as they are")
     return float(low), float(high)
+
+
+def _note_stray_reward(column: Column, rewards: np.ndarray, notes: list[str]) -> None:
+    """One slip, or a code such as -999, would set the range and so change every prediction."""
+    distinct = np.unique(rewards)
+    for edge, others in (distinct[0], distinct[1:]), (distinct[-1], distinct[:-1]):
+        if 0 < _STRAY * np.ptp(others) < abs(others - edge).min():
+            notes.append(
+                f"the reward {edge:g} ({column.place(int((rewards == edge).argmax()))}) lies far "
+                "from all others and sets their range; check that it is no code for a missing one"
+            )
 
 
 def _options(

@@ -78,6 +78,10 @@ VARIANTS = {
     "whole numbers with points": CLEAN.replace("ann,1,1,0", "ann,1.0,1.0,0.0"),
     "missed as n/a": CLEAN.replace(",\n", ",N/A\n"),
     "empty optional column": HEADER + ",block\n" + BODY.replace("\n", ",\n"),
+    "numbered labels": re.sub(r"(?m)^(\w+),(\d)", lambda m: f"{m[1]},t{int(m[2]) + 8}", CLEAN),
+    "practice first": CLEAN.replace("ann,1", "ann,practice3").replace("ann,2", "ann,test1"),
+    "initials NA": CLEAN.replace("bob", "NA"),
+    "block NA throughout": HEADER + ",block\n" + BODY.replace("\n", ",NA\n"),
     "participants by turns": "\n".join(CLEAN.splitlines()[i] for i in (0, 1, 2, 4, 5, 3, 6)),
 }
 
@@ -99,6 +103,8 @@ def test_variants(read, name):
         (CLEAN.replace("x,y", "session,top"), "add --block session"),
         (CLEAN.replace("bob,2", '"bob\nbob",2'), "line 7 runs over several lines"),
         (CHOICES + "ann,0,0,1\n" * 30 + "anm,0,0,1\n", "'anm' (line 35) has only 1 row"),
+        (CLEAN.replace("-0.5", "-999"), "reward -999 (line 4) lies far from all others"),
+        (CLEAN.replace("-0.5", "99"), "reward 99 (line 4) lies far from all others"),
         (CHOICES, "4 of the 6 cells were never chosen"),
     ],
 )
@@ -135,6 +141,15 @@ def test_what_is_assumed_is_noted(read, text, note):
             CLEAN.replace("ann,2", "ann,0"),
             "line 4: episode is '0', out of order after '1' in line 3",
         ),
+        (
+            CLEAN.replace("ann,1", "ann,Trial 10").replace("ann,2", "ann,Trial 2"),
+            "line 4: episode is 'Trial 2', out of order after 'Trial 10' in line 3",
+        ),
+        (CLEAN.replace("ann,2", "ann,NA"), "line 4: episode is 'NA', but every row needs one"),
+        *(
+            (CLEAN.replace("x,y", f"{role},b").replace("ann,1,1", "ann,1,#N/A"), f"line 3: {role}")
+            for role in ("state", "context", "block")
+        ),
         (CLEAN.replace("bob", "ann"), "line 5: episode is '1', out of order.*--block COLUMN"),
         (CLEAN.replace("x,y", "block,b"), "line 4: block is '0', out of order"),
         (CLEAN.replace("x,y", "a,step"), "line 3: step is '0'.*must rise"),
@@ -163,6 +178,11 @@ def test_the_suggested_options_read_the_file(read):
         read(text, columns)
     with pytest.raises(ValueError, match="--block: no column is named 'day'"):
         read(text, columns | {"block": "day"})
+
+
+def test_ordinary_rewards_get_no_note(read):
+    assert read(CLEAN).notes == read(CLEAN.replace("-0.5", "-999"), reward_range=(-999, 1)).notes
+    assert read(CLEAN).notes == ()
 
 
 def test_options(read):
