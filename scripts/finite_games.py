@@ -14,6 +14,7 @@ from agents.mces.results import Progress
 from wargus_lite import model_file_v0, tiger_v0, uav_mission_v0, uav_pursuit_v0
 from wargus_lite.tabular.disclosure import opponent_models, reward_range
 from wargus_lite.tabular.exact.solo import solo_model
+from wargus_lite.tabular.files.reader import read_model
 from wargus_lite.tabular.game import Game, Seat
 from wargus_lite.tabular.gym_views import FiniteVectorEnv
 from wargus_lite.tabular.model import Model
@@ -56,6 +57,11 @@ class Match:
     def solo(self) -> Model:
         """For the exact solvers only."""
         return solo_model(self.game.model, self.seat)
+
+    @property
+    def file_discount(self) -> float | None:
+        """What a model file declares. Its environment does not apply it."""
+        return read_model(self.source["game"]).discount if "file_digest" in self.source else None
 
     def search(
         self, settings: Settings, seed: int, progress: Callable[[Progress], None] | None = None

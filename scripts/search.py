@@ -9,7 +9,7 @@ import typer
 
 from agents.mces import METHODS, Result, Settings
 from agents.mces.results import Progress
-from wargus_lite.tabular.exact.audit import audit
+from wargus_lite.tabular.exact.audit import audit, pruning_regret
 from wargus_lite.tabular.exact.centralized import solve_centralized
 from wargus_lite.tabular.exact.values import table_value
 from wargus_lite.tabular.game import joint_names
@@ -30,7 +30,9 @@ def main(
     epsilon: Annotated[
         float, typer.Option(help="The tolerance, as a share of one step's reward range.")
     ] = Settings.epsilon,
-    delta: Annotated[float, typer.Option(help="The guarantee's chance to fail.")] = Settings.delta,
+    delta: Annotated[
+        float, typer.Option(help="The chance that the guarantee fails; likewise the pruning bound.")
+    ] = Settings.delta,
     prune: Annotated[
         float | None,
         typer.Option(help=f"Regret allowed to pruning: {Settings.prune}, or none for mces-mp."),
@@ -65,6 +67,8 @@ def main(
     )
     if team and match.opponent:
         raise ValueError("mces-mp is for a team with no opponent: dec-tiger, or a file")
+    if (own := match.file_discount) not in (None, 1):
+        messages.print(f"The file's discount of {own:g} is not used: a search sums the rewards.")
     identity, summary = match.source | asdict(settings) | {"seed": seed}, None
     try:
         with open_run("search", identity, out) as run:
@@ -141,7 +145,8 @@ _EXACT_LABELS = {
     "start_value": "Exact value of the start",
     "value": "Exact value of this policy",
     "best_value": "Exact value of the best policy",
-    "guarantee_held": "The certificate is true",
+    "guarantee_held": "The certified claim is true",
+    "regret": "Exact cost of the sequences not certified",
 }
 
 
@@ -156,6 +161,8 @@ def _exact_figures(match: games.Match, result: Result) -> dict[str, Any]:
             checked = audit(match.solo, horizon, result.start, result.moves, kept, result.tolerance)
             figures["guarantee_held"] = checked.held
         figures["best_value"] = solve_centralized(match.solo, horizon).value
+        if result.certified:
+            figures["regret"] = pruning_regret(match.solo, horizon, result.policy, kept)
     except (ValueError, KeyboardInterrupt) as error:  # a limit of the solvers or of the model
         messages.print(f"Some exact figures are left out: {str(error) or 'interrupted'}")
     return figures

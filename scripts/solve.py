@@ -8,7 +8,6 @@ import typer
 from wargus_lite.tabular.exact.centralized import solve_centralized
 from wargus_lite.tabular.exact.decentralized import solve_decentralized
 from wargus_lite.tabular.exact.plans import Plan
-from wargus_lite.tabular.files.reader import read_model
 from wargus_lite_scripts import finite_games as games
 from wargus_lite_scripts.output import Out, open_run
 from wargus_lite_scripts.policy_trees import plan_tree
@@ -43,7 +42,7 @@ def main(
         height=height,
     )
     kind, steps = _kind(match, centralized), match.game.horizon
-    if "file_digest" in match.source and (own := read_model(game).discount) not in (None, discount):
+    if (own := match.file_discount) not in (None, discount):
         messages.print(f"The file's discount is {own:g}; pass --discount {own:g} to use it.")
     settings = match.source | {"discount": discount, "centralized": centralized}
     with open_run("solve", settings, out) as run:

@@ -50,8 +50,15 @@ def test_search_draws_a_tree_and_states_its_certificate(command):
     assert found["certified"]
     assert found["guarantee_held"]
     assert 2.22 < found["value"] <= found["best_value"] == pytest.approx(2.72)
+    assert found["regret"] == pytest.approx(2.72 - found["value"])
+    assert found["regret"] <= found["regret_bound"]
     entry = {"after": ["growl-right silence"] * 2, "action": "open-left", "certified": True}
     assert entry in found["policy"]
+
+
+def test_search_says_that_it_does_not_discount(command):
+    messages = command("search", MODELS / "relay.dpomdp", "--max-steps", 0)[2]
+    assert "discount of 0.9 is not used" in messages
 
 
 def test_a_budget_marks_everything_uncertified(command):
