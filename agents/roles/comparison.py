@@ -33,12 +33,12 @@ SEARCHES: dict[str, Callable[[Library, Recruits, np.random.Generator], Search]] 
     "library+joint": JointRoles,
     "library+bayes": BayesSearch,
 }
-# Each start's step size was chosen from the same grid, on training battles.
+# Each start's step size is the best of three, on training battles.
 STEP_SIZES = {
     "library+olpomdp": 0.03,
-    "copy-by-type+olpomdp": 0.1,
-    "single-map+olpomdp": 0.1,
-    "scratch": 0.1,
+    "copy-by-type+olpomdp": 0.03,
+    "single-map+olpomdp": 0.03,
+    "scratch": 0.3,
 }
 _SWITCHING = ("library", "copy-by-type-switching")
 METHODS = (*AT_ONCE, *SEARCHES, *STEP_SIZES)
