@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from numba import njit
 
 from agents.evaluation.columns import Columns, columns_of, unit_tables
+from agents.evaluation.compiled import kernel
 
 BINS = 10
 # Where each quantity's bins part, in the battle's own units. Counts stop early, so that a
@@ -63,7 +63,7 @@ class BattleFeatures:
         return Active(masks, indices, None)
 
 
-@njit(cache=True, nogil=True, _nrt=False, error_model="numpy")
+@kernel
 def _expand(
     tables: np.ndarray,
     masks: np.ndarray,
@@ -82,7 +82,7 @@ def _expand(
             seen, active = table[row], indices[observer, row]
             side, distance = _SIDE * (seen[columns.enemy] > 0), seen[columns.distance]
             for quantity in range(_BINNED):
-                level = min(np.uint32(seen[sources[quantity]] * _LEVELS), _LEVELS)
+                level: Any = min(np.uint32(seen[sources[quantity]] * _LEVELS), _LEVELS)
                 active[quantity] = side + bins[quantity, level]
             engagement = (seen[columns.target] > 0) + 2 * (distance <= reach)
             engagement += 4 * (distance <= seen[columns.range])

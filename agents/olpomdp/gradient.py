@@ -3,13 +3,13 @@
 import math
 
 import numpy as np
-from numba import njit
 
-_compiled = njit(cache=True, nogil=True, _nrt=False, error_model="numpy", forceinline=True)
+from agents.evaluation.compiled import kernel
+
 _NEGLIGIBLE = -20.0  # an action whose score is this far behind is never taken
 
 
-@_compiled
+@kernel
 def softmax(
     weights: np.ndarray,
     legal: np.ndarray,
@@ -36,7 +36,7 @@ def softmax(
             scores[action] *= 1 / total
 
 
-@_compiled
+@kernel
 def sample(chances: np.ndarray, draws: np.ndarray, actions: np.ndarray) -> None:
     for observer in range(len(chances)):
         left, chosen = draws[observer], 0
@@ -46,7 +46,7 @@ def sample(chances: np.ndarray, draws: np.ndarray, actions: np.ndarray) -> None:
         actions[observer] = chosen
 
 
-@_compiled
+@kernel
 def extend_traces(
     traces: np.ndarray,
     decay: float,
@@ -69,7 +69,7 @@ def extend_traces(
                     trace[indices[observer, action, slot]] += share * value
 
 
-@_compiled
+@kernel
 def reinforce(
     weights: np.ndarray, traces: np.ndarray, rewards: np.ndarray, step_size: float, limit: float
 ) -> None:

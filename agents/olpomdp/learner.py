@@ -76,13 +76,16 @@ def learn(
         np.zeros(rows, np.int64),
         np.zeros(rows, bool),
     )
-    flat = ledger.weights.reshape(-1, features.size), ledger.traces.reshape(-1, features.size)
-    observation, _ = env.reset(seed=[derive(seed, "battle") for seed in seeds], options=options)
+    own, traces = (each.reshape(-1, features.size) for each in (ledger.weights, ledger.traces))
+    battles: Any = [derive(seed, "battle") for seed in seeds]
+    observation, _ = env.reset(seed=battles, options=options)
     rates, finished = (float(settings.step_size), float(settings.reward_limit)), 0
+    decay = float(settings.trace_decay)
     for draws in _uniform_draws(seeds, weights.shape[1]):
         if finished == rows * episodes:
             break
-        actions = _choose(*flat, float(settings.trace_decay), *features(observation), draws)
+        legal, indices, values = features(observation)
+        actions = _choose(own, traces, decay, legal, indices, values, draws)
         observation, _, terminated, truncated, infos = env.step(actions.reshape(rows, -1))
         outcome = infos["unit_rewards"], terminated, truncated, infos["won"]
         if ended := _credit(*ledger, *outcome, *rates):

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
-from agents.evaluation.columns import Columns, columns_of, unit_tables
+from agents.evaluation.columns import Columns, columns_of, siege_damage, unit_tables
+from agents.evaluation.compiled import kernel, part
 
 SCRIPTS = {
     "roles": "fighters on the mobile defenders; ballistas on the towers, then the mill",
@@ -18,13 +18,10 @@ SCRIPTS = {
     "random": "any legal action",
 }
 _ROLES, _UNFOCUSED, _SCATTERED, _NEAREST, _WEAKEST, _MILL, _RANDOM = range(len(SCRIPTS))
-_SIEGE_DAMAGE = 40  # a unit that hits this hard is a siege engine
 _WOUND_TILES = 4.0  # how much further a fighter goes for a nearly dead enemy than a fresh one
 _SAFETY_TILES = 4.0  # an escort stops this far outside a tower's range
 _CORNERED_COST = 9.0  # a defender this close is fought even under its towers
 _NONE = -1
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}  # no counting of references
-_kernel, _part = njit(cache=True, nogil=True, **_OPTIONS), njit(forceinline=True, **_OPTIONS)
 
 
 class _Scales(NamedTuple):
@@ -41,8 +38,7 @@ class Script:
             raise ValueError(f"unknown script {name!r}; choose from {', '.join(SCRIPTS)}")
         self._kind, self._columns = list(SCRIPTS).index(name), columns_of(metadata)
         halves = metadata["observation_halves"]
-        siege = _SIEGE_DAMAGE / (_SIEGE_DAMAGE + halves["damage"])
-        self._scales = _Scales(halves["distance"], halves["max_hit_points"], siege)
+        self._scales = _Scales(halves["distance"], halves["max_hit_points"], siege_damage(metadata))
         self._fog = bool(metadata["fog"])
         self._random = np.random.default_rng(seed)
 
@@ -60,7 +56,7 @@ class Script:
         return actions.reshape(np.shape(observation["action_mask"])[:-1])[()]
 
 
-@_kernel
+@kernel
 def _any_legal(masks: np.ndarray, draws: np.ndarray, actions: np.ndarray) -> None:
     for observer in range(len(masks)):
         legal = 0
@@ -73,7 +69,7 @@ def _any_legal(masks: np.ndarray, draws: np.ndarray, actions: np.ndarray) -> Non
         actions[observer] = chosen
 
 
-@_kernel
+@kernel
 def _choose(
     kind: int,
     tables: np.ndarray,
@@ -97,12 +93,12 @@ def _choose(
             actions[observer] = _role_blind(kind, table, columns, scales)
 
 
-@_part
+@part
 def _unscaled(value: float, half: float) -> float:
     return half * value / (1 - value)
 
 
-@_part
+@part
 def _role_blind(kind: int, table: np.ndarray, columns: Columns, scales: _Scales) -> int:
     best, lowest = 0, np.inf
     for row in range(len(table)):
@@ -121,7 +117,7 @@ def _role_blind(kind: int, table: np.ndarray, columns: Columns, scales: _Scales)
     return best
 
 
-@_part
+@part
 def _play_role(
     kind: int, table: np.ndarray, columns: Columns, scales: _Scales, fog: bool, draw: float
 ) -> int:
@@ -161,7 +157,7 @@ def _play_role(
     return building if building != _NONE else me
 
 
-@_part
+@part
 def _any_enemy(table: np.ndarray, columns: Columns, mobile_only: bool, draw: float) -> int:
     chosen = seen = 0
     for row in range(len(table)):

@@ -17,7 +17,7 @@ RESULTS = {
     "start": {"cold": 10.0, "warm": 1.0, "announced": True},
     **{f"vector-{script}-32": OURS for script in plan.SCRIPTS},
     "vector-roles-64": {"rate": 250_000.0, "with_policy": 160_000.0},
-    **{name: OURS for name in ("parallel-random", "parallel-roles", "fog", "olpomdp")},
+    **dict.fromkeys(("parallel-random", "parallel-roles", "fog", "olpomdp"), OURS),
     "threads": {"gain": 1.5, "identical": True},
     **{f"scale-{name}": {"time": 1, "memory": 2, "observations": 4} for name in plan.SCALES},
     "leak": {"growth": 0},
