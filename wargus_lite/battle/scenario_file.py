@@ -1,8 +1,10 @@
 """Reading a scenario from TOML."""
 
+import re
 import tomllib
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -43,7 +45,7 @@ def read_scenario(path: Path) -> Scenario:
 
 
 def parse_scenario(text: str, name: str = "custom") -> Scenario:
-    file = schema.parse(ScenarioFile, tomllib.loads(text))
+    file = schema.parse(ScenarioFile, _tables(text))
     ground = _ground(file.ground)
     count = sum(len(group.at) for group in (*file.team, *file.enemy))
     if count > MAX_UNITS:
@@ -82,6 +84,15 @@ def placement(unit_type: UnitType, side: int) -> np.ndarray:
     unit["missile"] = Missile[unit_type.missile.upper()]
     unit["side"] = side
     return unit
+
+
+def _tables(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        found = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(found[1]) - 1] if found else text[-40:]
+        raise ValueError(f"not valid TOML: {error}: {line[:60]!r}") from None
 
 
 def _place(

@@ -100,7 +100,7 @@ def test_a_file_as_people_save_it_means_the_same(tmp_path, saved):
         ("= 140", "= 140\nsize = 2", "types.ogre: only a building"),
         ("= 140", "= 140\nattack_cycles = 9", "types.ogre: release_cycle must be less than"),
         ("win = 30", "win = nan", "rewards.win: should be"),
-        ("win = 30", "win = ", "line 29"),
+        ("win = 30", "win =\u00a030", "(at line 29, column 6): 'win =\\xa030'"),
         ("\ntarget = true", "", 'enemy: mark a unit with target = true, or set win = "all"'),
         (
             '"target" ',
