@@ -8,8 +8,11 @@ import json
 import sys
 import time
 import tracemalloc
+import zlib
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from itertools import islice
 from typing import Any
@@ -63,7 +66,23 @@ def threads(env_id: str, batch: int, calls: int, seed: int) -> dict[str, Any]:
     one, two = np.sum(costs, axis=0)
     ends = [env.step(np.zeros(env.action_space.shape or (), int))[0] for env in envs]
     digests = {hashlib.sha256(end["observation"]).digest() for end in ends}
-    return {"gain": one / two, "identical": len(digests) == 1}
+    return {"gain": one / two, "identical": len(digests) == 1, "control": _control_gain(calls)}
+
+
+def _control_gain(calls: int) -> float:
+    """What this machine gives two threads that share nothing: each compresses some bytes."""
+    noise = np.random.default_rng(0).integers(16, size=50_000, dtype=np.uint8).tobytes()
+    squeeze, alone, together = partial(zlib.compress, noise), 0.0, 0.0
+    with ThreadPoolExecutor(1) as pool:
+        for _ in range(calls):
+            began = time.perf_counter()
+            squeeze()
+            between = time.perf_counter()
+            other = pool.submit(squeeze)
+            squeeze()
+            other.result()
+            alone, together = alone + between - began, together + time.perf_counter() - between
+    return 2 * alone / together
 
 
 def scale(env_id: str, scenario: str, batch: int, seconds: float, seed: int) -> dict[str, Any]:

@@ -64,9 +64,10 @@ def _other_rows(results: Results) -> list[Sequence[str]]:
     same = "identical results" if threads["identical"] else "DIFFERENT RESULTS"
     told = "with a message" if start["announced"] else "WITHOUT A MESSAGE"
     theirs = min((each["start"] for each in _by_batch(results, "smax").values()), default=None)
+    control = f"{threads['control']:.2f} × (zlib on this machine)"
     growth = f"{results['leak']['growth'] / 2**20:.1f} MiB"
     return [
-        ("Two threads against one", same, "", f"{threads['gain']:.2f} ×", "1.7 ×"),
+        ("Two threads against one", same, control, f"{threads['gain']:.2f} ×", "1.7 ×"),
         _start("Start to first step, once compiled", start["warm"], theirs, "0.1 × or less"),
         _start(
             f"Start to first step, the first time, {told}", start["cold"], theirs, "1 × or less"

@@ -38,6 +38,7 @@ class Battles:
         self.rows = new_rows(count, scenario, np.concatenate(self.agents), options)
         self.events: list[list[np.ndarray]] = [[] for _ in range(count * options.record)]
         self._dealer, self._started = None, False
+        self._tasks = np.full(count, RESTART, np.int32)  # what each row does next
         if catalogue.is_generated(source):
             self._dealer = Dealer(self.rows, catalogue.battle_number(source), options.defenders)
         self._crew = Crew(
@@ -54,24 +55,24 @@ class Battles:
             raise ValueError("the first reset must include every environment")
         words = {row: seed_word(seed) for row, seed in seeds.items() if seed is not None}
         picked, repeat = self._picked_battles(options or {})
-        self.rows.words[list(words)] = list(words.values())
-        if self._dealer:
-            for row in seeds:
+        self._tasks.fill(LOOK)
+        for row in seeds:
+            self._tasks[row] = RESTART
+            if row in words:
+                self.rows.words[row] = words[row]
+            if self._dealer:
                 self._dealer.reset(row, row in words, picked[row] if picked else None, repeat)
-        tasks = np.full(self.count, LOOK, np.int32)
-        tasks[list(seeds)] = RESTART
         self._started = True
-        return self._advance(tasks, (_NO_ACTIONS, _NO_ACTIONS))
+        return self._advance((_NO_ACTIONS, _NO_ACTIONS))
 
     def step(self, team: np.ndarray, enemy: np.ndarray = _NO_ACTIONS) -> tuple[Report, Report]:
         """Play one step in each row, or restart it if its battle was over."""
         if not self._started:
             raise RuntimeError("call reset() before step()")
-        tasks = self.rows.status["over"].copy()  # 1 is RESTART and 0 is PLAY
         if self._dealer:
-            for row in tasks.nonzero()[0].tolist():
+            for row in np.flatnonzero(self._tasks == RESTART).tolist():
                 self._dealer.deal(row)
-        return self._advance(tasks, (team, enemy))
+        return self._advance((team, enemy))
 
     def state(self) -> np.ndarray:
         """(rows, units, STATE_FIELDS) as the team would see it without fog."""
@@ -106,16 +107,19 @@ class Battles:
             raise ValueError('the "battle" option needs scenario="generated"')
         return None, False
 
-    def _advance(
-        self, tasks: np.ndarray, actions: tuple[np.ndarray, np.ndarray]
-    ) -> tuple[Report, Report]:
+    def _advance(self, actions: tuple[np.ndarray, np.ndarray]) -> tuple[Report, Report]:
         team = self._reporters[TEAM].blank()
         # Without agents of its own, the enemy's report is never written.
         reports = team, self._reporters[ENEMY].blank() if len(self.agents[ENEMY]) else team
-        self._crew.advance(tasks, self.agents, actions, reports)
-        for row, events in enumerate(self.events):
-            if tasks[row] == RESTART:
-                events.clear()
-            if tasks[row] != LOOK:
-                events.append(self.rows.log[row, : self.rows.status["events"][row]].copy())
+        done = self._tasks.tolist() if self.events else None
+        self._crew.advance(self._tasks, self.agents, actions, reports)
+        if done:
+            self._keep_events(done)
         return reports
+
+    def _keep_events(self, tasks: list[int]) -> None:
+        for row, (task, events) in enumerate(zip(tasks, self.events, strict=True)):
+            if task == RESTART:
+                events.clear()
+            if task != LOOK:
+                events.append(self.rows.log[row, : self.rows.status["events"][row]].copy())

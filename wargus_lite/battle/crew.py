@@ -1,6 +1,8 @@
 """The threads that play a batch, each over its share of the rows and with scratch of its own."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -22,7 +24,7 @@ class Crew:
         count, threads = len(rows.status), min(threads, len(rows.status))
         self._shares = list(pairwise(count * part // threads for part in range(threads + 1)))
         self.workspaces = [self._new_workspace() for _ in self._shares]
-        self._kernel: Any = None
+        self._hands: list[Callable[..., None]] = []  # the kernel, bound to each share
         self._pool: ThreadPoolExecutor | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -30,19 +32,15 @@ class Crew:
 
     def advance(self, *work: Any) -> None:
         """`work` is the tasks, agents, actions and reports of `kernels.advance`."""
-        rows, workspace, (first, last) = self._rows, self.workspaces[0], self._shares[0]
-        if self._kernel is None:
-            self._kernel = specialise(kernels.advance, rows, workspace, *work, first, last)
-        if len(self._shares) == 1:
-            self._kernel(rows, workspace, *work, first, last)
+        if not self._hands:
+            self._hire(work)
+        if len(self._hands) == 1:
+            self._hands[0](*work)
             return
-        self._pool = self._pool or ThreadPoolExecutor(len(self._shares) - 1)
-        others = [
-            self._pool.submit(self._kernel, rows, theirs, *work, *share)
-            for theirs, share in zip(self.workspaces[1:], self._shares[1:], strict=True)
-        ]
+        self._pool = self._pool or ThreadPoolExecutor(len(self._hands) - 1)
+        others = [self._pool.submit(hand, *work) for hand in self._hands[1:]]
         try:
-            self._kernel(rows, workspace, *work, first, last)
+            self._hands[0](*work)
         finally:
             for other in others:
                 other.result()
@@ -51,6 +49,11 @@ class Crew:
         if self._pool is not None:
             self._pool.shutdown()
             self._pool = None
+
+    def _hire(self, work: tuple[Any, ...]) -> None:
+        kernel = specialise(kernels.advance, self._rows, self.workspaces[0], 0, 0, *work)
+        shares = zip(self.workspaces, self._shares, strict=True)
+        self._hands = [partial(kernel, self._rows, space, *share) for space, share in shares]
 
     def _new_workspace(self) -> kernels.Workspace:
         units, tiles = self._rows.units.shape[1], self._rows.grid.shape[1]

@@ -57,14 +57,14 @@ class Reporter:
 def advance(
     rows: Rows,
     workspace: Workspace,
+    first: int,
+    last: int,
     tasks: np.ndarray,
     agents: tuple[np.ndarray, np.ndarray],
     actions: tuple[np.ndarray, np.ndarray],
     reports: tuple[Report, Report],
-    first: int,
-    last: int,
 ) -> None:
-    """Do each row's task, then report to each side that has agents."""
+    """Do each row's task, report to each side that has agents, and leave the next task."""
     for row in range(first, last):
         battle, playing = battle_in(rows, row), tasks[row] == PLAY
         if tasks[row] == RESTART:
@@ -77,6 +77,7 @@ def advance(
             play_step(battle, workspace.paths, workspace.agenda)
         for side in range(len(reports)):
             _report(battle, agents[side], workspace.sketch, reports[side], row, side)
+        tasks[row] = RESTART if battle.status.over else PLAY
 
 
 @rule

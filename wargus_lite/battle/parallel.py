@@ -30,8 +30,8 @@ class _Side:
         self.playing: dict[str, int] = {}  # each agent's place in the arrays
 
     def muster(self, report: Report) -> None:
-        present = report.alive[0] | self._keep_dead
-        self.playing = {agent: place for place, agent in enumerate(self._agents) if present[place]}
+        present = enumerate(report.alive[0].tolist())
+        self.playing = {self._agents[at]: at for at, alive in present if alive or self._keep_dead}
 
     def orders(self, actions: ByAgent) -> np.ndarray:
         orders, count = self._orders.data, self._action_count  # a memoryview is quicker to fill

@@ -18,7 +18,7 @@ RESULTS = {
     **{f"vector-{script}-32": OURS for script in plan.SCRIPTS},
     "vector-roles-64": {"rate": 250_000.0, "with_policy": 160_000.0},
     **dict.fromkeys(("parallel-random", "parallel-roles", "fog", "olpomdp"), OURS),
-    "threads": {"gain": 1.5, "identical": True},
+    "threads": {"gain": 1.5, "identical": True, "control": 1.6},
     **{f"scale-{name}": {"time": 1, "memory": 2, "observations": 4} for name in plan.SCALES},
     "leak": {"growth": 0},
 }

@@ -57,11 +57,21 @@ def test_a_unit_waits_at_a_blocked_pass_and_goes_on_when_it_clears():
 
 
 def test_a_unit_that_loses_sight_of_its_detour_is_not_stranded():
-    # From the lane it finds the way round; from the open field, its search falls short.
-    field = " ".join(["." * 24] * 10)
-    picture = f"{field} TTTTTTTTTTTT.TTTTTTT.TTT TTTTTTTTTTTT....fd.....D TTTTTTTTTTTTTTTTTT.TTTTT"
-    fight = Fight(picture, moves=True).play(20, footman_0="enemy_dummy_0")
-    fight.play(40, footman_0="enemy_dummy_0", dummy_0="SE")
+    # The footman sets out around the blocker. Then a door opens, and its search is spent on the
+    # field beyond. When the blocker falls, it must come back the direct way.
+    lanes = """
+        TTTTTTTTTTdTTTTTTTTTTTTTTTTTTT
+        TTTTTTTTTT................TTTT
+        TTTTTTTTTT.TTTTTTTTTTTTTT.TTTT
+        TTTTTTTTTT...........fu.D.TTTT
+        TTTTTTTTTTTTTTTTTTTTTTTTTTTTTT
+        TTTTTTTTTTTTTTTTTTTTTTaTTTTTTT"""
+    blocker = "types.custom = {like = 'footman', hit_points = 1}"
+    fight = Fight(" ".join(["." * 30] * 10) + lanes, blocker, moves=True)
+    fight.play(5, footman_0="enemy_dummy_0").play(4, footman_0="enemy_dummy_0", dummy_0="N")
+    assert not fight.wounds("enemy_dummy_0")
+    assert min(fight.trail("footman_0"))[0] < 13
+    fight.play(20, footman_0="enemy_dummy_0", archer_0="custom_0")
     assert fight.wounds("enemy_dummy_0")
 
 
