@@ -46,7 +46,7 @@ class Plan:
             jobs[f"parallel-{script}"] = partial(ours, "parallel", script=script, **timed)
         jobs["fog"] = partial(ours, "vector", batch=BATCHES[0], script="roles", fog=True, **timed)
         calls = max(round(200 * self.seconds), 2)
-        jobs["olpomdp"] = partial(ours, "olpomdp", **timed)
+        jobs["olpomdp"] = partial(ours, "olpomdp", seconds=3 * self.seconds, seed=self.seed)
         jobs["threads"] = partial(ours, "threads", batch=512, calls=calls, seed=self.seed)
         for name, (*size, batch) in SCALES.items():
             (path := scratch / f"{name}.toml").write_text(open_field(*size), encoding="utf-8")
@@ -62,7 +62,7 @@ class Plan:
         return {"cold": cold["start"], "warm": warm["start"], "announced": cold["compiled"]}
 
     def _ours(self, scratch: Path, probe: str, **arguments: Any) -> dict[str, Any]:
-        program = sys.executable, "-m", "agents.benchmark.probes"
+        program = sys.executable, "-P", "-m", "agents.benchmark.probes"
         cache = {"NUMBA_CACHE_DIR": str(scratch / "cache")}  # empty at first
         done = _run(program, probe, arguments | {"env_id": self.env_id}, cache)
         if done.returncode:

@@ -23,6 +23,7 @@ import pettingzoo
 
 MAP = "transfer2"
 _WARM_UP = 300  # calls, after which the rows are at different points of their episodes
+_MOST_EPISODES = 2_000  # more than a run could finish in a second
 _Stream = Iterator[tuple[int, float]]  # for each call: the steps that count, and what it cost
 
 
@@ -54,7 +55,14 @@ def olpomdp(env_id: str, seconds: float, seed: int) -> dict[str, Any]:
     learn(env, features, weights, 2, range(seed + 10, seed + 20))
     timed = _Stopwatch(env, seconds)
     with suppress(TimeoutError):
-        learn(timed, features, weights, 100_000, seeds, progress=timed.check)
+        learn(
+            timed,
+            features,
+            weights,
+            100 + int(seconds * _MOST_EPISODES),
+            seeds,
+            progress=timed.check,
+        )
     return {"rate": timed.rate}
 
 
