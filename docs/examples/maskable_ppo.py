@@ -18,7 +18,7 @@ from agents.evaluation.seeds import derive
 from wargus_lite.battle_v0 import gym_env
 from wargus_lite_scripts.terminal import run_command
 
-STEPS = 65_536
+STEPS = 131_072
 
 
 class Tables(BaseFeaturesExtractor):

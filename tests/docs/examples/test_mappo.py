@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from agents.evaluation.seeds import derive
 from wargus_lite import battle_v0
 
 pytestmark = [
@@ -14,21 +13,13 @@ def first_batch(mappo, env):
     return next(mappo.train(env, mappo.make_actor(env), mappo.make_critic(env)))
 
 
-def plain_copy(env, **options):
-    """A battle whose dead leave, with the dice that TorchRL's will have after this."""
-    battle = battle_v0.parallel_env(**options)
-    for each in (env, battle):
-        each.reset(seed=derive(0, "battle"))
-    battle.reset()  # the collector resets twice before its first step
-    battle.reset()
-    return battle
-
-
 @pytest.mark.parametrize("options", [{}, {"max_cycles": 20}, {"scenario": "generated"}])
-def test_the_learner_sees_the_true_episodes(example, options):
-    mappo = example("mappo")
-    env = mappo.make_env(0, **options)
-    battle = plain_copy(env, **options)
+def test_the_learner_sees_the_true_episodes(example, monkeypatch, options):
+    """Each step is played again in a plain battle, whose dead leave. Every reset has one seed."""
+    mappo, reset = example("mappo"), battle_v0.parallel_env.reset
+    monkeypatch.setattr(battle_v0.parallel_env, "reset", lambda env, **_: reset(env, seed=0))
+    env, battle = mappo.make_env(0, **options), battle_v0.parallel_env(**options)
+    battle.reset()
     batch, endings_after_a_death, episode = first_batch(mappo, env), 0, 0
     for step in batch.unbind(0):
         assert np.array_equal(step["state"], battle.state())
