@@ -124,6 +124,7 @@ def draw(results: dict[str, list[Result]]) -> Figure:
         )
         axes.set(xlabel=label, xscale="log" if axis == "seconds" else "linear")
         axes.xaxis.set_major_formatter("{x:,g}")
+    panels[0].locator_params("x", nbins=4)
     panels[0].set_ylabel(f"wins in the last {WINDOW} episodes")
     panels[0].legend(frameon=False, loc="lower right")
     return figure
