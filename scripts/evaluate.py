@@ -11,7 +11,7 @@ import numpy as np
 import typer
 
 from agents.evaluation.battles import MAX_EPISODES, MakeEnv, Outcomes, Policy, evaluate
-from agents.evaluation.intervals import clustered
+from agents.evaluation.intervals import Estimate
 from agents.roles.episode_table import episode_table
 from agents.roles.team import Units
 from agents.scripted import SCRIPTS
@@ -116,16 +116,12 @@ def _play(source: Any, make_env: MakeEnv, place: str, episodes: int, seed: int) 
 
 
 def _summary(place: str, name: str, result: Mapping[str, Any]) -> dict[str, Any]:
-    outcomes = Outcomes.joined([result])
-    rate = (
-        clustered(outcomes.won, len(HELD_OUT_BATTLES)) if place == HELD_OUT else outcomes.win_rate
-    )
     return {
         "scenario": place,
         "policy": name,
-        "win_rate": rate._asdict(),
-        "mean_return": outcomes.returns.mean(),
-        "mean_steps": outcomes.steps.mean(),
+        "win_rate": Estimate(*result["win_rate"])._asdict(),
+        "mean_return": result["returns"].mean(),
+        "mean_steps": result["steps"].mean(),
         "carried_by_type": result["by_type"],
     }
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from gymnasium.vector import VectorEnv
 
-from agents.evaluation.intervals import Estimate, wilson
+from agents.evaluation.intervals import Estimate, clustered, wilson
 from agents.evaluation.seeds import derive
 
 Observation = Mapping[str, np.ndarray]
@@ -33,9 +33,12 @@ class Outcomes(NamedTuple):
         columns = zip(*([part[key] for key in cls._fields] for part in parts), strict=True)
         return cls(*(np.concatenate(column, axis) for column in columns))
 
-    @property
-    def win_rate(self) -> Estimate:
-        return wilson(self.won.sum(), self.won.size)
+
+class Evaluation(NamedTuple):
+    win_rate: Estimate
+    won: np.ndarray
+    returns: np.ndarray
+    steps: np.ndarray
 
 
 def evaluate(
@@ -45,7 +48,7 @@ def evaluate(
     seed: int = 0,
     battles: Sequence[int] | None = None,
     batched: bool = True,
-) -> Outcomes:
+) -> Evaluation:
     """Play `episodes` episodes, going round `battles` if generated battles are named.
 
     The policy gets the observations of all rows at once, or of one team at a time if it is not
@@ -59,8 +62,11 @@ def evaluate(
         numbers = range(first, first + env.num_envs)
         options = None if battles is None else {"battle": np.take(battles, numbers, mode="wrap")}
         getattr(policy, "reset", lambda: None)()
-        played.append(play_once(act, env, [derive(seed, "episode", n) for n in numbers], options))
-    return Outcomes(*(np.concatenate(column)[:episodes] for column in zip(*played, strict=True)))
+        seeds = [derive(seed, "episode", number) for number in numbers]
+        played.append(play_once(act, env, seeds, options)._asdict())
+    won, returns, steps = (column[:episodes] for column in Outcomes.joined(played))
+    rate = wilson(won.sum(), episodes) if battles is None else clustered(won, len(battles))
+    return Evaluation(rate, won, returns, steps)
 
 
 def play_once(

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from agents.evaluation.battles import MakeEnv, Outcomes, play_once
-from agents.evaluation.seeds import derive
+from agents.evaluation.seeds import derive, in_blocks
 from agents.olpomdp import BattleFeatures, History, Settings, SoftmaxPolicy, learn
 from agents.olpomdp.features import Features
 from agents.roles.library import Library
@@ -17,6 +17,7 @@ from agents.roles.training import first_observations
 
 # When every attacker shares a kill, fighters learn to stand under a tower as the ballista fells it.
 CREDIT = "killer"
+_LEARNERS_AT_ONCE = 16  # more would outgrow the processor's cache; no result depends on it
 
 
 class Arena:
@@ -64,6 +65,12 @@ class Arena:
         settings: Settings,
         switching: Library | None = None,
     ) -> History:
+        if len(self.battles) > _LEARNERS_AT_ONCE:
+            parts = [
+                self.only(rows).learn(weights[list(rows)], episodes, seed, settings, switching)
+                for rows in in_blocks(range(len(self.battles)), _LEARNERS_AT_ONCE)
+            ]
+            return History(*map(np.concatenate, zip(*parts, strict=True)))
         features, start = self._features(switching), self.extended(weights, switching)
         return learn(self.env, features, start, episodes, self.seeds(seed), settings, self.options)
 

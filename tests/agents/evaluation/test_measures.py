@@ -67,4 +67,4 @@ def test_evaluate_equals_playing_the_episodes_one_by_one():
     for rows, batched in (3, True), (5, False):
         env = gymnasium.make_vec("wargus_lite/Battle-v0", rows, scenario="generated")
         outcomes = evaluate(script, env, 7, seed=1, battles=[4, 9, 2], batched=batched)
-        assert list(zip(*outcomes, strict=True)) == expected
+        assert list(zip(*outcomes[1:], strict=True)) == expected
