@@ -57,19 +57,23 @@ def main(
     with open_run("lifelong", settings, out, workers, cluster) as run:
         with progress_bar("Learning") as progress:
             results = run_lifelong(make_env, plan, run, progress)
-        summary, library = lifelong_report.summary(results), results.libraries[-1][0]
+        summary = lifelong_report.summary(results)
+        library = results.libraries[-1][plan.seeds.index(results.best)]
         _show(summary, plan, "training" if tuning else "held-out")
         run.write_table("heldout.csv", lifelong_report.heldout_table(results, plan))
         run.write_figure("lifelong.png", lifelong_report.lifelong_figure(results, plan))
-        title = f"The library's roles (seed {seed})"
+        title = f"The library's roles (seed {results.best})"
         run.write_figure("roles.png", explanation.roles_figure(library.prior, title))
         for own, each in zip(plan.seeds, results.libraries[-1], strict=True):
             with run.file(f"libraries/seed-{own}.npz") as path:
                 each.save(path)
+        with run.file("library.npz") as path:
+            library.save(path)
+        console.print(f"library.npz is seed {results.best}'s, the best on training battles.")
+        for situation, role in explanation.switches(library).items():
+            console.print(f"With {situation}, every unit switches to {role}.")
         switches = [explanation.switches(each) for each in results.libraries[-1]]
-        for situation, role in switches[0].items():
-            console.print(f"Seed {seed}: with {situation}, every unit switches to {role}.")
-        run.finish(summary | {"switches": switches})
+        run.finish(summary | {"best_seed": results.best, "switches": switches})
 
 
 def _show(summary: dict[str, Any], plan: Plan, kind: str) -> None:

@@ -19,7 +19,7 @@ from wargus_lite_scripts.output import digest
 
 DEFAULT_POLICY = LIBRARY = "library"
 Learned = Units | RolePrior | Library
-_IN_A_RUN = ("prior.npz", "policies/seed-*.npz", "priors/seed-*.npz", "libraries/seed-*.npz")
+_IN_A_RUN = ("prior.npz", "library.npz", "policies/seed-*.npz", "priors/seed-*.npz")
 
 
 def files_of(name: str | Path, patterns: tuple[str, ...] = _IN_A_RUN) -> list[Path]:

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from agents.evaluation.curves import COLOURS
 from agents.roles.library import Library
 from agents.roles.prior import RolePrior
 from agents.roles.switching import SITUATIONS, STAY
@@ -17,6 +16,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_DRAWN = 12
+_TYPE_COLOURS = ("#009e73", "#cc79a7", "#56b4e9", "#7f5f3f", "#b8b800", "#6a3d9a")
 _KIND_COLOURS = ("#cccccc", "#000000", "#d55e00", "#0072b2", "#e69f00")
 
 
@@ -64,17 +64,19 @@ def roles_figure(prior: RolePrior, title: str) -> "Figure":
     largest = np.sort(np.argsort(-np.bincount(prior.roles), kind="stable")[:_MOST_DRAWN])
     roles = [roles[role] for role in largest]
     figure = Figure(figsize=(13, max(3.4, 1.6 + 0.36 * len(roles))), layout="constrained")
-    who, *what, why = figure.subplots(1, 4, width_ratios=(2, 3, 3, 2))
+    who, *what, why = figure.subplots(1, 4, width_ratios=(2.3, 3, 3, 2.3))
     types = list(dict.fromkeys(prior.units.types.tolist()))
     counts = [[role["players"].get(kind, 0) for kind in types] for role in roles]
-    _stacked_bars(who, np.array(counts), types, COLOURS)
+    bars = _stacked_bars(who, np.array(counts), _TYPE_COLOURS)
+    figure.legend(bars, types, ncols=4, frameon=False, loc="outside lower left")
     who.set_yticks(range(len(roles)), [role["name"] for role in roles], parse_math=False)
     who.set(title="Who plays each role", xlabel="units")
     who.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
     for axes, phase in zip(what, PHASES, strict=True):
         shares = np.array([list(role["attention"][phase].values()) for role in roles])
-        _stacked_bars(axes, shares, list(TARGET_KINDS), _KIND_COLOURS)
+        bars = _stacked_bars(axes, shares, _KIND_COLOURS)
         axes.set(title=f"Targets {phase}", xlabel="share of its choices", yticks=[], xlim=(0, 1))
+    figure.legend(bars, TARGET_KINDS, ncols=5, frameon=False, loc="outside lower center")
     why.barh(UNIT_FEATURES, relevance(prior), color="#555555")
     why.set(title="Which features decide", xlabel="spread ÷ kernel width")
     for axes in (who, *what, why):
@@ -85,19 +87,12 @@ def roles_figure(prior: RolePrior, title: str) -> "Figure":
     return figure
 
 
-def _stacked_bars(axes: "Axes", sizes: np.ndarray, names: list[str], colours: Any) -> None:
+def _stacked_bars(axes: "Axes", sizes: np.ndarray, colours: Any) -> list[Any]:
     starts = np.cumsum(sizes, axis=1) - sizes
     bars = [
         axes.barh(
             range(len(sizes)), sizes[:, i], left=starts[:, i], color=colours[i % len(colours)]
         )
-        for i in range(len(names))
+        for i in range(sizes.shape[1])
     ]
-    axes.legend(
-        bars,
-        names,
-        ncols=2 + (len(names) > 4),
-        frameon=False,
-        loc="upper center",
-        bbox_to_anchor=(0.5, -0.18),
-    )
+    return bars

@@ -41,13 +41,14 @@ class Results(NamedTuple):
     libraries: list[list[Library]]  # by milestone, then by seed
     milestone_wins: dict[str, np.ndarray]  # (seeds, milestones), with and without switching
     methods: dict[str, dict[str, np.ndarray]]  # by method and result, with seeds on the first axis
+    best: int  # the seed whose library won most of the same training battles
 
 
 def run_lifelong(
     make_env: MakeEnv, plan: Plan, run: Run, progress: Callable[[int, int], None]
 ) -> Results:
     seeds, milestones = plan.seeds, plan.milestones
-    total, finished = len(seeds) * (len(milestones) + len(METHODS)), 0
+    total, finished = len(seeds) * (len(milestones) + len(METHODS) + 1), 0
 
     def stage(name: str, jobs: Mapping[str, Any]) -> list[dict[str, Any]]:
         nonlocal finished
@@ -69,6 +70,11 @@ def run_lifelong(
         latest, shared = [Library.from_stored(g) for g in grown], [g["shared"] for g in grown]
         libraries.append(latest)
         wins.append([result["wins"] for result in grown])
+    jobs = {
+        f"{seed}": partial(_audition, make_env, plan, library)
+        for seed, library in zip(seeds, latest, strict=True)
+    }
+    best = seeds[np.argmax([result["wins"] for result in stage("audition", jobs)])]
     experiences = dict(zip(seeds, map(Experience, libraries[0], latest, shared), strict=True))
     jobs = {
         f"{method}.{seed}": partial(run_method, make_env, method, experience, plan.test, seed)
@@ -84,7 +90,7 @@ def run_lifelong(
         for method in METHODS
     }
     by_variant = dict(zip(("library", "library-no-switching"), np.transpose(wins), strict=True))
-    return Results(libraries, by_variant, methods)
+    return Results(libraries, by_variant, methods, best)
 
 
 def _grow(
@@ -105,6 +111,11 @@ def _grow(
     weights = arena.first_weights(library.start, own)
     wins = [arena.play(weights, own, switching).won.mean() for switching in (library, None)]
     return library.stored() | {"shared": shared, "wins": wins}
+
+
+def _audition(make_env: MakeEnv, plan: Plan, library: Library) -> dict[str, Any]:
+    arena = Arena(make_env, _draw(plan, 0, "audition", range(3 * plan.switch_battles)))
+    return {"wins": arena.play(arena.first_weights(library.start, 0), 0, library).won.sum()}
 
 
 def _draw(plan: Plan, seed: int, purpose: str, numbers: range) -> list[int]:
