@@ -27,7 +27,9 @@ Fog = Annotated[bool, typer.Option("--fog", help="Each unit sees by its own sigh
 def portable(scenario: str, **options: Any) -> tuple[partial, dict[str, Any]]:
     """A maker of this battle that needs no file on a worker, and its part of a run's settings."""
     loaded, settings = catalogue.load_scenario(scenario), {"scenario": scenario, **options}
-    if catalogue.is_generated(scenario) or scenario in catalogue.MAPS:
-        return partial(make_env, scenario=scenario, **options), settings
-    settings["scenario_digest"] = digest(Path(scenario).read_bytes())
-    return partial(make_env, scenario=loaded, **options), settings
+    ours = catalogue.is_generated(scenario) or scenario in catalogue.MAPS
+    if not ours:
+        settings["scenario_digest"] = digest(Path(scenario).read_bytes())
+    maker = partial(make_env, scenario=scenario if ours else loaded, **options)
+    maker(num_envs=1)  # a bad option is refused here, before any work starts
+    return maker, settings

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from agents.evaluation import storage
 from agents.roles import sampler
@@ -14,12 +15,14 @@ from agents.roles.gate import likeness
 from agents.roles.prior import MAX_POLICIES, RolePrior, fit_prior, nearest_roles
 from agents.roles.switching import SITUATIONS, STAY
 from agents.roles.team import Recruits, Units
+from agents.roles.unit_features import INNATE
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).parent / "data" / "library.npz"
 HALF_LIFE = 6.0  # battles: later policies began from a better prior, and so ended better
 _LEAST_STANDING = 1e-4  # so that a rare kind of unit still finds its own, however long ago
 _SWEEPS = 2
+_NEW_KIND = 0.2  # in scaled figures; a footman and an archer lie about 0.3 apart
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,12 +70,22 @@ class Library:
     def grown(self, units: Units, met: int, seed: int) -> Self:
         """With more policies. The chain goes on from where it was, so roles can split or merge."""
         old = self.prior
-        roles = np.append(old.roles, nearest_roles(units.weights, self.means))[-MAX_POLICIES:]
+        roles = np.append(old.roles, self._seats(units))[-MAX_POLICIES:]
         base = old.state.base._replace(strength=sampler.strength_for(len(roles)))
         start = old.state._replace(roles=sampler.renumbered(roles), base=base)
         prior = fit_prior(Units.joined([old.units, units])[-MAX_POLICIES:], seed, _SWEEPS, start)
         met_by_policy = np.append(self.met, np.full(len(units), met))[-MAX_POLICIES:]
         return type(self)(prior, met_by_policy, np.full(len(SITUATIONS), STAY))
+
+    def _seats(self, units: Units) -> np.ndarray:
+        """Where the chain starts newcomers: in the nearest role or, if of a new kind, alone.
+
+        Several of a new kind, seated in one old role, would stretch it and keep each other there.
+        """
+        known = self.prior.units.features
+        strange = cdist(units.features[:, :INNATE], known[:, :INNATE]).min(axis=1) > _NEW_KIND
+        alone = self.prior.count + np.arange(len(units))
+        return np.where(strange, alone, nearest_roles(units.weights, self.means))
 
     def without_switching(self) -> Self:
         return replace(self, successors=np.full(len(SITUATIONS), STAY))

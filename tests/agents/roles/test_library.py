@@ -125,11 +125,11 @@ def test_the_shipped_library_is_competent_and_names_the_roles_it_switches_to():
     assert said[-1][:5] != said[0][:5]
 
 
-def search_until_done(search, wins, budget=50):
+def search_until_done(search, wins, team_return=lambda team: 0.0, budget=50):
     for _ in range(budget):
         if (team := search.propose()) is None:
             break
-        search.tell(wins(team), 0.0)
+        search.tell(wins(team), team_return(team))
     return search.best()
 
 
@@ -143,15 +143,22 @@ def test_joint_assignment_finds_a_team_that_independent_draws_would_not(planted)
     assert sum(wins(search_until_done(search, wins)) for search in searches) >= 18
 
 
-def test_bayesian_search_finds_a_winning_corner_of_the_roles_spread(planted):
+def test_returns_guide_the_bayesian_search_to_a_corner_that_it_otherwise_misses(planted):
     team = recruits([0, 0, 1])
     centre = planted.start(team, None)
 
-    def wins(weights):  # one chance in twenty for a draw from the prior
-        return min((weights - centre)[1:, 0]) > 0.4
+    def offsets(weights):
+        return (weights - centre)[1:, 0]
 
-    searches = (BayesSearch(planted, team, np.random.default_rng(seed)) for seed in range(10))
-    assert sum(wins(search_until_done(search, wins)) for search in searches) >= 9
+    def wins(weights):  # both roles must move further than a typical candidate does
+        return min(offsets(weights)) > 0.4
+
+    def successes(slope):
+        searches = (BayesSearch(planted, team, np.random.default_rng(seed)) for seed in range(10))
+        found = (search_until_done(s, wins, lambda w: slope * min(offsets(w))) for s in searches)
+        return sum(map(wins, found))
+
+    assert successes(slope=300) >= successes(slope=0) + 4
 
 
 def test_the_gaussian_process_with_one_observation_by_hand():
