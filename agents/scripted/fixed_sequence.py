@@ -1,6 +1,7 @@
 """The best fixed action sequence that a search finds: how far memorising gets on a map."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import product
 
 import numpy as np
 
@@ -31,7 +32,7 @@ class FixedSequence:
 def best_fixed_sequence(
     make_env: MakeEnv, seed: int, battles: Sequence[int] | None = None
 ) -> FixedSequence:
-    """Start from the best of the role script's own games, and climb by rewriting stretches."""
+    """Start from the role script's games and plain sweeps, and climb by rewriting stretches."""
     env, random = make_env(num_envs=_ROWS), np.random.default_rng(derive(seed, "sequence"))
     seeds = [derive(seed, "sequence", row) for row in range(_ROWS)]
     options = None if battles is None else {"battle": battles[:_ROWS]}
@@ -48,8 +49,9 @@ def best_fixed_sequence(
     lengths = play_once(recording, env, seeds, options).steps
     steps = np.minimum(np.arange(len(recorded))[:, None], lengths - 1)
     games = np.array(recorded)[steps, np.arange(_ROWS)].swapaxes(0, 1)
-    score, best = max(((merit(game), game) for game in games), key=lambda pair: pair[0])
     enemies = np.flatnonzero([name.startswith("enemy_") for name in env.metadata["unit_names"]])
+    starts = [*games, *_sweeps(enemies, *games.shape[1:])]
+    score, best = max(((merit(start), start) for start in starts), key=lambda pair: pair[0])
     for _ in range(_MUTATIONS):
         if score[0] == 1:
             break
@@ -60,6 +62,13 @@ def best_fixed_sequence(
         if (found := merit(mutant)) >= score:
             score, best = found, mutant
     return FixedSequence(best)
+
+
+def _sweeps(enemies: np.ndarray, steps: int, agents: int) -> Iterator[np.ndarray]:
+    """Everyone goes through the enemies in the order of their rows, dwelling on each alike."""
+    for first, dwell in product(range(len(enemies)), (4, 8, 14, 25)):
+        order = np.minimum(first + np.arange(steps) // dwell, len(enemies) - 1)
+        yield np.tile(enemies[order][:, None], agents)
 
 
 def _neighbours(actions: np.ndarray, random: np.random.Generator) -> slice:
