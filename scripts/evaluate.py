@@ -3,6 +3,7 @@
 import pkgutil
 import sys
 from collections.abc import Mapping
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -18,7 +19,7 @@ from agents.scripted import SCRIPTS
 from agents.scripted.fixed_sequence import best_fixed_sequence
 from wargus_lite.battle_v0 import HELD_OUT_BATTLES, TRAINING_BATTLES
 from wargus_lite_scripts import battles, policies
-from wargus_lite_scripts.output import Out, Seed, WorkerCount, digest, open_run
+from wargus_lite_scripts.output import Out, Seed, WorkerCount, open_run
 from wargus_lite_scripts.terminal import console, percent, print_table, progress_bar, run_command
 
 HELD_OUT, FIXED_SEQUENCE = "held-out", "fixed-sequence"
@@ -91,13 +92,13 @@ def _find(name: str) -> tuple[Any, str | None]:
         return policies.load_learned(name), policies.policy_digest(name)
     sys.path.insert(0, "")
     try:
-        function = pkgutil.resolve_name(name)
+        function = pkgutil.resolve_name(name.replace(".py:", ":"))
     except (ImportError, AttributeError) as error:
         raise ValueError(f"cannot load {name}: {error}") from None
     if not callable(function):
         raise ValueError(f"{name} is not callable")
     # Its weights may lie anywhere, so an earlier result is never taken for this one's.
-    return function, digest(np.random.default_rng().bytes(8))
+    return function, f"loaded at {datetime.now():%Y-%m-%d %H:%M:%S.%f}"
 
 
 def _play(source: Any, make_env: MakeEnv, place: str, episodes: int, seed: int) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """wargus-lite lifelong"""
 
 from dataclasses import asdict
+from functools import partial
 from typing import Annotated, Any
 
 import numpy as np
@@ -77,9 +78,7 @@ def main(
 
 
 def _show(summary: dict[str, Any], plan: Plan, kind: str) -> None:
-    def points(gain: dict[str, float]) -> str:
-        return f"{100 * gain['mean']:+.1f} ({100 * gain['low']:+.1f} to {100 * gain['high']:+.1f})"
-
+    points = partial(percent, signed=True)
     print_table(
         f"{len(plan.test.battles)} {kind} battles, with 95% intervals over {len(plan.seeds)} seeds",
         ["method", "episodes used", "wins", "points over the script"],

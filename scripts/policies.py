@@ -15,9 +15,10 @@ from agents.roles.prior import RolePrior
 from agents.roles.starts import copy_by_type
 from agents.roles.team import Start, Units, load_team
 from agents.scripted import SCRIPTS, Script
+from wargus_lite.battle.catalogue import MAPS, is_generated
 from wargus_lite_scripts.output import digest
 
-DEFAULT_POLICY = LIBRARY = "library"
+LIBRARY = "library"
 Learned = Units | RolePrior | Library
 _IN_A_RUN = ("prior.npz", "library.npz", "policies/seed-*.npz", "priors/seed-*.npz")
 
@@ -37,11 +38,14 @@ def files_of(name: str | Path, patterns: tuple[str, ...] = _IN_A_RUN) -> list[Pa
     raise ValueError(f"{path} holds none of {', '.join(patterns)}")
 
 
-def load_start(name: str) -> Start:
-    """How a prior or a library gives new units their first policies."""
-    path = files_of(name)[0]
-    is_library = storage.read(path)[0] == "role library"
-    return Library.load(path).start if is_library else RolePrior.load(path).draw
+def load_start(name: str) -> tuple[str, Start]:
+    """The method's name, and how a prior or a library gives new units their first policies."""
+    learned = load_learned(name)
+    if isinstance(learned, Units):
+        raise ValueError(
+            f"{name} holds a team policy, not a role prior; `wargus-lite roles {name}` makes one"
+        )
+    return ("library", learned.start) if isinstance(learned, Library) else ("roles", learned.draw)
 
 
 def policy_digest(name: str) -> str | None:
@@ -97,7 +101,14 @@ def fits(team: Units, metadata: Mapping[str, Any], side: str = "team") -> bool:
 def stored_scenario(name: str) -> str | None:
     """The battle that a saved team was trained on."""
     learned = None if name in SCRIPTS else load_learned(name)
-    return str(learned.scenarios[0]) if isinstance(learned, Units) else None
+    if not isinstance(learned, Units):
+        return None
+    scenario = str(learned.scenarios[0])
+    if not (is_generated(scenario) or scenario in MAPS or Path(scenario).is_file()):
+        raise ValueError(
+            f"{name} was trained on {scenario}, which is not here; give FILE --policy {name}"
+        )
+    return scenario
 
 
 def _agents(metadata: Mapping[str, Any], side: str) -> list[str]:

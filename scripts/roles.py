@@ -23,6 +23,7 @@ def main(
 ) -> None:
     """Fit a role prior to trained teams, save it, and say what each role does."""
     files = [file for run in runs for file in files_of(run, ("policies/seed-*.npz",))]
+    files = list({file.resolve(): file for file in files}.values())  # each team counts once
     units = Units.joined([load_team(file) for file in files])
     digests = {str(file): digest(file.read_bytes()) for file in files}
     with open_run("roles", {"policies": digests, "sweeps": sweeps, "seed": seed}, out) as run:
@@ -38,7 +39,7 @@ def main(
             for role in found["roles"]
             for phase, shares in role["attention"].items()
         ]
-        title = f"{prior.count} roles among {len(units)} policies, and what each chooses"
+        title = f"The roles among {len(units)} policies, and what each chooses"
         print_table(title, ["role", "played by", "when", *TARGET_KINDS], rows)
         if prior.count > 1:
             deciding = sorted(found["relevance"], key=found["relevance"].get, reverse=True)

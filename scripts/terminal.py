@@ -1,5 +1,6 @@
 """What every command shows: tables, progress and one-line errors."""
 
+import math
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -46,9 +47,12 @@ def printable(text: object) -> str:
     return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in str(text))
 
 
-def percent(estimate: Mapping[str, float]) -> str:
-    """A rate with its interval."""
-    return f"{estimate['mean']:.0%} ({100 * estimate['low']:.0f}–{100 * estimate['high']:.0f})"
+def percent(estimate: Mapping[str, float], signed: bool = False) -> str:
+    """A rate, or a `signed` difference in points, with its interval if it has one."""
+    mean, low, high = (100 * estimate[key] for key in ("mean", "low", "high"))
+    text = f"{mean:+.1f}" if signed else f"{mean:.0f}%"
+    interval = f"{low:+.1f} to {high:+.1f}" if signed else f"{low:.0f}–{high:.0f}"
+    return text if math.isnan(low) else f"{text} ({interval})"
 
 
 def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -40,7 +40,7 @@ def main(
     make_env, settings = battles.portable(scenario, reward=reward, fog=fog)
     env, own = make_env(num_envs=1), list(range(seed, seed + seeds))
     learning = Settings(step_size, trace_decay, reward_limit)
-    method, start = ("roles", policies.load_start(prior)) if prior else ("scratch", scratch)
+    method, start = policies.load_start(prior) if prior else ("scratch", scratch)
     settings |= {"seeds": own, "episodes": episodes, "learning": asdict(learning), "prior": prior}
     settings["prior_digest"] = prior and policies.policy_digest(prior)
     with open_run("train", settings, out, workers, cluster) as run:
@@ -54,7 +54,7 @@ def main(
             with run.file(name) as path:
                 save_team(path, trained_team(env, weights[index], scenario, number), last[index])
             rows.append([number, f"{first[index]:.0%}", f"{last[index]:.0%}", run.folder / name])
-        columns = ["seed", f"first {curves.WINDOW}", f"last {curves.FINAL_WINDOW}", "policy"]
+        columns = ["seed", *curves.window_names(episodes), "policy"]
         print_table(f"Win rates on {scenario}", columns, rows)
         measures = curves.transfer_measures(outcomes.won)
         if seeds > 1:

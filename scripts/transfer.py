@@ -72,7 +72,7 @@ def _show(summary: dict[str, Any], plan: transfer.Plan) -> None:
         for scenario, methods in summary["measures"].items()
         for method, found in methods.items()
     ]
-    first, last = f"first {curves.WINDOW}", f"last {curves.FINAL_WINDOW}"
+    first, last = curves.window_names(plan.episodes)
     print_table(
         f"Win rates, with 95% intervals over {len(plan.seeds)} seeds",
         ["map", "method", first, last, "all", f"{first}, IQM", "episodes to 80%", "never"],

@@ -96,11 +96,13 @@ def _kind_of(source: str | None) -> str:
         return (
             KIND if path.suffix.lower() == ".replay" or storage.read(path)[0] == KIND else "policy"
         )
+    from agents.scripted import SCRIPTS
     from wargus_lite.battle.catalogue import MAPS, is_generated
+    from wargus_lite_scripts.policies import LIBRARY
 
-    return (
-        "policy" if path.is_dir() and not (source in MAPS or is_generated(source)) else "scenario"
-    )
+    if source in MAPS or is_generated(source):
+        return "scenario"
+    return "policy" if path.is_dir() or source in (*SCRIPTS, LIBRARY) else "scenario"
 
 
 def _refuse_for_a_replay(options: dict[str, Any]) -> None:
@@ -115,9 +117,10 @@ def _refuse_for_a_replay(options: dict[str, Any]) -> None:
 def _fight(
     scenario: str | None, name: str | None, opponent: str | None, seed: int, options: dict[str, Any]
 ) -> Replay:
-    from wargus_lite_scripts.policies import DEFAULT_POLICY, load_policy, stored_scenario
+    from wargus_lite_scripts.policies import LIBRARY, load_policy, stored_scenario
 
-    name = DEFAULT_POLICY if name is None else name
+    if name is None:
+        name = "roles" if options["fog"] else LIBRARY  # the library has never met fog
     scenario = scenario or stored_scenario(name) or "training"
     env = shared.make_battle(scenario, opponent, seed, **options)
     policy = load_policy(name, env.metadata, seed=seed)

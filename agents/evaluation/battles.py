@@ -1,6 +1,7 @@
 """Win rates of any policy, with intervals."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import copy
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -52,16 +53,17 @@ def evaluate(
     """Play `episodes` episodes, going round `battles` if generated battles are named.
 
     The policy gets the observations of all rows at once, or of one team at a time if it is not
-    `batched`. If it has a `reset()`, that is called whenever all rows start anew.
+    `batched`. If it has a `reset()`, that is called whenever all rows start anew, and an
+    unbatched one is copied for each row.
     """
     if not 1 <= episodes <= MAX_EPISODES:
         raise ValueError(f"episodes must lie between 1 and {MAX_EPISODES:,}, not {episodes:,}")
-    act = policy if batched else lambda seen: [policy(team) for team in _rows(seen)]
+    act = policy if batched else _RowByRow(policy, env)
     played = []
     for first in range(0, episodes, env.num_envs):
         numbers = range(first, first + env.num_envs)
         options = None if battles is None else {"battle": np.take(battles, numbers, mode="wrap")}
-        getattr(policy, "reset", lambda: None)()
+        getattr(act, "reset", lambda: None)()
         seeds = [derive(seed, "episode", number) for number in numbers]
         played.append(play_once(act, env, seeds, options)._asdict())
     won, returns, steps = (column[:episodes] for column in Outcomes.joined(played))
@@ -85,6 +87,25 @@ def play_once(
     return Outcomes(won, returns, steps)
 
 
-def _rows(observation: Observation) -> Iterator[Observation]:
-    for row in range(len(observation["action_mask"])):
-        yield {key: value[row] for key, value in observation.items()}
+class _RowByRow:
+    def __init__(self, policy: Policy, env: VectorEnv) -> None:
+        self._remembers, self._shape = hasattr(policy, "reset"), env.single_action_space.shape
+        rows = range(env.num_envs)
+        self._policies: list[Any] = [
+            copy.deepcopy(policy) if self._remembers else policy for _ in rows
+        ]
+
+    def reset(self) -> None:
+        for policy in self._policies if self._remembers else ():
+            policy.reset()
+
+    def __call__(self, observation: Observation) -> list[Any]:
+        actions = []
+        for row, policy in enumerate(self._policies):
+            actions.append(policy({key: rows[row] for key, rows in observation.items()}))
+            if np.shape(actions[-1]) != self._shape:
+                found = np.shape(actions[-1])
+                raise ValueError(
+                    f"the policy must return actions of shape {self._shape}, not {found}"
+                )
+        return actions

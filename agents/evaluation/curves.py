@@ -31,8 +31,15 @@ def episodes_to_reach(runs: np.ndarray, level: Any, window: int) -> np.ndarray:
     return np.where(reached.any(axis=-1), reached.argmax(axis=-1) + window, np.inf)
 
 
-def over_seeds(values: np.ndarray) -> dict[str, float]:
-    return bootstrap(values)._asdict() | {"interquartile_mean": interquartile_mean(values)}
+def window_names(episodes: int) -> tuple[str, str]:
+    return f"first {min(WINDOW, episodes)}", f"last {min(FINAL_WINDOW, episodes)}"
+
+
+def over_seeds(values: np.ndarray, lowest: float = 0) -> dict[str, float]:
+    """For rates or, with `lowest=-1`, their differences."""
+    return bootstrap(values, (lowest, 1))._asdict() | {
+        "interquartile_mean": interquartile_mean(values)
+    }
 
 
 def transfer_measures(won: np.ndarray) -> dict[str, Any]:
@@ -59,7 +66,7 @@ def draw_curves(
     """Win rates of shape (seeds, points), as means and 95% bands. `order` fixes the colours."""
     for name, runs in curves.items():
         colour = COLOURS[[*order, *curves].index(name) % len(COLOURS)]
-        mean, low, high = bootstrap_band(runs)
+        mean, low, high = bootstrap_band(runs, (0, 1))
         axes.plot(x[: len(mean)], mean, color=colour, label=name, linewidth=1.6)
         axes.fill_between(x[: len(mean)], low, high, color=colour, alpha=0.18, linewidth=0)
     axes.set_ylim(-0.03, 1.03)

@@ -15,18 +15,28 @@ class Estimate(NamedTuple):
     high: float
 
 
-def bootstrap_band(runs: ArrayLike) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The mean over the first axis (seeds) and its percentile bootstrap interval."""
+def bootstrap_band(
+    runs: ArrayLike, bounds: tuple[float, float] = (-np.inf, np.inf)
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The mean over the first axis (seeds) and its bootstrap interval, which one seed lacks.
+
+    The plain percentile interval covers only 84% with five seeds, so it is widened as Student's
+    interval is wider than the normal one.
+    """
     values = np.asarray(runs, dtype=float)
-    count = len(values)
+    count, mean = len(values), values.mean(axis=0)
+    if count == 1:
+        return mean, mean * np.nan, mean * np.nan
     draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
-    low, high = np.percentile(np.tensordot(draws / count, values, 1), [2.5, 97.5], axis=0)
-    return values.mean(axis=0), low, high
+    ends = np.percentile(np.tensordot(draws / count, values, 1), [2.5, 97.5], axis=0)
+    widening = stats.t.ppf(0.975, count - 1) / stats.norm.ppf(0.975) * (count / (count - 1)) ** 0.5
+    low, high = np.clip(mean + widening * (ends - mean), *bounds)
+    return mean, low, high
 
 
-def bootstrap(runs: ArrayLike) -> Estimate:
+def bootstrap(runs: ArrayLike, bounds: tuple[float, float] = (-np.inf, np.inf)) -> Estimate:
     """The mean of one number per seed."""
-    return Estimate(*map(float, bootstrap_band(runs)))
+    return Estimate(*map(float, bootstrap_band(runs, bounds)))
 
 
 def interquartile_mean(runs: ArrayLike) -> float:

@@ -45,7 +45,7 @@ class Run:
         try:
             self._refuse_other_results()  # another process may have come and gone meanwhile
             self._finished = (self.folder / "summary.json").exists()
-            for leftover in self.folder.rglob(f"{storage.PARTIAL_PREFIX}*"):
+            for leftover in self.folder.rglob(f"{storage.PARTIAL_PREFIX}[0-9]*-*"):
                 leftover.unlink()
         except BaseException:
             self._lock.release()
@@ -60,7 +60,7 @@ class Run:
     ) -> dict[str, dict[str, Any]]:
         """Each job's result, computed once and kept. Names must be valid in a file name."""
         paths = {name: self._checkpoints / stage / f"{name}.npz" for name in jobs}
-        missing = {name: job for name, job in jobs.items() if not paths[name].exists()}
+        missing = {name: job for name, job in jobs.items() if not _is_whole(paths[name])}
         report = progress or (lambda done, total: None)
         report(len(jobs) - len(missing), len(jobs))
         for count, (name, result) in enumerate(self._workers.run(missing), 1):
@@ -85,7 +85,8 @@ class Run:
     def write_table(self, name: str, table: "pd.DataFrame") -> None:
         """Write CSV in which no text can be taken for a spreadsheet formula."""
         with self.file(name) as path:
-            table.replace(_FORMULA_START, "'", regex=True).to_csv(path, index=False)
+            safe = table.replace(_FORMULA_START, "'", regex=True)
+            safe.to_csv(path, index=False, errors="backslashreplace")
 
     def write_figure(self, name: str, figure: "Figure") -> None:
         with self.file(name) as path:
@@ -118,6 +119,15 @@ class Run:
                 raise ValueError(f"{self.folder} holds another run ({difference}); {advice}")
         elif any(not entry.name.startswith(".") for entry in self.folder.glob("*")):
             raise ValueError(f"{self.folder} holds other files; {advice}")
+
+
+def _is_whole(checkpoint: Path) -> bool:
+    """A missing or damaged checkpoint is simply computed again."""
+    try:
+        storage.read(checkpoint)
+    except (FileNotFoundError, ValueError):
+        return False
+    return True
 
 
 def _first_difference(theirs: Any, ours: Any, name: str = "run") -> str | None:

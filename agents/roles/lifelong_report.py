@@ -29,7 +29,7 @@ def summary(results: Results) -> dict[str, Any]:
     methods = {
         name: {
             "win_rate": curves.over_seeds(rates[name]),
-            "over_script": curves.over_seeds(rates[name] - rates["scripted"]),
+            "over_script": curves.over_seeds(rates[name] - rates["scripted"], -1),
             "episodes": found["episodes"].mean(),
         }
         for name, found in results.methods.items()
@@ -43,7 +43,7 @@ def summary(results: Results) -> dict[str, Any]:
     return {
         "methods": methods,
         "ablations": {
-            idea: curves.over_seeds(rates[with_it] - rates[without])
+            idea: curves.over_seeds(rates[with_it] - rates[without], -1)
             for idea, (with_it, without) in ABLATIONS.items()
         },
         "episodes_to_script": reaching,
@@ -83,7 +83,7 @@ def lifelong_figure(results: Results, plan: Plan) -> "Figure":
     sides = zip((size, size.twinx()), measures.items(), curves.COLOURS, strict=False)
     for axes, (name, measure), colour in sides:
         counts = [[measure(library.prior) for library in stage] for stage in results.libraries]
-        mean, low, high = bootstrap_band(np.transpose(counts))
+        mean, low, high = bootstrap_band(np.transpose(counts), (0, np.inf))
         axes.plot(plan.milestones, mean, color=colour, marker="o")
         axes.fill_between(plan.milestones, low, high, color=colour, alpha=0.18, linewidth=0)
         axes.set_ylabel(name, color=colour)

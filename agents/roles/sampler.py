@@ -17,6 +17,9 @@ MEAN_WEIGHT = 1.0  # κ₀: roles lie about as far apart as the policies within 
 # Gaussian priors on logarithms, as (median, standard deviation).
 WIDTH_PRIOR = 0.1, 1.0
 VARIANCE_PRIOR = 0.5, 1.0  # the median is a share of the policies' own variance
+# The prior ends below this share of its median. With less variance, one role's covariance would
+# take in the few directions that lie between tight clusters.
+_LEAST_VARIANCE = 0.5
 _WIDTH_STEP = 0.6
 _BASE_STEPS = (1.0, 0.3, 0.1, 0.03, 0.01)  # its posterior is narrow or wide, by the amount of data
 
@@ -83,7 +86,8 @@ def update_widths(data: Data, state: State, random: np.random.Generator) -> Stat
 
 def update_base(data: Data, state: State, random: np.random.Generator) -> State:
     """Metropolis-Hastings on the log of the variance within roles."""
-    start, steps = np.array([state.base.variance]), np.array(_BASE_STEPS)[:, None]
+    least = _LEAST_VARIANCE * _typical_variance(data)  # new data may have raised it
+    start, steps = np.array([max(state.base.variance, least)]), np.array(_BASE_STEPS)[:, None]
     variance = _metropolis(_base_scorer(data, state), start, steps, random).item()
     return state._replace(base=state.base._replace(variance=variance))
 
@@ -125,6 +129,8 @@ def _base_scorer(data: Data, state: State) -> Callable[[np.ndarray], float]:
     typical = _typical_variance(data)
 
     def log_density(variance: np.ndarray) -> float:
+        if variance.item() < _LEAST_VARIANCE * typical:
+            return -math.inf
         base = state.base._replace(variance=variance.item())
         prior = _log_prior(variance, typical, VARIANCE_PRIOR[1])
         return prior + sum(log_evidence(base, scatter) for scatter in scatters)

@@ -1,6 +1,6 @@
 """Training teams on one map, and noting what their units then do."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -27,7 +27,6 @@ def train(
     seeds: Sequence[int],
     episodes: int,
     settings: Settings,
-    progress: Callable[[int, int], None] | None = None,
 ) -> History:
     """One run in each row, from that row's start and seed."""
     rows = zip(starts, first_observations(env), seeds, strict=True)
@@ -35,7 +34,7 @@ def train(
         [first_weights(start, seen, env.metadata, seed) for start, seen, seed in rows]
     )
     features = BattleFeatures(env.metadata)
-    return learn(env, features, weights, episodes, seeds, settings, progress=progress)
+    return learn(env, features, weights, episodes, seeds, settings)
 
 
 def trained_units(

@@ -8,7 +8,13 @@ from scipy import stats
 import wargus_lite  # noqa: F401
 from agents.evaluation import curves
 from agents.evaluation.battles import evaluate
-from agents.evaluation.intervals import bootstrap, clustered, interquartile_mean, wilson
+from agents.evaluation.intervals import (
+    bootstrap,
+    bootstrap_band,
+    clustered,
+    interquartile_mean,
+    wilson,
+)
 from agents.evaluation.seeds import derive
 from agents.scripted import Script
 
@@ -68,3 +74,26 @@ def test_evaluate_equals_playing_the_episodes_one_by_one():
         env = gymnasium.make_vec("wargus_lite/Battle-v0", rows, scenario="generated")
         outcomes = evaluate(script, env, 7, seed=1, battles=[4, 9, 2], batched=batched)
         assert list(zip(*outcomes[1:], strict=True)) == expected
+
+
+def test_the_interval_keeps_its_coverage_with_five_seeds_and_one_seed_has_none():
+    _, low, high = bootstrap_band(np.random.default_rng(0).normal(size=(5, 2000)))
+    assert np.mean((low < 0) & (high > 0)) == pytest.approx(0.95, abs=0.02)
+    assert np.isnan(bootstrap([0.4])[1:]).all()
+
+
+def test_an_unbatched_policy_with_memory_is_copied_for_each_row():
+    class Patient:
+        """Holds for five steps, then goes for the mill."""
+
+        def reset(self):
+            self.steps = 0
+
+        def __call__(self, observation):
+            self.steps += 1
+            actions = np.arange(6) if self.steps <= 5 else np.full(6, 9)
+            return np.broadcast_to(actions, observation["action_mask"].shape[:-1])
+
+    env = gymnasium.make_vec("wargus_lite/Battle-v0", 4)
+    together, apart = (evaluate(Patient(), env, 8, batched=batched) for batched in (True, False))
+    assert together.steps.tolist() == apart.steps.tolist()

@@ -104,3 +104,12 @@ def test_a_finished_run_keeps_its_files_and_regains_lost_ones(tmp_path):
     assert (tmp_path / "edited.csv").read_text() == "my notes"
     assert (tmp_path / "lost.csv").read_text().split() == ["name,x", "'=1+1,-1", "ok,2"]
     assert json.loads((tmp_path / "summary.json").read_text())["value"] is None
+
+
+def test_a_damaged_checkpoint_is_computed_again_and_a_users_hidden_file_is_kept(tmp_path):
+    (tmp_path / ".partial-notes").write_text("mine")
+    for _ in range(2):
+        with Run(tmp_path, {}) as run:
+            assert run.map("stage", {"job": lambda: {"value": 3}}) == {"job": {"value": 3}}
+        (tmp_path / ".checkpoints/stage/job.npz").write_bytes(b"PK")
+    assert (tmp_path / ".partial-notes").read_text() == "mine"

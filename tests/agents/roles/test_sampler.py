@@ -168,3 +168,13 @@ def test_few_or_equal_policies_still_give_a_prior(count):
     prior = fit_prior(units, sweeps=3)
     drawn = prior.draw(Recruits(units.features, units.types), np.random.default_rng(0))
     np.testing.assert_allclose(drawn, units.weights, atol=0.05)
+
+
+@pytest.mark.parametrize("sizes", [(9, 2), (5, 4, 2), (30, 6)])
+def test_tight_clusters_are_not_merged(sizes):
+    random, roles = np.random.default_rng(0), np.repeat(range(len(sizes)), sizes)
+    units = planted(len(roles), 0)[0]
+    units.weights[:] = random.normal(0, 0.5, (3, 180))[roles] + random.normal(
+        0, 0.01, (len(roles), 180)
+    )
+    assert fit_prior(units, sweeps=6).roles.tolist() == roles.tolist()
