@@ -36,7 +36,6 @@ SEARCHES: dict[str, Callable[[Library, Recruits, np.random.Generator], Search]] 
 # Each start's step size is the best of three, on training battles.
 STEP_SIZES = {
     "library+olpomdp": 0.03,
-    "copy-by-type+olpomdp": 0.03,
     "single-map+olpomdp": 0.03,
     "scratch": 0.3,
 }

@@ -55,8 +55,13 @@ class Library:
         return self._membership.sum(axis=0) / self.standing.sum()
 
     def chances(self, features: np.ndarray) -> np.ndarray:
-        """(units, roles), by the kernel gate."""
-        gate = likeness(features, self.prior.units.features, self.prior.state.widths)
+        """(units, roles), by the kernel gate on the units' own figures.
+
+        Starting distances are left out. A library learns from its own assignments, so a chance
+        link between distance and role would confirm itself for ever.
+        """
+        known, widths = self.prior.units.features, self.prior.state.widths
+        gate = likeness(features[:, :INNATE], known[:, :INNATE], widths[:INNATE])
         masses = gate @ self._membership
         return masses / masses.sum(axis=1, keepdims=True)
 
@@ -64,8 +69,8 @@ class Library:
         return self.chances(recruits.features).argmax(axis=1)
 
     def start(self, recruits: Recruits, _: np.random.Generator) -> np.ndarray:
-        """The mean policy of each recruit's likeliest role."""
-        return self.means[self.likeliest(recruits)]
+        """Each recruit's expected policy, so that one poor role cannot take over the library."""
+        return self.chances(recruits.features) @ self.means
 
     def grown(self, units: Units, met: int, seed: int) -> Self:
         """With more policies. The chain goes on from where it was, so roles can split or merge."""

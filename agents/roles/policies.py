@@ -67,7 +67,7 @@ class PriorPolicy(StartedPolicy):
 
 
 class LibraryPolicy(StartedPolicy):
-    """Each unit plays its likeliest role, and switches as the library has learned to."""
+    """Each unit plays its expected policy, and switches as the library has learned to."""
 
     def __init__(self, library: Library, metadata: Mapping[str, Any], seed: int = 0) -> None:
         super().__init__(library.start, metadata, seed)

@@ -19,7 +19,7 @@ from agents.roles.prior import fit_prior
 from agents.roles.switching import SITUATIONS, STAY, SwitchingFeatures
 from agents.roles.team import Recruits, Units
 from agents.roles.trials import run_trials
-from agents.roles.unit_features import UNIT_FEATURES
+from agents.roles.unit_features import INNATE, UNIT_FEATURES
 from agents.scripted import Script
 
 make_env = partial(gymnasium.make_vec, "wargus_lite:wargus_lite/Battle-v0")
@@ -59,6 +59,13 @@ def test_recent_policies_count_most_for_the_library_and_the_baseline_alike(plant
     np.testing.assert_allclose(grown.start(recruits([0]), None)[0], expected)
     by_type = starts.copy_by_type(grown.prior.units, recruits([0]), None, grown.standing)
     np.testing.assert_allclose(by_type[0], expected)
+
+
+def test_a_starting_distance_never_decides_a_role_in_the_library():
+    units = units_of([0] * 6 + [1] * 2)
+    units.features[:, :INNATE] = 0.3  # so the roles differ in their distances alone
+    library = Library.founded_on(fit_prior(units, sweeps=5))
+    np.testing.assert_allclose(library.chances(units.features), [[0.75, 0.25]] * 8)
 
 
 def test_copy_by_type_gives_a_new_type_the_nearest_types_policy():
