@@ -67,8 +67,7 @@ def roles_figure(prior: RolePrior, title: str) -> "Figure":
     who, *what, why = figure.subplots(1, 4, width_ratios=(2.3, 3, 3, 2.3))
     types = list(dict.fromkeys(prior.units.types.tolist()))
     counts = [[role["players"].get(kind, 0) for kind in types] for role in roles]
-    bars = _stacked_bars(who, np.array(counts), _TYPE_COLOURS)
-    figure.legend(bars, types, ncols=4, frameon=False, loc="outside lower left")
+    players = _stacked_bars(who, np.array(counts), _TYPE_COLOURS)
     who.set_yticks(range(len(roles)), [role["name"] for role in roles], parse_math=False)
     who.set(title="Who plays each role", xlabel="units")
     who.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
@@ -76,7 +75,8 @@ def roles_figure(prior: RolePrior, title: str) -> "Figure":
         shares = np.array([list(role["attention"][phase].values()) for role in roles])
         bars = _stacked_bars(axes, shares, _KIND_COLOURS)
         axes.set(title=f"Targets {phase}", xlabel="share of its choices", yticks=[], xlim=(0, 1))
-    figure.legend(bars, TARGET_KINDS, ncols=5, frameon=False, loc="outside lower center")
+    names = [*types, *TARGET_KINDS]
+    figure.legend(players + bars, names, ncols=9, frameon=False, loc="outside lower center")
     why.barh(UNIT_FEATURES, relevance(prior), color="#555555")
     why.set(title="Which features decide", xlabel="spread ÷ kernel width")
     for axes in (who, *what, why):
