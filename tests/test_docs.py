@@ -74,7 +74,9 @@ def supply(arguments, command, shared):
 @pytest.mark.slow
 @pages(commands)
 def test_commands_run(page, checkout, command, monkeypatch, shared):
-    monkeypatch.setattr(pygame.event, "get", lambda *_, **__: [pygame.event.Event(pygame.QUIT)])
+    close = pygame.event.Event(pygame.QUIT)
+    monkeypatch.setattr(pygame.event, "get", lambda *_, **__: [close])
+    monkeypatch.setattr(pygame.event, "wait", lambda *_: close)
     for name, *arguments in commands(page):
         if name == "fit":
             supply(arguments, command, shared)

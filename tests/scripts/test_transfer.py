@@ -41,6 +41,7 @@ def test_the_steps_run_singly(command):
     team = load_team(Path("source/policies/seed-0.npz"))
     assert team.weights.shape == (6, 180)
     assert team.attention[5, :, 3:].sum() > 0.5  # the ballista shoots buildings
+    assert "not a role prior" in command("train", "transfer2", "--prior", "source")[2]
     assert command("roles", "source", "--out", "prior")[0] == 0
     assert sum(sum(role["players"].values()) for role in summary("prior")["roles"]) == 6
     assert (
@@ -77,7 +78,6 @@ def test_evaluate_takes_a_users_function(command):
         ("train training --step-size nan", "step_size"),
         ("train training --reward kills", "reward must be one of"),
         ("train training --prior damaged.npz", "damaged"),
-        ("train training --prior narrow.npz", "holds a team policy, not a role prior"),
         ("train training --out taken", "holds other files"),
         ("transfer --seeds many", "--seeds"),
         ("transfer --out taken", "holds other files"),

@@ -201,8 +201,9 @@ class VectorBattle(VectorEnv):
         return frames if self.render_mode == "rgb_array" else None
 
     def close_extras(self, **_: Any) -> None:
-        self._command.battles.close()
-        self._screens[0].close()
+        if hasattr(self, "_screens"):  # Gymnasium 1.2 also closes one whose arguments were refused
+            self._command.battles.close()
+            self._screens[0].close()
 
     def _infos(self, report: Report, touched: np.ndarray) -> dict[str, np.ndarray]:
         self._screens[0].follow()
