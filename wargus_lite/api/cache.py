@@ -4,12 +4,15 @@ import atexit
 import os
 import shutil
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 
 def ensure_cache() -> None:
     """Numba tries NUMBA_CACHE_DIR, the installation and the user's cache, and then gives up."""
     beside = Path(__file__).with_name("__pycache__")
+    with suppress(OSError):
+        beside.mkdir(exist_ok=True)
     if beside.is_dir() and os.access(beside, os.W_OK):
         return
     import numba
