@@ -37,7 +37,7 @@ def commands(page):
 
 
 def pages(having):
-    return pytest.mark.parametrize("page", filter(having, PAGES), ids=lambda page: page.name)
+    return pytest.mark.parametrize("page", [*filter(having, PAGES)], ids=lambda page: page.name)
 
 
 @pytest.fixture

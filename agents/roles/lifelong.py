@@ -74,7 +74,7 @@ def run_lifelong(
         f"{seed}": partial(_audition, make_env, plan, library)
         for seed, library in zip(seeds, latest, strict=True)
     }
-    best = seeds[np.argmax([result["wins"] for result in stage("audition", jobs)])]
+    best = seeds[int(np.argmax([result["wins"] for result in stage("audition", jobs)]))]
     experiences = dict(zip(seeds, map(Experience, libraries[0], latest, shared), strict=True))
     jobs = {
         f"{method}.{seed}": partial(run_method, make_env, method, experience, plan.test, seed)
