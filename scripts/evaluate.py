@@ -56,12 +56,12 @@ def main(
     workers: WorkerCount = 1,
 ) -> None:
     """Measure win rates with 95% intervals, on any maps and on the held-out battles."""
+    found = {name: _find(name) for name in names}
     options = {"fog": fog, "moves": moves, "defenders": defenders}
     maps = {
         name: battles.portable("generated" if name == HELD_OUT else name, **options)
         for name in scenario or _DEFAULT_MAPS
     }
-    found = {name: _find(name) for name in names}
     settings = {
         "policies": {name: source for name, (_, source) in found.items()},
         "maps": {name: own for name, (_, own) in maps.items()},
