@@ -1,4 +1,4 @@
-"""What `watch` and `play` share."""
+"""The battle's options, and what else `watch` and `play` share."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -18,6 +18,8 @@ Defenders = Annotated[
     str | None,
     typer.Option(metavar="AI", help="The enemy's AI: guard, hunt, rush, stand or passive."),
 ]
+Fog = Annotated[bool, typer.Option("--fog", help="Each unit sees by its own sight.")]
+Moves = Annotated[bool, typer.Option("--moves", help="Add the eight move actions.")]
 MaxCycles = Annotated[
     int | None, typer.Option(min=1, metavar="STEPS", help="The time limit; by default the map's.")
 ]

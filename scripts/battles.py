@@ -21,7 +21,6 @@ TraceDecay = Annotated[float, typer.Option(help="OLPOMDP's trace decay, β.")]
 RewardLimit = Annotated[
     float, typer.Option(help="Rewards are clipped to this before they teach; inf for none.")
 ]
-Fog = Annotated[bool, typer.Option("--fog", help="Each unit sees by its own sight.")]
 
 
 def portable(scenario: str, **options: Any) -> tuple[partial, dict[str, Any]]:

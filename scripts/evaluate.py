@@ -18,7 +18,7 @@ from agents.roles.team import Units
 from agents.scripted import SCRIPTS
 from agents.scripted.fixed_sequence import best_fixed_sequence
 from wargus_lite.battle_v0 import HELD_OUT_BATTLES, TRAINING_BATTLES
-from wargus_lite_scripts import battles, policies
+from wargus_lite_scripts import battle_options, battles, policies
 from wargus_lite_scripts.output import Out, Seed, WorkerCount, open_run
 from wargus_lite_scripts.terminal import console, percent, print_table, progress_bar, run_command
 
@@ -46,11 +46,9 @@ def main(
     episodes: Annotated[
         int, typer.Option(min=1, max=MAX_EPISODES, help="Episodes on each map.")
     ] = 200,
-    fog: battles.Fog = False,
-    moves: Annotated[bool, typer.Option("--moves", help="Add the eight move actions.")] = False,
-    defenders: Annotated[
-        str | None, typer.Option(metavar="AI", help="guard, hunt, rush, stand or passive.")
-    ] = None,
+    fog: battle_options.Fog = False,
+    moves: battle_options.Moves = False,
+    defenders: battle_options.Defenders = None,
     seed: Seed = 0,
     out: Out = None,
     workers: WorkerCount = 1,

@@ -12,7 +12,7 @@ from agents.roles.single_map import train_seeds
 from agents.roles.starts import scratch
 from agents.roles.team import save_team
 from agents.roles.training import trained_team
-from wargus_lite_scripts import battles, policies
+from wargus_lite_scripts import battle_options, battles, policies
 from wargus_lite_scripts.output import Cluster, Out, Seed, WorkerCount, open_run
 from wargus_lite_scripts.terminal import console, percent, print_table, progress_bar, run_command
 
@@ -26,7 +26,7 @@ def main(
     seeds: battles.SeedCount = 1,
     seed: Seed = 0,
     reward: Annotated[str, typer.Option(help="attackers, killer, team or damage.")] = "attackers",
-    fog: battles.Fog = False,
+    fog: battle_options.Fog = False,
     step_size: battles.StepSize = Settings.step_size,
     trace_decay: battles.TraceDecay = Settings.trace_decay,
     reward_limit: battles.RewardLimit = Settings.reward_limit,

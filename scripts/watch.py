@@ -31,8 +31,8 @@ def main(
     seed: Annotated[
         int | None, typer.Option(min=0, max=2**62, help="Decides the battle; by default 0.")
     ] = None,
-    fog: Annotated[bool, typer.Option("--fog", help="Each unit sees by its own sight.")] = False,
-    moves: Annotated[bool, typer.Option("--moves", help="Add the eight move actions.")] = False,
+    fog: shared.Fog = False,
+    moves: shared.Moves = False,
     opponent: shared.Opponent = None,
     defenders: shared.Defenders = None,
     max_cycles: shared.MaxCycles = None,

@@ -1,6 +1,6 @@
 """The lifelong experiment: grow a library for each seed, then compare it on new battles."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agents.evaluation.battles import MakeEnv
-from agents.evaluation.runs import Run
+from agents.evaluation.runs import Progress, Run
 from agents.evaluation.seeds import derive
 from agents.roles import growth, transfer
 from agents.roles.arena import Arena
@@ -44,9 +44,7 @@ class Results(NamedTuple):
     best: int  # the seed whose library won most of the same training battles
 
 
-def run_lifelong(
-    make_env: MakeEnv, plan: Plan, run: Run, progress: Callable[[int, int], None]
-) -> Results:
+def run_lifelong(make_env: MakeEnv, plan: Plan, run: Run, progress: Progress) -> Results:
     seeds, milestones = plan.seeds, plan.milestones
     total, finished = len(seeds) * (len(milestones) + len(METHODS) + 1), 0
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from agents.evaluation.battles import Observation
 from agents.evaluation.seeds import derive
 from agents.olpomdp import BattleFeatures, SoftmaxPolicy
 from agents.roles.explanation import role_names
@@ -13,8 +14,6 @@ from agents.roles.prior import RolePrior, nearest_roles
 from agents.roles.starts import first_weights
 from agents.roles.switching import SwitchingFeatures, with_successors
 from agents.roles.team import Start
-
-Observation = Mapping[str, np.ndarray]
 
 
 class StartedPolicy:

@@ -1,13 +1,13 @@
 """Training several seeds on one battle, in stretches that are kept as they finish."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from agents.evaluation.battles import MakeEnv, Outcomes
-from agents.evaluation.runs import Run
+from agents.evaluation.runs import Progress, Run
 from agents.evaluation.seeds import derive, in_blocks
 from agents.olpomdp import BattleFeatures, Settings, learn
 from agents.roles.starts import first_weights
@@ -25,7 +25,7 @@ def train_seeds(
     episodes: int,
     settings: Settings,
     run: Run,
-    progress: Callable[[int, int], None],
+    progress: Progress,
 ) -> tuple[Outcomes, np.ndarray]:
     """The episodes as (seeds, episodes), and the weights as (seeds, agents, 180)."""
     env = make_env(num_envs=1)
