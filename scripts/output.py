@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
-from agents.evaluation.runs import Run
+from agents.evaluation.runs import Run, find_run
 from agents.evaluation.storage import to_json
 from agents.evaluation.workers import Workers
 from wargus_lite_scripts.terminal import messages, printable
@@ -36,11 +36,17 @@ def open_run(
     out: Path | None,
     workers: int | None = 1,
     cluster: str | None = None,
+    any_version: bool = False,
 ) -> Iterator[Run]:
-    """The run's folder. `settings` holds all that decides the results, input digests included."""
+    """The run's folder. `settings` holds all that decides the results, input digests included.
+
+    Pass `any_version` for work that cannot be done again, such as a person's answers.
+    """
     identity = {"command": command, "settings": settings, "versions": _versions()}
     folder = out or Path("results", f"{command}-{digest(to_json(identity).encode())[:8]}")
-    with Run(folder, identity, Workers(workers, cluster)) as run:
+    if any_version and out is None:
+        folder = find_run(folder.parent, command, settings) or folder
+    with Run(folder, identity, Workers(workers, cluster), any_version) as run:
         yield run
     messages.print(f"Results are in {printable(folder)}")
 

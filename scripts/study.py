@@ -42,7 +42,8 @@ def main(
         raise ValueError("the study needs a display; `wargus-lite simulate` needs none")
     from agents.behavioral import study_window
 
-    with open_run("study", settings | {"participant": name, "seed": seed}, out) as run:
+    settings |= {"participant": name, "seed": seed}
+    with open_run("study", settings, out, any_version=True) as run:
         file = run.folder / FILE_NAME
         earlier = pd.read_csv(file) if file.exists() else None
         sitting = Sitting(protocol, name, seed, partial(run.write_table, FILE_NAME), earlier)

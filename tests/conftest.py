@@ -1,17 +1,13 @@
-import hashlib
 import os
 import sys
 from importlib import import_module
 from pathlib import Path
 
+import pygame
 import pytest
 
 ROOT = Path(__file__).parents[1]
 
-# Numba's cache misses an edit to a function that is called from another file.
-_sources = [path.read_bytes() for path in sorted(ROOT.glob("[aw]*/**/*.py"))]
-_key = hashlib.sha256(b"".join(text for text in _sources if b"numba" in text)).hexdigest()[:12]
-os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".numba_cache" / _key)
 os.environ["SDL_VIDEODRIVER"] = "dummy"
 
 
@@ -37,5 +33,20 @@ def command(capsys, monkeypatch, tmp_path):
         except SystemExit as stop:
             status = stop.code
         return status, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def study(command):
+    """Run the study on queued key presses, and then close its window."""
+
+    def run(answers, out, *options):
+        pygame.display.init()
+        pygame.event.clear()
+        for character in "\r" + "".join(f"{answer}\r" for answer in answers):
+            pygame.event.post(pygame.Event(pygame.KEYDOWN, key=ord(character), unicode=character))
+        pygame.event.post(pygame.Event(pygame.QUIT))
+        return command("study", *(["--out", out] if out else []), *options)
 
     return run

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Self
@@ -25,9 +25,17 @@ class Run:
     """Use as a context manager. The same settings continue a run; any others are refused."""
 
     def __init__(
-        self, folder: Path, identity: Mapping[str, Any], workers: Workers | None = None
+        self,
+        folder: Path,
+        identity: Mapping[str, Any],
+        workers: Workers | None = None,
+        any_version: bool = False,
     ) -> None:
-        """`identity` is whatever decides the results: command, settings and versions."""
+        """`identity` is whatever decides the results: command, settings and versions.
+
+        With `any_version`, a run that other versions began is continued too.
+        """
+        self._any_version = any_version
         self.folder = folder
         self._identity = json.loads(storage.to_json(identity))
         self._workers = workers or Workers(1)
@@ -115,10 +123,23 @@ class Run:
                 theirs = json.loads(record.read_bytes())
             except ValueError:
                 raise ValueError(f"{record} is damaged; {advice}") from None
+            if self._any_version:
+                theirs["versions"] = self._identity["versions"]
             if difference := _first_difference(theirs, self._identity):
                 raise ValueError(f"{self.folder} holds another run ({difference}); {advice}")
         elif any(not entry.name.startswith(".") for entry in self.folder.glob("*")):
             raise ValueError(f"{self.folder} holds other files; {advice}")
+
+
+def find_run(parent: Path, command: str, settings: Mapping[str, Any]) -> Path | None:
+    """The folder in `parent` that last ran with these settings, under whatever versions."""
+    wanted = json.loads(storage.to_json(settings))
+    found = []
+    for record in parent.glob(f"{command}-*/.checkpoints/run.json"):
+        with suppress(ValueError):  # a damaged record is not this run's
+            if json.loads(record.read_bytes()).get("settings") == wanted:
+                found.append(record.parents[1])
+    return max(found, key=lambda folder: folder.stat().st_mtime, default=None)
 
 
 def _is_whole(checkpoint: Path) -> bool:

@@ -4,7 +4,6 @@ import json
 from pathlib import Path
 
 import pandas as pd
-import pygame
 import pytest
 
 from wargus_lite import uav_mission_v0
@@ -15,21 +14,6 @@ MODELS = ["default", "default+weighting", "behavioral", "behavioral+weighting"]
 
 def summary(folder):
     return json.loads(Path(folder, "summary.json").read_text())
-
-
-@pytest.fixture
-def study(command):
-    """Run the study on queued key presses, and then close its window."""
-
-    def run(answers, out, *options):
-        pygame.display.init()
-        pygame.event.clear()
-        for character in "\r" + "".join(f"{answer}\r" for answer in answers):
-            pygame.event.post(pygame.Event(pygame.KEYDOWN, key=ord(character), unicode=character))
-        pygame.event.post(pygame.Event(pygame.QUIT))
-        return command("study", "--out", out, *options)
-
-    return run
 
 
 def test_a_whole_study_can_be_fitted(study, command):

@@ -1,0 +1,73 @@
+"""Files that a release wrote open in every later one. The expected values are that release's own.
+
+Never write `format-1` again: a new format gets a folder of its own.
+"""
+
+import json
+import shutil
+import zlib
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from wargus_lite.battle.replay import load_replay
+
+STORED = Path(__file__).with_name("format-1")
+
+
+@pytest.fixture(autouse=True)
+def copies(tmp_path):
+    shutil.copytree(STORED, tmp_path, dirs_exist_ok=True)
+
+
+@pytest.mark.parametrize(
+    ("policy", "on_training", "on_a_new_battle"),
+    [
+        ("team/policies/seed-0.npz", [107, 133, 160, 116, 147, 131], [153, 200, 74, 200, 68, 152]),
+        ("prior.npz", [123, 138, 154, 129, 107, 127], [200, 187, 200, 191, 200, 200]),
+        ("library.npz", [140, 147, 153, 140, 147, 153], [119, 66, 59, 116, 66, 101]),
+    ],
+)
+def test_policies_play_the_episodes_that_they_did(command, policy, on_training, on_a_new_battle):
+    maps = "--scenario", "training", "--scenario", "generated:3"
+    assert command("evaluate", policy, *maps, "--episodes", 6, "--out", "scored")[0] == 0
+    assert pd.read_csv("scored/episodes.csv")["steps"].tolist() == on_training + on_a_new_battle
+
+
+def test_a_run_folder_gives_its_teams(command):
+    assert "among 12 policies" in command("roles", "team", "--sweeps", 1)[1]
+    assert command("watch", "team", "--save", "new.replay")[1].startswith("training: the team won")
+
+
+def test_a_replay_is_whole_and_its_scenario_and_prior_play_it_again(command):
+    command("watch", "scenario.toml", "--policy", "prior.npz", "--save", "new.replay")
+    for replay in map(load_replay, ["battle.replay", "new.replay"]):
+        events = replay.recording.events[["cycle", "value", "kind", "unit", "other", "x", "y"]]
+        assert zlib.crc32(str(events.tolist()).encode()) == 541839154
+        assert (replay.recording.cycles, replay.recording.winner) == (2610, 0)
+        assert replay.recording.scenario.kinds[7] == "ogre"
+        assert replay.label_names == ["role 3 (archer)", "role 4 (ballista)"]
+        assert replay.probabilities.shape == (87, 7, 11)
+
+
+def test_judgments_give_the_same_fit(command):
+    assert command("fit", "judgments.csv", "--out", "fit", "--workers", 1)[0] == 0
+    models = json.loads(Path("fit/summary.json").read_text())["models"]
+    losses = [model["ssd"] for model in models.values()]
+    assert losses == pytest.approx([2.38577, 1.96534, 2.31481, 1.88799], abs=1e-4)
+
+
+def test_a_half_finished_study_goes_on(study):
+    status, printed, _ = study([50] * 20, "study", "--participant", "p01", "--trials", 4)
+    assert (status, "complete" in printed) == (0, True)
+    answers = pd.read_csv("study/judgments.csv")
+    assert answers["judgment"][:9].tolist() == [0.8, 0.75, 0.6, 0.55, 0.95, 0.4, 0.3, 0.1, 0.5]
+    assert answers["episode"].max() == 4
+
+
+def test_a_half_finished_study_is_found_in_its_default_folder(study):
+    shutil.move("study", "results/study-0123abcd")
+    study([50], None, "--participant", "p01", "--trials", 4)
+    assert [path.name for path in Path("results").iterdir()] == ["study-0123abcd"]
+    assert len(pd.read_csv("results/study-0123abcd/judgments.csv")) == 9
