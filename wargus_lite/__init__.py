@@ -3,8 +3,6 @@
 import gymnasium
 import pettingzoo
 
-from wargus_lite.api.cache import ensure_cache
-
 # Each module offers env, parallel_env, gym_env and vector_env, and loads on first use.
 _MODULES: dict[str, str] = {
     "Battle-v0": "battle_v0",
@@ -23,5 +21,4 @@ def _register() -> None:
         gymnasium.register(env_id, f"{path}:gym_env", vector_entry_point=f"{path}:vector_env")
 
 
-ensure_cache()
 _register()

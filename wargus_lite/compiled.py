@@ -1,15 +1,18 @@
-"""How the engines are compiled."""
+"""The one way to compile the engines: a `kernel`, made of `rule`s.
 
-import hashlib
+Numba's cache notices an edit to a kernel's own file only. Here a kernel's cache is also named after
+a digest of every file that its module imports, directly or not, so it cannot be stale.
+"""
+
 import sys
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar
 
 from numba import njit, typeof, types
 from numba.core import event
 from numba.extending import intrinsic, register_jitable
+
+from wargus_lite.api.source_digest import source_digest
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -19,18 +22,11 @@ _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """An entry point that fills the arrays it is given, and lets other threads run."""
-    # Numba's cache watches the kernel's own file only, but names its entries by this.
-    function.__qualname__ += "_" + _fingerprint(Path(function.__code__.co_filename).parent)
-    return njit(cache=True, nogil=True, **_OPTIONS)(function)
-
-
-@cache
-def _fingerprint(folder: Path) -> str:
-    """A digest of the sources that a kernel in this folder can be made of."""
-    shared = [Path(__file__), Path(__file__).with_name("generator.py"), *folder.glob("types.py")]
-    sources = [path.read_bytes() for path in sorted(folder.glob("*.py"))]
-    rules = [text for text in sources if b"@rule" in text or b"@rare_rule" in text]
-    return hashlib.sha256(b"".join([*map(Path.read_bytes, shared), *rules])).hexdigest()[:12]
+    function.__qualname__ += "_" + source_digest(function.__module__)
+    try:
+        return njit(cache=True, nogil=True, **_OPTIONS)(function)
+    except RuntimeError:  # there is no folder that a cache could be written to
+        return njit(nogil=True, **_OPTIONS)(function)
 
 
 def rule(function: F) -> F:
@@ -41,6 +37,11 @@ def rule(function: F) -> F:
 def rare_rule(function: F) -> F:
     """A large or seldom used part, kept out of line so that it is optimised only once."""
     return register_jitable(no_cfunc_wrapper=True, **_OPTIONS)(function)
+
+
+def pasted_rule(function: F) -> F:
+    """A part that is pasted into its caller before Numba types it."""
+    return njit(inline="always")(function)
 
 
 def specialise(function: Any, *arguments: Any) -> Callable[..., Any]:

@@ -3,7 +3,8 @@
 import secrets
 
 import numpy as np
-from numba import njit
+
+from wargus_lite.compiled import pasted_rule
 
 _INCREMENT = np.uint64(0x9E3779B97F4A7C15)
 
@@ -26,7 +27,7 @@ def seed_word(seed: int | None) -> int:
             return word
 
 
-@njit(cache=True, inline="always")
+@pasted_rule
 def next_word(words: np.ndarray, row: int) -> np.uint64:
     """Advance `words[row]` (uint64) and return 64 random bits."""
     words[row] += _INCREMENT
@@ -36,13 +37,13 @@ def next_word(words: np.ndarray, row: int) -> np.uint64:
     return word ^ (word >> np.uint64(31))
 
 
-@njit(cache=True, inline="always")
+@pasted_rule
 def uniform(words: np.ndarray, row: int) -> float:
     """A number in [0, 1)."""
     return float(np.int64(next_word(words, row) >> np.uint64(11)) * 2.0**-53)
 
 
-@njit(cache=True, inline="always")
+@pasted_rule
 def below(words: np.ndarray, row: int, bound: int) -> int:
     """A whole number from 0 to `bound` - 1."""
     return int(uniform(words, row) * bound)

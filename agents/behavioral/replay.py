@@ -4,9 +4,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from agents.behavioral.rule import NO_STATE, Rule, judgment, learn, reaches_neighbours
+from agents.evaluation.compiled import kernel
 
 
 class Walk(NamedTuple):
@@ -31,7 +31,7 @@ class Bandit(NamedTuple):
     neighbours: np.ndarray  # (options, 4)
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(allocates=True)
 def predict_judgments(walk: Walk, rule: Rule) -> np.ndarray:
     """The judgment that the learner gives at each row."""
     states, followers, rewards, neighbours, low, high, judged_after = walk
@@ -47,13 +47,13 @@ def predict_judgments(walk: Walk, rule: Rule) -> np.ndarray:
     return predicted
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def _appeal(value: float, weighted: bool, weighting: float, temperature: float) -> float:
     utility = judgment(value, -0.5, 0.5, weighting) - 0.5 if weighted else value
     return math.exp(utility / temperature)
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _total(appeals: np.ndarray) -> float:
     # Summed afresh: a running total would lose the small terms when a large one leaves it.
     total = 0.0
@@ -62,7 +62,7 @@ def _total(appeals: np.ndarray) -> float:
     return total
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(allocates=True)
 def choice_surprises(bandit: Bandit, rule: Rule, weighted: bool, temperature: float) -> np.ndarray:
     """−ln of the softmax probability of each row's choice."""
     order, restarts, options, rewards, neighbours = bandit

@@ -4,7 +4,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from agents.evaluation.compiled import kernel
 
 NO_STATE = -1
 SIDES = ((-1, 0), (1, 0), (0, -1), (0, 1))  # from a sector to its neighbours
@@ -22,19 +23,19 @@ class Rule(NamedTuple):
     spill_every_step: bool
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def moved(value: float, target: float, rule: Rule) -> float:
     """φQ + α(target − φQ), the form of both Equation 1 and Equation 2."""
     kept = rule.forgetting * value
     return kept + rule.learning_rate * (target - kept)
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def reaches_neighbours(reward: float, rule: Rule) -> bool:
     return rule.spills and (reward != 0 or rule.spill_every_step)
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def learn(
     values: np.ndarray, neighbours: np.ndarray, state: int, reward: float, future: float, rule: Rule
 ) -> None:
@@ -53,7 +54,7 @@ def learn(
                 values[neighbour] = moved(values[neighbour], rule.spill_over * reward, rule)
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def prelec(chance: float, weighting: float) -> float:
     """Equation 3: w(p) = exp(−(−ln p)^β), with p first kept within [0, 1]."""
     if chance <= 0:
@@ -65,7 +66,7 @@ def prelec(chance: float, weighting: float) -> float:
     return math.exp(-math.exp(weighting * math.log(-math.log(chance))))  # quicker than a power
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def judgment(value: float, low: float, high: float, weighting: float) -> float:
     """The chance that a learner states: its value's place in the rewards' range, weighted."""
     return prelec((value - low) / (high - low), weighting)

@@ -1,5 +1,1 @@
 """Runs, seeds, stored results, intervals and plots."""
-
-from agents.evaluation.cache import ensure_cache
-
-ensure_cache()

@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from agents.evaluation.compiled import kernel
 from agents.mces import bounds
 from agents.mces.judge import Verdict
 from agents.mces.opponents import OpponentModels, lead_widths
-from agents.mces.sampler import NO_REFERENCE_COUNTS, Leads
+from agents.mces.sampler import Leads
 from agents.mces.sequences import Sequences
 
 
@@ -126,7 +126,7 @@ class OpponentAwareJudge(HoeffdingJudge):
         return overshoot * (misses / np.maximum(count, 1) + ceiling)
 
 
-@njit(cache=True, **NO_REFERENCE_COUNTS)
+@kernel
 def _add(sums: _Sums, leads: Leads) -> int:
     missed = 0
     for sample in range(len(leads.lead)):

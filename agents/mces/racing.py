@@ -8,11 +8,11 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from agents.evaluation.compiled import kernel
 from agents.mces import bounds
 from agents.mces.judge import Verdict
-from agents.mces.sampler import NO_REFERENCE_COUNTS, Leads
+from agents.mces.sampler import Leads
 from agents.mces.sequences import Sequences
 
 WORTH_CHASING = 0.25  # of ε: a neighbour that leads by more races on, even once shown under ε
@@ -79,7 +79,7 @@ class BettingJudge:
         return math.nan
 
 
-@njit(cache=True, **NO_REFERENCE_COUNTS)
+@kernel
 def _bet(bets: _Bets, leads: Leads, epsilon: float) -> None:
     for sample in range(len(leads.lead)):
         sequence, action, lead = leads.sequence[sample], leads.action[sample], leads.lead[sample]

@@ -4,13 +4,13 @@ In a round every row plays one whole episode, so that short episodes are not fav
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from gymnasium.spaces import Discrete
 from gymnasium.vector import AutoresetMode, VectorEnv
-from numba import njit
 
+from agents.evaluation.compiled import kernel
 from agents.evaluation.seeds import derive
 from agents.mces.problem import Problem
 from agents.mces.sequences import Sequences
@@ -19,7 +19,6 @@ MakeEnv = Callable[[int], VectorEnv]
 BATCHES = 128, 512, 2048, 8192
 _ROUNDS_PER_BATCH = 32  # a batch grows only once it is this small a part of the episodes so far
 _NONE = -1
-NO_REFERENCE_COUNTS: dict[str, Any] = {"_nrt": False}  # for kernels that allocate nothing
 
 
 class OutOfSteps(Exception):
@@ -158,7 +157,7 @@ def _sizes(env: VectorEnv) -> list[int]:
     return sizes
 
 
-@njit(cache=True, **NO_REFERENCE_COUNTS)
+@kernel
 def _act(
     policy: np.ndarray,
     lineup: Lineup,
@@ -182,7 +181,7 @@ def _act(
         actions[row] = action
 
 
-@njit(cache=True)
+@kernel(allocates=True)
 def _observe(
     played: _Episodes,
     step: int,
@@ -212,7 +211,7 @@ def _observe(
     return low, high, going
 
 
-@njit(cache=True)
+@kernel(allocates=True)
 def _pair(
     policy: np.ndarray, own_return: np.ndarray, played: _Episodes
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium.vector import VectorEnv
-from numba import njit
 
+from agents.evaluation.compiled import kernel
 from agents.evaluation.seeds import derive
 from agents.olpomdp import gradient
 from agents.olpomdp.features import Features
@@ -101,7 +101,7 @@ def _uniform_draws(seeds: Sequence[int], agents: int) -> Iterator[np.ndarray]:
         yield from np.hstack([each.random((_DRAWS_AHEAD, agents)) for each in generators])
 
 
-@njit(cache=True, nogil=True)
+@kernel(allocates=True)
 def _choose(
     weights: np.ndarray,
     traces: np.ndarray,
@@ -118,7 +118,7 @@ def _choose(
     return actions
 
 
-@njit(cache=True, nogil=True)
+@kernel(allocates=True)
 def _credit(
     won: np.ndarray,
     returns: np.ndarray,

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from agents.evaluation.columns import Columns, columns_of, siege_damage, unit_tables
+from agents.evaluation.compiled import kernel
 from agents.olpomdp import BattleFeatures
 from agents.olpomdp.features import Active
 
@@ -50,7 +50,7 @@ def with_successors(weights: np.ndarray, means: np.ndarray, successors: np.ndarr
     return np.concatenate([weights, np.broadcast_to(taken, (*weights.shape[:-1], taken.size))], -1)
 
 
-@njit(cache=True, nogil=True)
+@kernel(allocates=True)
 def _situations(tables: np.ndarray, columns: Columns, siege_damage: float, fog: bool) -> np.ndarray:
     found = np.zeros(len(tables), np.int64)
     for observer in range(len(tables)):

@@ -1,6 +1,8 @@
 """Compiled code: without a writable place, from two processes at once, and after an edit."""
 
+import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -85,14 +87,47 @@ def test_neither_installation_nor_home_need_be_writable(installed, program):
     assert not any(scratch.iterdir())
 
 
-def test_an_edit_to_a_rule_in_another_file_is_compiled(installed):
-    (toy := installed / "toy").mkdir()
-    part = "from wargus_lite.compiled import rule\n@rule\ndef answer():\n    return {}\n"
-    (toy / "whole.py").write_text(
-        "from toy.part import answer\nfrom wargus_lite.compiled import kernel\n"
-        "@kernel\ndef ask():\n    return answer()\n"
+SIDES = [("wargus_lite.compiled", "rule"), ("agents.evaluation.compiled", "part")]
+
+
+@pytest.mark.parametrize(("jit", "part"), SIDES)
+def test_an_edit_to_a_constant_two_imports_away_is_compiled(installed, jit, part):
+    (installed / "toy/inner").mkdir(parents=True)
+    (installed / "toy/whole.py").write_text(
+        f"from toy.inner import (\n    part,\n)\nfrom {jit} import kernel\n"
+        "@kernel\ndef ask():\n    return part.answer()\n"
     )
-    for answer in 1, 22:
-        (toy / "part.py").write_text(part.format(answer))
-        printed, _ = finish(launch("from toy.whole import ask; print(ask())", installed))
-        assert printed == f"{answer}\n"
+    (installed / "toy/inner/part.py").write_text(
+        f"from ..figures import ANSWER\nfrom {jit} import {part}\n"
+        f"@{part}\ndef answer():\n    return ANSWER\n"
+    )
+    program = "from toy.whole import ask; print(ask(), sum(ask.stats.cache_hits.values()))"
+    for answer, cache_hits in (1, 0), (1, 1), (22, 0):
+        (installed / "toy/figures.py").write_text(f"ANSWER = {answer}\n")
+        assert finish(launch(program, installed))[0] == f"{answer} {cache_hits}\n"
+
+
+def test_flipping_the_sign_of_olpomdps_update_takes_effect(installed):
+    program = """
+import numpy as np, pettingzoo
+from agents.olpomdp import ParallelBatch, learn
+envs = ParallelBatch([pettingzoo.make("parallel", "classic/rps-v2", max_cycles=1)])
+features = envs.linear_features()
+weights = learn(envs, features, np.zeros((1, 2, features.size)), 1, [1]).weights
+print(weights[0, 0].tolist())
+"""
+    before = json.loads(finish(launch(program, installed))[0].splitlines()[-1])
+    source = installed / "agents/olpomdp/gradient.py"
+    source.write_text(source.read_text().replace("+= step * traces", "+= -step * traces"))
+    after = json.loads(finish(launch(program, installed))[0].splitlines()[-1])
+    assert any(before)
+    assert after == [-weight for weight in before]
+
+
+def test_each_side_compiles_in_one_place_by_the_same_digest():
+    sources = [*ROOT.glob("wargus_lite/**/*.py"), *ROOT.glob("agents/**/*.py")]
+    compiling = [path for path in sources if re.search(r"(from|import) numba", path.read_text())]
+    modules = [".".join(path.relative_to(ROOT).with_suffix("").parts) for path in compiling]
+    assert modules == [jit for jit, _ in SIDES]
+    first, second = (path.read_text() for path in sources if path.name == "source_digest.py")
+    assert first == second

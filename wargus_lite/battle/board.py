@@ -2,13 +2,11 @@
 
 import math
 
-from numba import njit
-
 from wargus_lite.battle.types import NOBODY, OPEN, TAKEN, Battle, Event, Record, Rows
-from wargus_lite.compiled import rule
+from wargus_lite.compiled import pasted_rule, rule
 
 
-@njit(inline="always")  # Numba cannot return a tuple of records
+@pasted_rule  # Numba cannot return a tuple of records
 def battle_in(rows: Rows, row: int) -> Battle:
     word = rows.words[row : row + 1]
     return Battle(

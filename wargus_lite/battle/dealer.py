@@ -9,6 +9,7 @@ from wargus_lite.api.arguments import flag
 from wargus_lite.battle import generated
 from wargus_lite.battle.rows import place
 from wargus_lite.battle.types import Rows
+from wargus_lite.compiled import kernel
 from wargus_lite.generator import below
 
 _ANY = -1  # stands for a training battle that is drawn at the reset
@@ -40,8 +41,13 @@ class Dealer:
     def deal(self, row: int, picked: int | None = None) -> None:
         rows, number = self._rows, self._upcoming[row] if picked is None else picked
         if number == _ANY:
-            number = below(rows.words, row, len(generated.TRAINING_BATTLES))
+            number = _draw(rows.words, row, len(generated.TRAINING_BATTLES))
         if number != rows.status["battle"][row]:
             rows.status["battle"][row] = number
             _, placements = generated.lay_out(number, rows.grid[row])
             place(rows.units[row], placements, self._defenders)
+
+
+@kernel
+def _draw(words: np.ndarray, row: int, bound: int) -> int:
+    return below(words, row, bound)

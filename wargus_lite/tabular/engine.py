@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
-from wargus_lite.compiled import kernel
+from wargus_lite.compiled import kernel, pasted_rule
 from wargus_lite.generator import seed_word, uniform
 from wargus_lite.tabular.game import Game, Scene, Seat, joint_observations
 
@@ -135,7 +134,7 @@ def _lotteries(first: np.ndarray, probability: np.ndarray) -> Lotteries:
     return Lotteries(first.astype(Index), keep, winner.astype(Index))
 
 
-@njit(cache=True)
+@kernel
 def _balance(first: np.ndarray, keep: np.ndarray, alias: np.ndarray, stack: np.ndarray) -> None:
     """Vose's method. Light entries pile up from the bottom of `stack`, heavy ones from its top."""
     for lottery in range(len(first) - 1):
@@ -160,7 +159,7 @@ def _balance(first: np.ndarray, keep: np.ndarray, alias: np.ndarray, stack: np.n
                 light -= 1
 
 
-@njit(cache=True, inline="always")
+@pasted_rule
 def _draw(lotteries: Lotteries, lottery: int, chance: float) -> int:
     low = lotteries.first[Index(lottery)]
     spot = chance * Index(lotteries.first[Index(lottery + 1)] - low)
@@ -169,7 +168,7 @@ def _draw(lotteries: Lotteries, lottery: int, chance: float) -> int:
     return lotteries.winner[entry, Index(spot - Index(spot) >= lotteries.keep[entry])]
 
 
-@njit(cache=True, inline="always")
+@pasted_rule
 def _restart(rules: Rules, outcomes: Lotteries, choices: Lotteries, rows: Rows, row: int) -> None:
     outcome = _draw(outcomes, len(outcomes.first) - 2, uniform(rows.words, row))
     nodes = len(rules.successor)
@@ -180,7 +179,7 @@ def _restart(rules: Rules, outcomes: Lotteries, choices: Lotteries, rows: Rows, 
     rows.over[row] = False
 
 
-@njit(cache=True, inline="always")
+@pasted_rule
 def _advance(
     rules: Rules, outcomes: Lotteries, choices: Lotteries, rows: Rows, row: int, action: int
 ) -> None:
