@@ -41,14 +41,15 @@ def main(
     if python is None:
         raise ValueError(f"there is no interpreter {peer_python}")
     batches = smax_batch or SMAX_BATCHES
-    plan = Plan("wargus_lite:wargus_lite/Battle-v0", seconds, seed, batches, python)
+    plan = Plan("wargus_lite:wargus_lite/Battle-v0", "transfer2", seconds, seed, batches, python)
     settings = asdict(plan) | {"machine": machine()}
     if out is None:  # so that each run measures afresh
         settings["started"] = datetime.now(UTC).isoformat(timespec="seconds")
     with open_run("benchmark", settings, out) as run:
         with TemporaryDirectory() as scratch, progress_bar("probes") as progress:
-            results = run.map("probes", plan.jobs(Path(scratch)), progress)
-        tables, notes = report.tables(results), report.notes(results)
+            results = run.map("probes", plan.jobs(Path(scratch), open_field), progress)
+        tables = report.tables(results, plan.scenario)
+        notes = report.notes(results)
         for table in tables:
             print_table(*table)
         console.print(printable("\n".join(notes)))
@@ -56,6 +57,21 @@ def main(
             text = "\n\n".join([*(table.markdown() for table in tables), " ".join(notes)])
             path.write_text(text + "\n", encoding="utf-8")
         run.finish({"probes": results})
+
+
+def open_field(units: int, width: int, height: int) -> str:
+    """A scenario: two thirds archers in the west, a third knights in the east, and a mill."""
+    archers = 2 * units // 3
+    top = height // 2 - 10
+    west = [[index // 20, top + index % 20] for index in range(archers)]
+    east = [[width - 5 - index // 20, top + index % 20] for index in range(units - archers - 1)]
+    ground = "\n".join(["." * width] * height)
+    return (
+        f"ground = '''\n{ground}'''\ndefenders = 'rush'\n"
+        f"[[team]]\ntype = 'archer'\nat = {west}\n"
+        f"[[enemy]]\ntype = 'knight'\nat = {east}\n"
+        f"[[enemy]]\ntype = 'lumbermill'\nat = [{width - 3}, {height // 2}]\ntarget = true\n"
+    )
 
 
 if __name__ == "__main__":

@@ -1,25 +1,21 @@
 """wargus-lite evaluate"""
 
-import pkgutil
-import sys
 from collections.abc import Mapping
-from datetime import datetime
 from functools import partial
-from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
 import typer
 
-from agents.evaluation.battles import MAX_EPISODES, MakeEnv, Outcomes, Policy, evaluate
+from agents.evaluation.battles import MAX_EPISODES, MakeEnv, Outcomes, evaluate
+from agents.evaluation.episode_table import episode_table
 from agents.evaluation.intervals import Estimate
-from agents.roles.episode_table import episode_table
-from agents.roles.team import Units
+from agents.loading import LoadedPolicy, load_policy
 from agents.scripted import SCRIPTS
 from agents.scripted.fixed_sequence import best_fixed_sequence
 from wargus_lite.battle_v0 import HELD_OUT_BATTLES, TRAINING_BATTLES
-from wargus_lite_scripts import battle_options, battles, policies
 from wargus_lite_scripts.output import Out, Seed, WorkerCount, open_run
+from wargus_lite_scripts.shared import battle_options, battles
 from wargus_lite_scripts.terminal import console, percent, print_table, progress_bar, run_command
 
 HELD_OUT, FIXED_SEQUENCE = "held-out", "fixed-sequence"
@@ -54,21 +50,21 @@ def main(
     workers: WorkerCount = 1,
 ) -> None:
     """Measure win rates with 95% intervals, on any maps and on the held-out battles."""
-    found = {name: _find(name) for name in names}
+    found = {name: _load(name, seed) for name in names}
     options = {"fog": fog, "moves": moves, "defenders": defenders}
     maps = {
         name: battles.portable("generated" if name == HELD_OUT else name, **options)
         for name in scenario or _DEFAULT_MAPS
     }
     settings = {
-        "policies": {name: source for name, (_, source) in found.items()},
+        "policies": {name: loaded and loaded.digest for name, loaded in found.items()},
         "maps": {name: own for name, (_, own) in maps.items()},
         "episodes": episodes,
         "seed": seed,
     }
     pairs = [(place, name) for place in maps for name in found]
     jobs = {
-        str(number): partial(_play, found[name][0], maps[place][0], place, episodes, seed)
+        str(number): partial(_play, found[name], maps[place][0], place, episodes, seed)
         for number, (place, name) in enumerate(pairs)
     }
     with open_run("evaluate", settings, out, workers) as run:
@@ -82,42 +78,30 @@ def main(
         run.finish({"results": results})
 
 
-def _find(name: str) -> tuple[Any, str | None]:
-    """The policy, and a digest of its source."""
-    if name in SCRIPTS or name == FIXED_SEQUENCE:
-        return name, None
-    if ":" not in name or Path(name).exists():
-        return policies.load_learned(name), policies.policy_digest(name)
-    sys.path.insert(0, "")
-    try:
-        function = pkgutil.resolve_name(name.replace(".py:", ":"))
-    except (ImportError, AttributeError) as error:
-        raise ValueError(f"cannot load {name}: {error}") from None
-    if not callable(function):
-        raise ValueError(f"{name} is not callable")
-    # Its weights may lie anywhere, so an earlier result is never taken for this one's.
-    return function, f"loaded at {datetime.now():%Y-%m-%d %H:%M:%S.%f}"
+def _load(name: str, seed: int) -> LoadedPolicy | None:
+    """None stands for the fixed sequence, which is searched for on each map."""
+    return None if name == FIXED_SEQUENCE else load_policy(name, seed, by_type=True)
 
 
-def _play(source: Any, make_env: MakeEnv, place: str, episodes: int, seed: int) -> dict[str, Any]:
+def _play(
+    loaded: LoadedPolicy | None, make_env: MakeEnv, place: str, episodes: int, seed: int
+) -> dict[str, Any]:
     space = make_env(num_envs=1).single_observation_space["observation"]  # type: ignore[index]
     rows = min(episodes, 100, max(_BATCH_BYTES // (4 * int(np.prod(space.shape))), 1))
-    env, ours = make_env(num_envs=rows), isinstance(source, str | policies.Learned)
-    if isinstance(source, str) and source == FIXED_SEQUENCE:
-        practice = TRAINING_BATTLES if place == HELD_OUT else None
-        policy: Policy = best_fixed_sequence(make_env, seed, practice)
-    else:
-        policy = policies.policy_from(source, env.metadata, seed) if ours else source
-    held_out = HELD_OUT_BATTLES if place == HELD_OUT else None
-    outcomes = evaluate(policy, env, episodes, seed, held_out, batched=ours)
-    carried = isinstance(source, Units) and not policies.fits(source, env.metadata)
-    return outcomes._asdict() | {"by_type": carried}
+    env = make_env(num_envs=rows)
+    practice, held_out = (TRAINING_BATTLES, HELD_OUT_BATTLES) if place == HELD_OUT else (None, None)
+    policy = loaded or best_fixed_sequence(make_env, seed, practice)
+    return evaluate(policy, env, episodes, seed, held_out)._asdict() | {
+        "kind": loaded.kind if loaded else "fixed sequence",
+        "by_type": loaded is not None and not loaded.fits(env.metadata),
+    }
 
 
 def _summary(place: str, name: str, result: Mapping[str, Any]) -> dict[str, Any]:
     return {
         "scenario": place,
         "policy": name,
+        "kind": result["kind"],
         "win_rate": Estimate(*result["win_rate"])._asdict(),
         "mean_return": result["returns"].mean(),
         "mean_steps": result["steps"].mean(),
@@ -130,13 +114,14 @@ def _show(results: list[dict[str, Any]], episodes: int) -> None:
         [
             row["scenario"],
             row["policy"] + " *" * row["carried_by_type"],
+            row["kind"],
             percent(row["win_rate"]),
             f"{row['mean_return']:.1f}",
             f"{row['mean_steps']:.0f}",
         ]
         for row in results
     ]
-    columns = ["map", "policy", "wins (95% interval)", "return", "steps"]
+    columns = ["map", "policy", "kind", "wins (95% interval)", "return", "steps"]
     print_table(f"{episodes:,} episodes on each map", columns, rows)
     if any(row["carried_by_type"] for row in results):
         console.print("* Trained for other units: each plays the mean policy of the nearest type.")

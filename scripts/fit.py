@@ -8,13 +8,13 @@ from typing import Annotated, Any
 
 import typer
 
-from agents.behavioral import report
 from agents.behavioral.files import read_tables
-from agents.behavioral.fitting import Method, compare, compare_one, each_table
+from agents.behavioral.files.steps import Steps, prepare
+from agents.behavioral.fitting import report
+from agents.behavioral.fitting.comparison import Method, compare, compare_one, each_table
 from agents.behavioral.plots import comparison_figure
-from agents.behavioral.steps import Steps, prepare
 from agents.behavioral.trials import FILE_NAME
-from agents.evaluation.runs import Run
+from agents.common.runs import Run
 from wargus_lite_scripts.output import Cluster, Out, Seed, WorkerCount, digest, open_run
 from wargus_lite_scripts.terminal import console, print_table, printable, progress_bar, run_command
 

@@ -7,12 +7,13 @@ from typing import Annotated, Any
 import numpy as np
 import typer
 
-from agents.roles import explanation, lifelong_report
-from agents.roles.comparison import Test
-from agents.roles.lifelong import Plan, run_lifelong
+from agents.roles import explanation
+from agents.roles.experiments import lifelong_report
+from agents.roles.experiments.comparison import Test
+from agents.roles.experiments.lifelong import Plan, run_lifelong
 from wargus_lite.battle_v0 import HELD_OUT_BATTLES, TRAINING_BATTLES
-from wargus_lite_scripts.battles import SeedCount, make_env
 from wargus_lite_scripts.output import Cluster, Out, Seed, WorkerCount, open_run
+from wargus_lite_scripts.shared.battles import SeedCount, make_env
 from wargus_lite_scripts.terminal import console, percent, print_table, progress_bar, run_command
 
 
@@ -50,6 +51,8 @@ def main(
     tested = (TRAINING_BATTLES if tuning else HELD_OUT_BATTLES)[:held_out]
     plan = Plan(
         list(range(seed, seed + seeds)),
+        "training",
+        "generated",
         TRAINING_BATTLES,
         Test(list(tested), budget, scratch_episodes),
         *(battles, battles_at_once, battle_episodes, switch_battles, source_episodes),

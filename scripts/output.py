@@ -1,6 +1,5 @@
 """The options and the output folder that the commands share."""
 
-import hashlib
 import platform
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -10,10 +9,12 @@ from typing import Annotated, Any
 
 import typer
 
-from agents.evaluation.runs import Run, find_run
-from agents.evaluation.storage import to_json
-from agents.evaluation.workers import Workers
+from agents.common.runs import Run, find_run
+from agents.common.storage import digest, to_json
+from agents.common.workers import Workers
 from wargus_lite_scripts.terminal import messages, printable
+
+__all__ = ["Cluster", "Out", "Seed", "WorkerCount", "digest", "open_run"]
 
 Seed = Annotated[int, typer.Option(min=0, max=2**62, help="The first seed.")]
 Out = Annotated[
@@ -51,15 +52,11 @@ def open_run(
     messages.print(f"Results are in {printable(folder)}")
 
 
-def digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]
-
-
 def _versions() -> dict[str, str]:
     # The digest keeps a run from being continued by edited code.
     packages = [
         Path(str(resources.files("wargus_lite"))),
-        Path(str(resources.files("agents.evaluation"))).parent,
+        Path(str(resources.files("agents.common"))).parent,
         Path(__file__).parent,
     ]
     files = [file for package in packages for file in sorted(package.rglob("*"))]

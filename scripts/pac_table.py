@@ -8,10 +8,10 @@ from typing import Annotated
 import pandas as pd
 import typer
 
-from agents.evaluation.runs import Run
+from agents.common.runs import Run
 from agents.mces import table
 from wargus_lite_scripts.output import Cluster, Out, Seed, WorkerCount, open_run
-from wargus_lite_scripts.pac_trials import run_trial
+from wargus_lite_scripts.shared.pac_trials import run_trial
 from wargus_lite_scripts.terminal import print_table, progress_bar, run_command
 
 _SETTING = {"game": ("Game", ""), "opponent": ("Opponent", "")}

@@ -7,11 +7,11 @@ from typing import Annotated
 import pandas as pd
 import typer
 
+from agents.behavioral.fitting.recovery import Recovery, accuracy, confusion, estimates_table
 from agents.behavioral.models import MODELS
 from agents.behavioral.plots import recovery_figure
-from agents.behavioral.recovery import Recovery, accuracy, confusion, estimates_table
-from wargus_lite_scripts import mission_options as options
 from wargus_lite_scripts.output import Cluster, Out, Seed, WorkerCount, open_run
+from wargus_lite_scripts.shared import mission_options as options
 from wargus_lite_scripts.terminal import print_table, progress_bar, run_command
 
 _RULES = {
@@ -50,7 +50,8 @@ def main(
     )
     protocol, settings = options.open_protocol(trials, size, path, predator, opponent)
     options.check_rows(protocol, participants)
-    recovery, seeds = Recovery(protocol, learner, participants, noise), range(seed, seed + datasets)
+    recovery = Recovery(protocol, learner, participants, noise)
+    seeds = range(seed, seed + datasets)
     settings |= {"parameters": asdict(learner), "participants": participants, "noise": noise}
     design = f"{participants} simulated participants × {trials} trials, noise {noise:g}"
     with open_run("recover", settings | {"seeds": list(seeds)}, out, workers, cluster) as run:
@@ -61,7 +62,8 @@ def main(
             jobs = {str(s): partial(recovery.estimates, s) for s in seeds}
             estimates = estimates_table(run.map("estimates", jobs, progress).values())
 
-        tables, errors = {rule: confusion(selections, rule) for rule in _RULES}, accuracy(estimates)
+        tables = {rule: confusion(selections, rule) for rule in _RULES}
+        errors = accuracy(estimates)
         for rule, table in tables.items():
             print_table(f"{_RULES[rule]} ({design})", ["generating", *MODELS], table.itertuples())
         print_table("Parameter recovery", ["parameter", *errors], errors.round(4).itertuples())

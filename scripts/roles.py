@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
+from agents.loading.sources import TEAMS, files_of
 from agents.roles import explanation
-from agents.roles.prior import SWEEPS, fit_prior
-from agents.roles.team import TARGET_KINDS, Units, load_team
+from agents.roles.prior.prior import SWEEPS, fit_prior
+from agents.roles.units import TARGET_KINDS, Units, load_team
 from wargus_lite_scripts.output import Out, Seed, digest, open_run
-from wargus_lite_scripts.policies import files_of
 from wargus_lite_scripts.terminal import console, print_table, printable, run_command
 
 
@@ -22,7 +22,7 @@ def main(
     out: Out = None,
 ) -> None:
     """Fit a role prior to trained teams, save it, and say what each role does."""
-    files = [file for run in runs for file in files_of(run, ("policies/seed-*.npz",))]
+    files = [file for run in runs for file in files_of(run, TEAMS)]
     files = list({file.resolve(): file for file in files}.values())  # each team counts once
     units = Units.joined([load_team(file) for file in files])
     digests = {str(file): digest(file.read_bytes()) for file in files}

@@ -13,9 +13,9 @@ from wargus_lite.tabular.exact.audit import audit, pruning_regret
 from wargus_lite.tabular.exact.centralized import solve_centralized
 from wargus_lite.tabular.exact.values import table_value
 from wargus_lite.tabular.game import joint_names
-from wargus_lite_scripts import finite_games as games
 from wargus_lite_scripts.output import Out, Seed, open_run
-from wargus_lite_scripts.policy_trees import search_tree
+from wargus_lite_scripts.shared import finite_games as games
+from wargus_lite_scripts.shared.policy_trees import search_tree
 from wargus_lite_scripts.terminal import console, messages, print_table, progress_bar, run_command
 
 _TEAM_PRUNE, _TEAM_RESTARTS = 0.0, 3
@@ -69,7 +69,8 @@ def main(
         raise ValueError("mces-mp is for a team with no opponent: dec-tiger, or a file")
     if (own := match.file_discount) not in (None, 1):
         messages.print(f"The file's discount of {own:g} is not used: a search sums the rewards.")
-    identity, summary = match.source | asdict(settings) | {"seed": seed}, None
+    identity = match.source | asdict(settings) | {"seed": seed}
+    summary = None
     try:
         with open_run("search", identity, out) as run:
             with progress_bar("Sequences settled") as bar:
@@ -106,11 +107,10 @@ def _reporter(bar: Callable[[int, int], None]) -> Callable[[Progress], None]:
 
 def _report(match: games.Match, result: Result) -> dict[str, Any]:
     """Print the result, and return its summary."""
-    names, seated = match.game.model.names, slice(match.seat.agents)
-    actions, observations = (
-        joint_names(names.actions[seated]),
-        joint_names(names.observations[seated]),
-    )
+    names = match.game.model.names
+    seated = slice(match.seat.agents)
+    actions = joint_names(names.actions[seated])
+    observations = joint_names(names.observations[seated])
     against = f" against {match.opponent}" if match.opponent else ""
     console.print(f"Policy found by {result.settings.method}{against}", style="bold")
     console.print(search_tree(result, actions, observations))
@@ -153,16 +153,19 @@ _EXACT_LABELS = {
 def _exact_figures(match: games.Match, result: Result) -> dict[str, Any]:
     """None for each that is too large to compute. Ctrl-C skips the rest."""
     figures: dict[str, Any] = dict.fromkeys(_EXACT_LABELS)
-    horizon, kept = match.game.horizon, result.pruning.kept
+    horizon = match.game.horizon
+    kept = result.pruning.kept
     try:
-        figures["value"] = table_value(match.solo, result.policy, horizon)
-        figures["start_value"] = table_value(match.solo, result.start, horizon)
+        figures["value"] = table_value(match.single_agent, result.policy, horizon)
+        figures["start_value"] = table_value(match.single_agent, result.start, horizon)
         if result.certified:
-            checked = audit(match.solo, horizon, result.start, result.moves, kept, result.tolerance)
+            checked = audit(
+                match.single_agent, horizon, result.start, result.moves, kept, result.tolerance
+            )
             figures["guarantee_held"] = checked.held
-        figures["best_value"] = solve_centralized(match.solo, horizon).value
+        figures["best_value"] = solve_centralized(match.single_agent, horizon).value
         if result.certified:
-            figures["regret"] = pruning_regret(match.solo, horizon, result.policy, kept)
+            figures["regret"] = pruning_regret(match.single_agent, horizon, result.policy, kept)
     except (ValueError, KeyboardInterrupt) as error:  # a limit of the solvers or of the model
         messages.print(f"Some exact figures are left out: {str(error) or 'interrupted'}")
     return figures

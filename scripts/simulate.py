@@ -8,8 +8,8 @@ import typer
 
 from agents.behavioral.models import MODELS
 from agents.behavioral.trials import FILE_NAME, simulate
-from wargus_lite_scripts import mission_options as options
 from wargus_lite_scripts.output import Out, Seed, open_run
+from wargus_lite_scripts.shared import mission_options as options
 from wargus_lite_scripts.terminal import console, print_table, printable, run_command
 
 

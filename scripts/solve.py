@@ -8,9 +8,9 @@ import typer
 from wargus_lite.tabular.exact.centralized import solve_centralized
 from wargus_lite.tabular.exact.decentralized import solve_decentralized
 from wargus_lite.tabular.exact.plans import Plan
-from wargus_lite_scripts import finite_games as games
 from wargus_lite_scripts.output import Out, open_run
-from wargus_lite_scripts.policy_trees import plan_tree
+from wargus_lite_scripts.shared import finite_games as games
+from wargus_lite_scripts.shared.policy_trees import plan_tree
 from wargus_lite_scripts.terminal import console, messages, printable, run_command
 
 
@@ -41,17 +41,20 @@ def main(
         width=width,
         height=height,
     )
-    kind, steps = _kind(match, centralized), match.game.horizon
+    kind = _kind(match, centralized)
+    steps = match.game.horizon
     if (own := match.file_discount) not in (None, discount):
         messages.print(f"The file's discount is {own:g}; pass --discount {own:g} to use it.")
     settings = match.source | {"discount": discount, "centralized": centralized}
     with open_run("solve", settings, out) as run:
         if centralized or match.opponent:
-            model, solution = match.solo, solve_centralized(match.solo, steps, discount)
+            model = match.single_agent
+            solution = solve_centralized(match.single_agent, steps, discount)
         else:
             model = match.game.model
             solution = solve_decentralized(model, steps, discount, effort)
-        policies, names = {}, model.names
+        policies = {}
+        names = model.names
         for place, agent in enumerate(names.agents):
             parts = solution.plans[place], names.actions[place], names.observations[place]
             console.print(printable(f"Policy of {agent}"), style="bold")

@@ -8,11 +8,11 @@ from typing import Annotated
 import pandas as pd
 import typer
 
-from agents.behavioral.sitting import Sitting
+from agents.behavioral.study.session import Session
 from agents.behavioral.trials import FILE_NAME
-from wargus_lite.api.window import has_display
-from wargus_lite_scripts import mission_options as options
+from wargus_lite.common.window import has_display
 from wargus_lite_scripts.output import Out, Seed, open_run
+from wargus_lite_scripts.shared import mission_options as options
 from wargus_lite_scripts.terminal import console, printable, run_command
 
 
@@ -40,25 +40,25 @@ def main(
     protocol, settings = options.open_protocol(trials, size, path, predator, opponent)
     if not has_display():
         raise ValueError("the study needs a display; `wargus-lite simulate` needs none")
-    from agents.behavioral import study_window
+    from agents.behavioral.study import window
 
     settings |= {"participant": name, "seed": seed}
     with open_run("study", settings, out, any_version=True) as run:
         file = run.folder / FILE_NAME
         earlier = pd.read_csv(file) if file.exists() else None
-        sitting = Sitting(protocol, name, seed, partial(run.write_table, FILE_NAME), earlier)
-        if not sitting.complete and (run.folder / "summary.json").exists():
+        session = Session(protocol, name, seed, partial(run.write_table, FILE_NAME), earlier)
+        if not session.complete and (run.folder / "summary.json").exists():
             raise ValueError(f"{run.folder} holds a finished study; choose another with --out")
         try:
-            if not sitting.complete:
-                study_window.run(sitting)
+            if not session.complete:
+                window.run(session)
         finally:
-            if sitting.complete:
-                run.finish({"file": FILE_NAME, "rows": len(sitting.rows)})
+            if session.complete:
+                run.finish({"file": FILE_NAME, "rows": len(session.rows)})
                 advice = f"The study is complete. Next: wargus-lite fit {shlex.quote(str(file))}"
             else:
                 advice = f"To go on, repeat the command with --participant {shlex.quote(name)}"
-            console.print(printable(f"{len(sitting.rows)} answers saved. {advice}"), soft_wrap=True)
+            console.print(printable(f"{len(session.rows)} answers saved. {advice}"), soft_wrap=True)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,8 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 from rich.table import Table
 
+__all__ = ["percent", "print_table", "progress_bar", "run_command"]
+
 # Markup is off, so that users' names print as they were typed.
 console = Console(
     markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 160
@@ -56,6 +58,7 @@ def percent(estimate: Mapping[str, float], signed: bool = False) -> str:
 
 
 def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print a titled table. Its text is shown as it is, never as markup."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for column in columns:
         table.add_column(printable(column), overflow="fold")

@@ -6,14 +6,16 @@ from typing import Annotated
 import typer
 
 from agents.evaluation import curves
+from agents.evaluation.episode_table import episode_table
+from agents.loading import LoadedPolicy, load_policy
 from agents.olpomdp import Settings
-from agents.roles.episode_table import episode_table
-from agents.roles.single_map import train_seeds
-from agents.roles.starts import scratch
-from agents.roles.team import save_team
+from agents.roles import Library, RolePrior
+from agents.roles.experiments.single_map import train_seeds
+from agents.roles.initializers import scratch
 from agents.roles.training import trained_team
-from wargus_lite_scripts import battle_options, battles, policies
+from agents.roles.units import Initializer, save_team
 from wargus_lite_scripts.output import Cluster, Out, Seed, WorkerCount, open_run
+from wargus_lite_scripts.shared import battle_options, battles
 from wargus_lite_scripts.terminal import console, percent, print_table, progress_bar, run_command
 
 
@@ -38,11 +40,13 @@ def main(
     if scenario == "generated":
         raise ValueError("train takes one battle, such as generated:7; lifelong takes them all")
     make_env, settings = battles.portable(scenario, reward=reward, fog=fog)
-    env, own = make_env(num_envs=1), list(range(seed, seed + seeds))
+    env = make_env(num_envs=1)
+    own = list(range(seed, seed + seeds))
     learning = Settings(step_size, trace_decay, reward_limit)
-    method, start = policies.load_start(prior) if prior else ("scratch", scratch)
+    loaded = load_policy(prior) if prior else None
+    method, start = _initializer(loaded)
     settings |= {"seeds": own, "episodes": episodes, "learning": asdict(learning), "prior": prior}
-    settings["prior_digest"] = prior and policies.policy_digest(prior)
+    settings["prior_digest"] = loaded and loaded.digest
     with open_run("train", settings, out, workers, cluster) as run:
         with progress_bar("Episodes") as progress:
             outcomes, weights = train_seeds(make_env, start, own, episodes, learning, run, progress)
@@ -62,6 +66,20 @@ def main(
         run.write_table("episodes.csv", episode_table({(scenario, method): outcomes}, own))
         run.write_figure("curve.png", curves.curve_figure(outcomes.won, scenario))
         run.finish({"measures": measures})
+
+
+def _initializer(loaded: LoadedPolicy | None) -> tuple[str, Initializer]:
+    """The method's name, and how it gives new units their first policies."""
+    if loaded is None:
+        return "scratch", scratch
+    if isinstance(loaded.content, Library):
+        return "library", loaded.content.initialize
+    if isinstance(loaded.content, RolePrior):
+        return "roles", loaded.content.draw
+    raise ValueError(
+        f"{loaded.name} is a {loaded.kind}, not a role prior; "
+        "`wargus-lite roles RUN` makes one from a trained team"
+    )
 
 
 if __name__ == "__main__":

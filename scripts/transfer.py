@@ -1,24 +1,34 @@
 """wargus-lite transfer"""
 
 from dataclasses import asdict
+from functools import partial
 from typing import Annotated, Any
 
 import numpy as np
 import typer
 
+from agents.common.runs import Run
 from agents.evaluation import curves
-from agents.evaluation.runs import Run
+from agents.evaluation.episode_table import episode_table
 from agents.olpomdp import Settings
-from agents.roles import explanation, transfer
-from agents.roles.episode_table import episode_table
-from agents.roles.policies import PriorPolicy, StartedPolicy
-from agents.roles.prior import RolePrior
-from agents.roles.starts import scratch
-from agents.roles.transfer_figure import transfer_figure
+from agents.roles import explanation
+from agents.roles.experiments import transfer
+from agents.roles.experiments.transfer_figure import transfer_figure
+from agents.roles.initializers import scratch
+from agents.roles.policies import InitializedPolicy, PriorPolicy
+from agents.roles.prior.prior import RolePrior
 from wargus_lite import battle_v0
-from wargus_lite_scripts import battles
 from wargus_lite_scripts.output import Cluster, Out, Seed, WorkerCount, open_run
+from wargus_lite_scripts.shared import battles
 from wargus_lite_scripts.terminal import console, percent, print_table, progress_bar, run_command
+
+MAPS = {
+    "training": "training: the source task",
+    "transfer1": "transfer1: three knights (Figure 2)",
+    "transfer1-two-knights": "transfer1-two-knights",
+    "transfer2": "transfer2: footmen are new (Figure 3)",
+}
+SOURCE, *TARGETS = MAPS
 
 
 def main(
@@ -37,19 +47,21 @@ def main(
 ) -> None:
     """Train a team on the paper's training map, find its roles, and carry them to larger maps."""
     learning = Settings(step_size, trace_decay, reward_limit)
-    plan = transfer.Plan(list(range(seed, seed + seeds)), source_episodes, episodes, learning)
+    plan = transfer.Plan(
+        list(range(seed, seed + seeds)), SOURCE, TARGETS, source_episodes, episodes, learning
+    )
     with open_run("transfer", asdict(plan), out, workers, cluster) as run:
         with progress_bar("Learning") as progress:
             results = transfer.run_transfer(battles.make_env, plan, run, progress)
-        source = results.episodes[transfer.SOURCE, "scratch"]
+        source = results.episodes[SOURCE, "scratch"]
         summary = {
             "measures": transfer.measures(results),
-            "roles": transfer.role_findings(battles.make_env, results.priors),
+            "roles": _role_findings(results.priors),
             "source_steps": source.steps.sum(axis=1).mean(),
         }
         _show(summary, plan)
         run.write_table("episodes.csv", episode_table(results.episodes, plan.seeds))
-        run.write_figure("curves.png", transfer_figure(results))
+        run.write_figure("curves.png", transfer_figure(results, MAPS))
         title = f"The roles found on the training map (seed {seed})"
         run.write_figure("roles.png", explanation.roles_figure(results.priors[0], title))
         for own, prior in zip(plan.seeds, results.priors, strict=True):
@@ -59,11 +71,22 @@ def main(
         run.finish(summary)
 
 
+def _role_findings(priors: list[RolePrior]) -> dict[str, Any]:
+    """The paper's claims about the roles."""
+    joining = partial(transfer.chance_of_joining, battle_v0.vector_env(1, "transfer2"), priors)
+    return {
+        "role_counts": [prior.count for prior in priors],
+        "ballista_apart": [transfer.types_apart(prior) for prior in priors],
+        "ballista_draws_its_role": joining("ballista", "ballista"),
+        "footman_draws_archer_role": joining("footman", "archer"),
+    }
+
+
 def _show(summary: dict[str, Any], plan: transfer.Plan) -> None:
     rows = [
         [
             scenario,
-            method,
+            transfer.LABELS.get(method, method),
             *(percent(found[measure]) for measure in ("jumpstart", "final", "area")),
             f"{found['jumpstart']['interquartile_mean']:.0%}",
             f"{found['median_episodes_to_threshold']:.0f}".replace("inf", "never"),
@@ -95,12 +118,12 @@ def _film_first_battle(run: Run, prior: RolePrior, seed: int) -> None:
 
     env = battle_v0.gym_env("transfer2", record=True)
     policies = {
-        "First battle from scratch": StartedPolicy(scratch, env.metadata, seed),
+        "First battle from scratch": InitializedPolicy(scratch, env.metadata, seed),
         "First battle with the role prior": PriorPolicy(prior, env.metadata, seed),
     }
     films = {}
     for caption, policy in policies.items():
-        replay = record_battle(env, policy, seed, labels=policy.roles)
+        replay = record_battle(env, policy, seed)
         films[caption] = drawing.replay_frames(replay, tinted=True, speed=6, fps=12, tile=16)
     with run.file("first-battle.gif") as path:
         drawing.write_video(path, drawing.side_by_side(films), fps=12)

@@ -6,9 +6,11 @@ from typing import Annotated, Any
 
 import typer
 
-from agents.evaluation import storage
-from wargus_lite.battle.replay import KIND, Replay, load_replay, record_battle, save_replay
-from wargus_lite_scripts import battle_options as shared
+from agents.common import storage
+from wargus_lite.battle.catalogue import MAPS, is_generated
+from wargus_lite.battle.replay import Replay, load_replay, record_battle, save_replay
+from wargus_lite.battle.replay.file import KIND
+from wargus_lite_scripts.shared import battle_options as shared
 from wargus_lite_scripts.terminal import console, messages, printable, progress_bar, run_command
 
 
@@ -25,7 +27,7 @@ def main(
         typer.Option(
             "--policy",
             metavar="POLICY",
-            help="A script's name, a saved policy, a run's folder, a role prior or library.",
+            help="A script, library, a saved policy or prior, a run's folder, or MODULE:FUNCTION.",
         ),
     ] = None,
     seed: Annotated[
@@ -94,15 +96,15 @@ def _kind_of(source: str | None) -> str:
         raise ValueError(f"there is no file {source}")
     if path.is_file() and (stored or zipfile.is_zipfile(path)):
         return (
-            KIND if path.suffix.lower() == ".replay" or storage.read(path)[0] == KIND else "policy"
+            KIND if path.suffix.lower() == ".replay" or storage.kind_of(path) == KIND else "policy"
         )
+    from agents.loading.sources import LIBRARY, names_a_function
     from agents.scripted import SCRIPTS
-    from wargus_lite.battle.catalogue import MAPS, is_generated
-    from wargus_lite_scripts.policies import LIBRARY
 
     if source in MAPS or is_generated(source):
         return "scenario"
-    return "policy" if path.is_dir() or source in (*SCRIPTS, LIBRARY) else "scenario"
+    named = source in (*SCRIPTS, LIBRARY) or names_a_function(source)
+    return "policy" if named or path.is_dir() else "scenario"
 
 
 def _refuse_for_a_replay(options: dict[str, Any]) -> None:
@@ -117,23 +119,21 @@ def _refuse_for_a_replay(options: dict[str, Any]) -> None:
 def _fight(
     scenario: str | None, name: str | None, opponent: str | None, seed: int, options: dict[str, Any]
 ) -> Replay:
-    from wargus_lite_scripts.policies import LIBRARY, load_policy, stored_scenario
+    from agents.loading import load_policy
 
     if name is None:
-        name = "roles" if options["fog"] else LIBRARY  # the library has never met fog
-    scenario = scenario or stored_scenario(name) or "training"
+        name = "roles" if options["fog"] else "library"  # the library has never met fog
+    policy = load_policy(name, seed)
+    if scenario is None:
+        scenario = policy.scenario or "training"
+        if not (is_generated(scenario) or scenario in MAPS or Path(scenario).is_file()):
+            raise ValueError(
+                f"{name} was trained on {scenario}, which is not here; give FILE --policy {name}"
+            )
     env = shared.make_battle(scenario, opponent, seed, **options)
-    policy = load_policy(name, env.metadata, seed=seed)
     # Names only: a replay gets passed around, and should not tell where its maker keeps files.
     against = f", against {Path(opponent).name}" if opponent else ""
-    return record_battle(
-        env,
-        policy,
-        seed,
-        about=f"policy {Path(name).name}{against}, seed {seed}",
-        labels=getattr(policy, "roles", None),
-        probabilities=getattr(policy, "probabilities", None),
-    )
+    return record_battle(env, policy, seed, about=f"policy {Path(name).name}{against}, seed {seed}")
 
 
 def _export(

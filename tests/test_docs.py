@@ -1,7 +1,10 @@
 """Every example in the README and the docs runs, and every link leads somewhere."""
 
+import ast
+import inspect
 import re
 import shlex
+from importlib import import_module
 from itertools import takewhile
 from pathlib import Path
 
@@ -105,3 +108,36 @@ def test_links_lead_somewhere(page):
         if anchor:
             titles = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles]
+
+
+def public_names():
+    rows = re.findall(r"^\| `([\w.]+)` \|(.*?)\|", (ROOT / "docs/api.md").read_text(), re.MULTILINE)
+    return {module: re.findall(r"`(\w+)`", names) for module, names in rows}
+
+
+@pytest.mark.parametrize(("module", "names"), public_names().items())
+def test_the_listed_names_are_the_exported_ones_and_are_explained(module, names):
+    module = import_module(module)
+    assert sorted(getattr(module, "__all__", [])) == sorted(names)
+    for name in names:
+        found = getattr(module, name)
+        if inspect.isclass(found) or inspect.isfunction(found):
+            assert ast.get_docstring(ast.parse(inspect.getsource(found)).body[0]), name
+
+
+def test_the_docs_import_public_names_only():
+    examples = [path.read_text() for path in (ROOT / "docs/examples").glob("*.py")]
+    public = public_names()
+    for source in examples + [block for page in PAGES for block in blocks(page, "python")]:
+        for node in ast.walk(ast.parse(source)):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith(("agents", "wargus")):
+                for name in (alias.name for alias in node.names):
+                    whole = name.endswith("_v0") or f"{node.module}.{name}" in public
+                    assert whole or name in public[node.module]
+
+
+@pages(Path.exists)
+def test_the_source_files_that_a_page_names_exist(page):
+    sources = [path.as_posix() for path in ROOT.glob("[adstw]*/**/*")]
+    for name in re.findall(r"`([\w/]+/[\w.]*\.(?:py|toml))`", page.read_text()):
+        assert any(source.endswith(name) for source in sources), name

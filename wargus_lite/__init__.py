@@ -15,7 +15,8 @@ _MODULES: dict[str, str] = {
 
 def _register() -> None:
     for name, module in _MODULES.items():
-        env_id, path = f"wargus_lite/{name}", f"wargus_lite.{module}"
+        env_id = f"wargus_lite/{name}"
+        path = f"wargus_lite.{module}"
         pettingzoo.register("aec", env_id, f"{path}:env")
         pettingzoo.register("parallel", env_id, f"{path}:parallel_env")
         gymnasium.register(env_id, f"{path}:gym_env", vector_entry_point=f"{path}:vector_env")

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from wargus_lite.api.aec import TurnByTurn
-from wargus_lite.battle.generated import HELD_OUT_BATTLES, TRAINING_BATTLES
-from wargus_lite.battle.parallel import ParallelBattle
-from wargus_lite.battle.team import TeamBattle, VectorBattle
+from wargus_lite.battle.catalogue import HELD_OUT_BATTLES, TRAINING_BATTLES
+from wargus_lite.battle.envs.gym import TeamBattle, VectorBattle
+from wargus_lite.battle.envs.parallel import ParallelBattle
+from wargus_lite.common.aec import TurnByTurn
 
 __all__ = ["HELD_OUT_BATTLES", "TRAINING_BATTLES", "env", "gym_env", "parallel_env", "vector_env"]
 
@@ -15,4 +15,5 @@ vector_env = VectorBattle
 
 
 def env(*arguments: Any, **options: Any) -> TurnByTurn:
+    """The battle as a PettingZoo AEC environment. It takes the arguments of `parallel_env`."""
     return TurnByTurn(parallel_env(*arguments, **options))

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from wargus_lite.api.arguments import flag, whole_number
-from wargus_lite.tabular import mission, mission_drawing
+from wargus_lite.common.arguments import flag, whole_number
 from wargus_lite.tabular.game import Opponent
-from wargus_lite.tabular.mission import Layout, Mission, Sector
-from wargus_lite.tabular.mission_chances import path_chances
+from wargus_lite.tabular.games.mission import drawing, rules
+from wargus_lite.tabular.games.mission.chances import path_chances
+from wargus_lite.tabular.games.mission.rules import Layout, Mission, Sector
 from wargus_lite.tabular.views import Views
 
 MAX_SIDE, MAX_STEPS = 8, 64
@@ -38,12 +38,12 @@ def game(
     layout = Layout(*size, route, starts, whole_number("horizon", fuel, moves, MAX_STEPS))
     return Mission(
         name="uav_mission_v0",
-        model=mission.mission_model(layout),
+        model=rules.mission_model(layout),
         horizon=layout.horizon,
-        draw=mission_drawing.draw,
-        describe=mission_drawing.describe,
-        opponents=mission.opponents(layout),
-        infos=mission.endings(layout),
+        draw=drawing.draw,
+        describe=drawing.describe,
+        opponents=rules.opponents(layout),
+        infos=rules.endings(layout),
         layout=layout,
         show_predator=flag("show_predator", show_predator),
     )
@@ -62,7 +62,9 @@ gym_env, vector_env = _views.gym_env, _views.vector_env
 
 def _staircase(width: int, height: int) -> tuple[Sector, ...]:
     """From the top left to the bottom right, east and south by turns."""
-    x, y, route = 0, 0, [(0, 0)]
+    x = 0
+    y = 0
+    route = [(0, 0)]
     while (x, y) != (width - 1, height - 1):
         east = x < width - 1 and (x <= y or y == height - 1)
         x, y = x + east, y + (not east)

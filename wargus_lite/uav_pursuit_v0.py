@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from wargus_lite.api.arguments import whole_number
-from wargus_lite.tabular import pursuit, pursuit_drawing
+from wargus_lite.common.arguments import whole_number
 from wargus_lite.tabular.game import Game
+from wargus_lite.tabular.games.pursuit import drawing, rules
 from wargus_lite.tabular.views import Views
 
 MAX_SIDE = 8
@@ -12,16 +12,16 @@ MAX_SIDE = 8
 
 def game(horizon: int | None = None, width: int = 3, height: int = 2) -> Game:
     """By default the horizon is the length of the prey's shortest path."""
-    grid = pursuit.Grid(
+    grid = rules.Grid(
         whole_number("width", width, 2, MAX_SIDE), whole_number("height", height, 2, MAX_SIDE)
     )
     return Game(
         name="uav_pursuit_v0",
-        model=pursuit.pursuit_model(grid),
+        model=rules.pursuit_model(grid),
         horizon=sum(grid.prey_start) if horizon is None else horizon,
-        draw=partial(pursuit_drawing.draw, grid),
-        describe=partial(pursuit_drawing.describe, grid),
-        opponents=pursuit.opponents(grid),
+        draw=partial(drawing.draw, grid),
+        describe=partial(drawing.describe, grid),
+        opponents=rules.opponents(grid),
         infos=grid.endings(),
     )
 

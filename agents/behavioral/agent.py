@@ -28,10 +28,12 @@ class _Table(NamedTuple):
 
 
 class BehavioralAgent:
-    """Its state is its sector together with the episode's first observation.
+    """A Q-learner with human biases, which judges a given path or learns to fly its own.
 
-    `sectors[observation]` is that observation's (x, y). With `decay` above 0, the n-th update of
-    a value has the step α / n^decay, which lets values settle.
+    Its state is its sector together with the episode's first observation.
+
+    `sectors[observation]` is that observation's (x, y). With `decay` above 0, the n-th update of a
+    value has the step α / n^decay, which lets values settle.
     """
 
     def __init__(
@@ -46,7 +48,8 @@ class BehavioralAgent:
             raise ValueError(f"reward_range must rise, but is {reward_range}")
         if not 0 <= decay <= 1:
             raise ValueError(f"decay must lie between 0 and 1, not {decay}")
-        self._rule, self._decay = parameters.rule(), decay
+        self._rule = parameters.rule()
+        self._decay = decay
         self._low, self._high = map(float, reward_range)
         self._sectors = [(int(x), int(y)) for x, y in sectors]
         cells = {sector: cell for cell, sector in enumerate(dict.fromkeys(self._sectors))}
@@ -110,7 +113,9 @@ class BehavioralAgent:
         observation = context = int(env.reset(seed=seed)[0])
         steps: list[Step] = []
         while True:
-            number, cell, (x, y) = len(steps), self._cells[observation], self._sectors[observation]
+            number = len(steps)
+            cell = self._cells[observation]
+            (x, y) = self._sectors[observation]
             action, table = choose(context, number, cell)
             stated = judgment(table.values[cell], self._low, self._high, self._rule.weighting)
             observation, reward, terminated, truncated, _ = env.step(action)
@@ -133,6 +138,7 @@ class BehavioralAgent:
     def _table(self, key: Hashable) -> _Table:
         """The values that spill over to each other: those that differ in their sector alone."""
         if key not in self._tables:
-            count, middle = len(self._neighbours), (self._low + self._high) / 2
+            count = len(self._neighbours)
+            middle = (self._low + self._high) / 2
             self._tables[key] = _Table(np.full(count, middle), np.zeros(count))
         return self._tables[key]

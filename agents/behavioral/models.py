@@ -69,7 +69,7 @@ def make_rule(values: Mapping[str, float], spill_every_step: bool = False) -> Ru
 
 @dataclass(frozen=True)
 class Parameters:
-    """One learner. A bias that is None is switched off."""
+    """The learning rate and the biases of one learner. A bias that is None is switched off."""
 
     learning_rate: float = 0.3  # α
     discount: float = 1.0  # γ

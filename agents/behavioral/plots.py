@@ -5,9 +5,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from agents.behavioral.fitting.results import Comparison
 from agents.behavioral.models import MODELS, SCALES
-from agents.behavioral.results import Comparison
 from agents.behavioral.rule import prelec
+
+__all__ = ["comparison_figure"]
 
 COLOURS = dict(zip(MODELS, ("#0072B2", "#E69F00", "#009E73", "#CC79A7"), strict=True))
 _DASHES = dict(zip(MODELS, ("-", "-", "--", "--"), strict=True))
@@ -15,6 +17,7 @@ _BINS = 12
 
 
 def comparison_figure(result: Comparison) -> Figure:
+    """A Matplotlib figure of each model's predictions, their course and its weighting curve."""
     figure = Figure(figsize=(12, 4.2), layout="constrained")
     first, course, weighting = figure.subplots(1, 3)
     if result.steps.options is None:
@@ -80,7 +83,8 @@ def _weighting(axes: Axes, result: Comparison) -> None:
         if "weighting" in fit.unidentified:
             axes.plot([], [], _DASHES[model], color=COLOURS[model], label="β not identified")
         elif (value := fit.values.get("weighting")) is not None:
-            style, colour = _DASHES[model], COLOURS[model]
+            style = _DASHES[model]
+            colour = COLOURS[model]
             axes.plot(chances, curve(value), style, color=colour, label=f"β = {value:.3f}")
             low, high = map(curve, fit.intervals.get("weighting", (value, value)))
             axes.fill_between(chances, low, high, color=colour, alpha=0.15, linewidth=0)

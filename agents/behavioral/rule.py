@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.evaluation.compiled import kernel
+from agents.common.jit import kernel
 
 NO_STATE = -1
 SIDES = ((-1, 0), (1, 0), (0, -1), (0, 1))  # from a sector to its neighbours

@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import gymnasium
 import numpy as np
-import pandas as pd
 
 from agents.behavioral.agent import BehavioralAgent, Sector, Step
 from agents.behavioral.models import Parameters
 from agents.evaluation.seeds import derive
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Row = dict[str, Any]
 FILE_NAME = "judgments.csv"
@@ -19,7 +21,10 @@ DECIMALS = 4
 
 @dataclass(frozen=True)
 class Protocol:
-    """`env` has the UAV mission's metadata. `exact` is the normative answer, copied to the file."""
+    """The design of a study: its mission, and how many trials each participant flies.
+
+    `env` has the UAV mission's metadata. `exact` is the normative answer, copied to the file.
+    """
 
     env: gymnasium.Env
     exact: Mapping[Sector, Sequence[float]]
@@ -50,11 +55,14 @@ def simulate(
     participants: int = 43,
     noise: float = 0.1,
     seed: int = 0,
-) -> pd.DataFrame:
+) -> "pd.DataFrame":
     """Simulated participants' judgments, with Gaussian noise, kept within the scale of 0 to 1."""
+    import pandas as pd
+
     if not 0 <= noise <= 1:
         raise ValueError(f"noise must lie between 0 and 1, not {noise}")
-    metadata, rows = protocol.env.metadata, []
+    metadata = protocol.env.metadata
+    rows = []
     for number in range(1, participants + 1):
         agent = BehavioralAgent(
             parameters, metadata["observation_sectors"], metadata["reward_range"]

@@ -58,9 +58,12 @@ def magent2(seconds: float, seed: int) -> dict[str, Any]:
     import numpy as np
     from magent2.environments import battle_v4
 
-    env, random = battle_v4.parallel_env(map_size=25), np.random.default_rng(seed)
+    env = battle_v4.parallel_env(map_size=25)
+    random = np.random.default_rng(seed)
     env.reset(seed=seed)
-    count, steps, cost = env.action_space(env.agents[0]).n, 0, 0.0
+    count = env.action_space(env.agents[0]).n
+    steps = 0
+    cost = 0.0
     while cost < seconds:
         drawn = random.integers(count, size=len(env.agents)).tolist()
         actions = dict(zip(env.agents, drawn, strict=True))
@@ -68,7 +71,8 @@ def magent2(seconds: float, seed: int) -> dict[str, Any]:
         env.step(actions)
         if not env.agents:
             env.reset()
-        cost, steps = cost + time.process_time() - began, steps + len(actions)
+        cost = cost + time.process_time() - began
+        steps = steps + len(actions)
     return {"rate": steps / cost, "version": f"magent2 {metadata.version('magent2')}"}
 
 

@@ -5,13 +5,13 @@ import os
 import platform
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from agents.evaluation.workers import Job
+from agents.common.workers import Job
 
 SCRIPTS = "random", "roles"
 BATCHES = 32, 64
@@ -29,15 +29,20 @@ _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM
 @dataclass(frozen=True)
 class Plan:
     env_id: str  # "MODULE:ID"
+    scenario: str
     seconds: float
     seed: int
     smax_batches: Sequence[int]
     peer_python: str
 
-    def jobs(self, scratch: Path) -> dict[str, Job]:
-        """To be run in order, one at a time. `scratch` is an empty folder."""
+    def jobs(self, scratch: Path, open_field: Callable[[int, int, int], str]) -> dict[str, Job]:
+        """To be run in order, one at a time. `scratch` is an empty folder.
+
+        `open_field` writes a scenario of so many units, on ground of this width and height.
+        """
         timed: dict[str, Any] = {"seconds": self.seconds, "seed": self.seed}
-        ours, peer = partial(self._ours, scratch), partial(self._peer, **timed)
+        ours = partial(self._ours, scratch)
+        peer = partial(self._peer, **timed)
         jobs: dict[str, Job] = {"start": partial(self._start, scratch)}
         for script in SCRIPTS:
             for batch in BATCHES:
@@ -58,13 +63,16 @@ class Plan:
         }
 
     def _start(self, scratch: Path) -> dict[str, Any]:
-        cold, warm = self._ours(scratch, "start"), self._ours(scratch, "start")
+        cold = self._ours(scratch, "start")
+        warm = self._ours(scratch, "start")
         return {"cold": cold["start"], "warm": warm["start"], "announced": cold["compiled"]}
 
     def _ours(self, scratch: Path, probe: str, **arguments: Any) -> dict[str, Any]:
         program = sys.executable, "-P", "-m", "agents.benchmark.probes"
         cache = {"NUMBA_CACHE_DIR": str(scratch / "cache")}  # empty at first
-        done = _run(program, probe, arguments | {"env_id": self.env_id}, cache)
+        done = _run(
+            program, probe, {"env_id": self.env_id, "scenario": self.scenario} | arguments, cache
+        )
         if done.returncode:
             raise ChildProcessError(f"the {probe} probe failed: {_last_line(done.stderr)}")
         return json.loads(_last_line(done.stdout)) | {"compiled": "compiling" in done.stderr}
@@ -78,22 +86,9 @@ class Plan:
         return json.loads(_last_line(done.stdout))
 
 
-def open_field(units: int, width: int, height: int) -> str:
-    """A scenario: two thirds archers in the west, a third knights in the east, and a mill."""
-    archers, top = 2 * units // 3, height // 2 - 10
-    west = [[index // 20, top + index % 20] for index in range(archers)]
-    east = [[width - 5 - index // 20, top + index % 20] for index in range(units - archers - 1)]
-    ground = "\n".join(["." * width] * height)
-    return (
-        f"ground = '''\n{ground}'''\ndefenders = 'rush'\n"
-        f"[[team]]\ntype = 'archer'\nat = {west}\n"
-        f"[[enemy]]\ntype = 'knight'\nat = {east}\n"
-        f"[[enemy]]\ntype = 'lumbermill'\nat = [{width - 3}, {height // 2}]\ntarget = true\n"
-    )
-
-
 def machine() -> dict[str, Any]:
-    processor, details = platform.processor() or platform.machine(), Path("/proc/cpuinfo")
+    processor = platform.processor() or platform.machine()
+    details = Path("/proc/cpuinfo")
     for line in details.read_text().splitlines() if details.exists() else ():
         if line.startswith("model name"):
             processor = line.partition(":")[2].strip()

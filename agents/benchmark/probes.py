@@ -21,35 +21,41 @@ import gymnasium
 import numpy as np
 import pettingzoo
 
-MAP = "transfer2"
 _WARM_UP = 300  # calls, after which the rows are at different points of their episodes
 _MOST_EPISODES = 2_000  # more than a run could finish in a second
 _Stream = Iterator[tuple[int, float]]  # for each call: the steps that count, and what it cost
 
 
-def start(env_id: str) -> dict[str, Any]:
-    env = gymnasium.make_vec(env_id, 64, scenario=MAP)
+def start(env_id: str, scenario: str) -> dict[str, Any]:
+    env = gymnasium.make_vec(env_id, 64, scenario=scenario)
     env.reset(seed=0)
     env.step(env.action_space.sample())
     return {"start": time.process_time()}
 
 
 def vector(
-    env_id: str, batch: int, script: str, seconds: float, seed: int, fog: bool = False
+    env_id: str,
+    scenario: str,
+    batch: int,
+    script: str,
+    seconds: float,
+    seed: int,
+    fog: bool = False,
 ) -> dict[str, Any]:
-    env = gymnasium.make_vec(env_id, batch, scenario=MAP, fog=fog)
+    env = gymnasium.make_vec(env_id, batch, scenario=scenario, fog=fog)
     return _rates(_vector_steps(env, script, seed), seconds)
 
 
-def parallel(env_id: str, script: str, seconds: float, seed: int) -> dict[str, Any]:
-    return _rates(_parallel_steps(env_id, script, seed), seconds)
+def parallel(env_id: str, scenario: str, script: str, seconds: float, seed: int) -> dict[str, Any]:
+    return _rates(_parallel_steps(env_id, scenario, script, seed), seconds)
 
 
-def olpomdp(env_id: str, seconds: float, seed: int) -> dict[str, Any]:
+def olpomdp(env_id: str, scenario: str, seconds: float, seed: int) -> dict[str, Any]:
     """Ten runs from scratch, all still learning when the time is up."""
     from agents.olpomdp import BattleFeatures, learn
 
-    env, seeds = gymnasium.make_vec(env_id, 10, scenario=MAP), range(seed, seed + 10)
+    env = gymnasium.make_vec(env_id, 10, scenario=scenario)
+    seeds = range(seed, seed + 10)
     features = BattleFeatures(env.metadata)
     weights = np.zeros((10, len(env.metadata["agent_names"]), features.size))
     learn(env, features, weights, 2, range(seed + 10, seed + 20))
@@ -66,9 +72,9 @@ def olpomdp(env_id: str, seconds: float, seed: int) -> dict[str, Any]:
     return {"rate": timed.rate}
 
 
-def threads(env_id: str, batch: int, calls: int, seed: int) -> dict[str, Any]:
+def threads(env_id: str, scenario: str, batch: int, calls: int, seed: int) -> dict[str, Any]:
     """One thread and two take turns, so that both meet the same load on the machine."""
-    envs = [gymnasium.make_vec(env_id, batch, scenario=MAP, threads=count) for count in (1, 2)]
+    envs = [gymnasium.make_vec(env_id, batch, scenario=scenario, threads=count) for count in (1, 2)]
     streams = [_vector_steps(env, "roles", seed, time.perf_counter) for env in envs]
     costs = [[cost for _, cost in pair] for pair in islice(zip(*streams, strict=True), calls)]
     one, two = np.sum(costs, axis=0)
@@ -80,7 +86,9 @@ def threads(env_id: str, batch: int, calls: int, seed: int) -> dict[str, Any]:
 def _control_gain(calls: int) -> float:
     """What this machine gives two threads that share nothing: each compresses some bytes."""
     noise = np.random.default_rng(0).integers(16, size=50_000, dtype=np.uint8).tobytes()
-    squeeze, alone, together = partial(zlib.compress, noise), 0.0, 0.0
+    squeeze = partial(zlib.compress, noise)
+    alone = 0.0
+    together = 0.0
     with ThreadPoolExecutor(1) as pool:
         for _ in range(calls):
             began = time.perf_counter()
@@ -89,7 +97,8 @@ def _control_gain(calls: int) -> float:
             other = pool.submit(squeeze)
             squeeze()
             other.result()
-            alone, together = alone + between - began, together + time.perf_counter() - between
+            alone = alone + between - began
+            together = together + time.perf_counter() - between
     return 2 * alone / together
 
 
@@ -111,12 +120,12 @@ def scale(env_id: str, scenario: str, batch: int, seconds: float, seed: int) -> 
     return {"time": 1 / rate, "memory": memory, "observations": batch * observation.nbytes}
 
 
-def leak(env_id: str, steps: int, seed: int) -> dict[str, Any]:
+def leak(env_id: str, scenario: str, steps: int, seed: int) -> dict[str, Any]:
     """How far the process's peak memory rises, once the path cache is full."""
     import resource
 
-    env = gymnasium.make_vec(env_id, 16, scenario=MAP)
-    streams = _vector_steps(env, "random", seed), _parallel_steps(env_id, "random", seed)
+    env = gymnasium.make_vec(env_id, 16, scenario=scenario)
+    streams = _vector_steps(env, "random", seed), _parallel_steps(env_id, scenario, "random", seed)
     peaks = []
     for share in 0.25, 1:
         for stream, calls in zip(streams, (steps / 16, steps / 50), strict=True):
@@ -130,7 +139,10 @@ class _Stopwatch(gymnasium.vector.VectorWrapper):
 
     def __init__(self, env: gymnasium.vector.VectorEnv, seconds: float) -> None:
         super().__init__(env)
-        self._seconds, self._began, self._calls, self.rate = seconds, time.process_time(), 0, 0.0
+        self._seconds = seconds
+        self._began = time.process_time()
+        self._calls = 0
+        self.rate = 0.0
 
     def step(self, actions: Any) -> Any:
         self._calls += 1
@@ -148,11 +160,9 @@ def _vector_steps(
     """A row's reset costs time, but is not counted as a step."""
     from agents.scripted import Script
 
-    policy, (observation, _), resetting = (
-        Script(script, env.metadata, seed),
-        env.reset(seed=seed),
-        0,
-    )
+    policy = Script(script, env.metadata, seed)
+    (observation, _) = env.reset(seed=seed)
+    resetting = 0
     while True:
         actions = policy(observation)
         began = clock()
@@ -161,14 +171,15 @@ def _vector_steps(
         resetting = int(np.count_nonzero(terminated | truncated))
 
 
-def _parallel_steps(env_id: str, script: str, seed: int) -> _Stream:
+def _parallel_steps(env_id: str, scenario: str, script: str, seed: int) -> _Stream:
     """Counts the living agents' steps."""
     from agents.scripted import Script
 
     module, name = env_id.split(":")
     import_module(module)
-    env = pettingzoo.make("parallel", name, scenario=MAP)
-    policy, (observations, _) = Script(script, env.metadata, seed), env.reset(seed=seed)
+    env = pettingzoo.make("parallel", name, scenario=scenario)
+    policy = Script(script, env.metadata, seed)
+    (observations, _) = env.reset(seed=seed)
     while True:
         seen = [observations[agent] for agent in env.agents]
         chosen = policy({key: np.array([each[key] for each in seen]) for key in seen[0]})
@@ -182,10 +193,13 @@ def _parallel_steps(env_id: str, script: str, seed: int) -> _Stream:
 
 def _rates(stream: _Stream, seconds: float, warm_up: int = _WARM_UP) -> dict[str, Any]:
     list(islice(stream, warm_up))
-    began, steps, total = time.process_time(), 0, 0.0
+    began = time.process_time()
+    steps = 0
+    total = 0.0
     while total < seconds:
         count, cost = next(stream)
-        steps, total = steps + count, total + cost
+        steps = steps + count
+        total = total + cost
     return {"rate": steps / total, "with_policy": steps / (time.process_time() - began)}
 
 

@@ -19,8 +19,8 @@ class Table(NamedTuple):
         return "\n".join([f"**{self.title}**\n", *(f"| {' | '.join(line)} |" for line in lines)])
 
 
-def tables(results: Results) -> list[Table]:
-    return [_speed(results), _growth(results)]
+def tables(results: Results, scenario: str) -> list[Table]:
+    return [_speed(results, scenario), _growth(results)]
 
 
 def notes(results: Results) -> list[str]:
@@ -38,7 +38,7 @@ def notes(results: Results) -> list[str]:
     return list(dict.fromkeys(lines))
 
 
-def _speed(results: Results) -> Table:
+def _speed(results: Results, scenario: str) -> Table:
     smax_batch, smax = _best(results, "smax")
     against = f"SMAX, batch {smax_batch}", smax.get("rate")
     rows = []
@@ -56,11 +56,12 @@ def _speed(results: Results) -> Table:
     name = "OLPOMDP, 10 runs, learning included: steps a second"
     rows.append(_rate(name, results["olpomdp"]["rate"], *against, "8 ×"))
     rows += _other_rows(results)
-    return Table("Speed on transfer2", ("Measure", "Ours", "Peer", "Ratio", "Target"), rows)
+    return Table(f"Speed on {scenario}", ("Measure", "Ours", "Peer", "Ratio", "Target"), rows)
 
 
 def _other_rows(results: Results) -> list[Sequence[str]]:
-    threads, start = results["threads"], results["start"]
+    threads = results["threads"]
+    start = results["start"]
     same = "identical results" if threads["identical"] else "DIFFERENT RESULTS"
     told = "with a message" if start["announced"] else "WITHOUT A MESSAGE"
     theirs = min((each["start"] for each in _by_batch(results, "smax").values()), default=None)
@@ -77,7 +78,8 @@ def _other_rows(results: Results) -> list[Sequence[str]]:
 
 
 def _growth(results: Results) -> Table:
-    base, keys = results["scale-base"], ("time", "memory", "observations")
+    base = results["scale-base"]
+    keys = ("time", "memory", "observations")
     first = f"{base['time'] * 1e6:,.0f} µs", *(f"{base[key] / 2**20:.1f} MiB" for key in keys[1:])
     rows = [("{} units, {}×{} tiles, batch {}".format(*SCALES["base"]), *first)]
     for name in list(SCALES)[1:]:

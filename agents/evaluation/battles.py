@@ -1,17 +1,17 @@
 """Win rates of any policy, with intervals."""
 
-import copy
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from gymnasium.vector import VectorEnv
 
+from agents.common.policy import Observation, Policy
+from agents.common.team_by_team import TeamByTeam
 from agents.evaluation.intervals import Estimate, clustered, wilson
 from agents.evaluation.seeds import derive
 
-Observation = Mapping[str, np.ndarray]
-Policy = Callable[[Observation], Any]
+__all__ = ["Evaluation", "MakeEnv", "Observation", "Outcomes", "Policy", "evaluate", "play_once"]
 MAX_EPISODES = 10_000_000
 
 
@@ -19,6 +19,12 @@ class MakeEnv(Protocol):
     """Such as `functools.partial(gymnasium.make_vec, "wargus_lite/Battle-v0")`."""
 
     def __call__(self, *, num_envs: int, **options: Any) -> VectorEnv: ...
+
+
+class PolicyMaker(Protocol):
+    """Such as what `agents.loading.load_policy` returns."""
+
+    def for_battle(self, metadata: Mapping[str, Any]) -> Policy: ...
 
 
 class Outcomes(NamedTuple):
@@ -36,6 +42,8 @@ class Outcomes(NamedTuple):
 
 
 class Evaluation(NamedTuple):
+    """The win rate with its 95% interval, and each episode's outcome, return and length."""
+
     win_rate: Estimate
     won: np.ndarray
     returns: np.ndarray
@@ -43,27 +51,29 @@ class Evaluation(NamedTuple):
 
 
 def evaluate(
-    policy: Policy,
+    policy: Policy | PolicyMaker,
     env: VectorEnv,
     episodes: int = 200,
     seed: int = 0,
     battles: Sequence[int] | None = None,
     batched: bool = True,
 ) -> Evaluation:
-    """Play `episodes` episodes, going round `battles` if generated battles are named.
+    """Measure a policy's win rate in a vector environment, with a 95% interval.
+
+    Play `episodes` episodes, going round `battles` if generated battles are named.
 
     The policy gets the observations of all rows at once, or of one team at a time if it is not
-    `batched`. If it has a `reset()`, that is called whenever all rows start anew, and an
-    unbatched one is copied for each row.
+    `batched`. If it has a `reset()`, that is called whenever all rows start anew, and an unbatched
+    one is copied for each row.
     """
     if not 1 <= episodes <= MAX_EPISODES:
         raise ValueError(f"episodes must lie between 1 and {MAX_EPISODES:,}, not {episodes:,}")
-    act = policy if batched else _RowByRow(policy, env)
+    act: Any = policy.for_battle(env.metadata) if hasattr(policy, "for_battle") else policy
+    act = act if batched else TeamByTeam(act)
     played = []
     for first in range(0, episodes, env.num_envs):
         numbers = range(first, first + env.num_envs)
         options = None if battles is None else {"battle": np.take(battles, numbers, mode="wrap")}
-        getattr(act, "reset", lambda: None)()
         seeds = [derive(seed, "episode", number) for number in numbers]
         played.append(play_once(act, env, seeds, options)._asdict())
     won, returns, steps = (column[:episodes] for column in Outcomes.joined(played))
@@ -75,9 +85,13 @@ def play_once(
     policy: Policy, env: VectorEnv, seeds: Sequence[int], options: dict[str, Any] | None = None
 ) -> Outcomes:
     """One episode in every row. Waiting for all keeps short episodes from counting more."""
+    if hasattr(policy, "reset"):
+        policy.reset()
     observation, _ = env.reset(seed=list(seeds), options=options)  # type: ignore[arg-type]
-    running, won = np.ones(env.num_envs, bool), np.zeros(env.num_envs, bool)
-    returns, steps = np.zeros(env.num_envs), np.zeros(env.num_envs, np.int64)
+    running = np.ones(env.num_envs, bool)
+    won = np.zeros(env.num_envs, bool)
+    returns = np.zeros(env.num_envs)
+    steps = np.zeros(env.num_envs, np.int64)
     while running.any():
         observation, rewards, terminated, truncated, infos = env.step(policy(observation))
         returns += running * rewards
@@ -85,27 +99,3 @@ def play_once(
         won |= running & infos["won"]
         running &= ~(terminated | truncated)
     return Outcomes(won, returns, steps)
-
-
-class _RowByRow:
-    def __init__(self, policy: Policy, env: VectorEnv) -> None:
-        self._remembers, self._shape = hasattr(policy, "reset"), env.single_action_space.shape
-        rows = range(env.num_envs)
-        self._policies: list[Any] = [
-            copy.deepcopy(policy) if self._remembers else policy for _ in rows
-        ]
-
-    def reset(self) -> None:
-        for policy in self._policies if self._remembers else ():
-            policy.reset()
-
-    def __call__(self, observation: Observation) -> list[Any]:
-        actions = []
-        for row, policy in enumerate(self._policies):
-            actions.append(policy({key: rows[row] for key, rows in observation.items()}))
-            if np.shape(actions[-1]) != self._shape:
-                found = np.shape(actions[-1])
-                raise ValueError(
-                    f"the policy must return actions of shape {self._shape}, not {found}"
-                )
-        return actions

@@ -80,7 +80,8 @@ def curve_figure(won: np.ndarray, title: str) -> "Figure":
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(7, 4), layout="constrained")
-    axes, (ends, runs) = figure.subplots(), block_means(won)
+    axes = figure.subplots()
+    (ends, runs) = block_means(won)
     draw_curves(axes, ends, {"wins": runs})
     axes.set(xlabel="episode", ylabel="win rate")
     axes.set_title(title, parse_math=False)

@@ -3,26 +3,35 @@
 import numpy as np
 
 from agents.mces import bounds, pruning
-from agents.mces.judge import Judge
 from agents.mces.results import Move, Stage
 from agents.mces.sampler import Lineup, Sampler
+from agents.mces.sequential_test import SequentialTest
 
 
 class Climb:
     """A climb from one policy. It can be cut off anywhere, and `policy` is then the best so far."""
 
     def __init__(
-        self, sampler: Sampler, judge: Judge, start: np.ndarray, allowance: float, delta: float
+        self,
+        sampler: Sampler,
+        test: SequentialTest,
+        start: np.ndarray,
+        allowance: float,
+        delta: float,
     ) -> None:
-        self._sampler, self._judge, self._tree = sampler, judge, sampler.tree
-        self._allowance, self._delta = allowance, delta
+        self._sampler = sampler
+        self._test = test
+        self._tree = sampler.tree
+        self._allowance = allowance
+        self._delta = delta
         self._lineup = Lineup.empty(self._tree)
-        self._begun = np.zeros(len(start), bool)  # the judge's samples there are of this policy
+        self._begun = np.zeros(len(start), bool)  # the test's samples there are of this policy
         self._settled = np.zeros(len(start), bool)
         self._watched = np.zeros(len(start), bool)  # kept, or tested by episodes to spare
         self._open = np.zeros(0, np.int64)  # watched and not settled
         self._confirmations = 0
-        self.start, self.policy = start, start.copy()
+        self.start = start
+        self.policy = start.copy()
         self.moves: list[Move] = []
         self.stages: list[Stage] = []
         self.pruning = pruning.nothing_pruned(self._tree)
@@ -41,19 +50,22 @@ class Climb:
                 self._begin()
             elif len(self.undecided):
                 depth = self._next_depth(depth)
-                self._judge.record(self._sampler.explore(self.policy, self._lineup, depth))
-        self._end_stage(self._judge.samples(self._kept()).max())
+                self._test.record(self._sampler.explore(self.policy, self._lineup, depth))
+        self._end_stage(self._test.samples(self._kept()).max())
 
     def _decide(self) -> Move | None:
         """Name the neighbour that leads most among those shown better, or close what is settled."""
-        asked, racing, actions = self._open, self._lineup.racing, self._tree.actions
+        asked = self._open
+        racing = self._lineup.racing
+        actions = self._tree.actions
         own = self.policy[asked, None] == np.arange(actions)
-        verdict, rivals = self._judge.verdict(asked), racing[asked] & ~own
+        verdict = self._test.verdict(asked)
+        rivals = racing[asked] & ~own
         if (better := verdict.better & rivals).any():
             place, action = divmod(int(np.where(better, verdict.lead, -np.inf).argmax()), actions)
             return Move(int(asked[place]), action)
         rivals &= ~verdict.settled
-        if self._judge.thrifty:
+        if self._test.thrifty:
             racing[asked] = rivals | own
         if len(closed := asked[~rivals.any(axis=1)]):
             self._settled[closed] = True
@@ -62,10 +74,10 @@ class Climb:
 
     def _move(self, move: Move) -> None:
         tree = self._tree
-        self._end_stage(self._judge.samples(np.array([move.sequence]))[0, move.action])
+        self._end_stage(self._test.samples(np.array([move.sequence]))[0, move.action])
         self.policy[move.sequence] = move.action
         self.moves.append(move)
-        self._begun[tree.line(move.sequence) if self._judge.thrifty else slice(None)] = False
+        self._begun[tree.line(move.sequence) if self._test.thrifty else slice(None)] = False
         # A last action changes no frequency, and a pruned one cannot undo a confirmed bound.
         covered = self.pruning.confirmed and not self.pruning.kept[move.sequence]
         if tree.depth[move.sequence] + 1 < tree.horizon and not covered:
@@ -74,11 +86,12 @@ class Climb:
     def _begin(self) -> None:
         """Start the tests that the watched sequences lack."""
         self._watched = self.pruning.kept.copy()
-        if self._judge.thrifty:
+        if self._test.thrifty:
             self._watched[self.pruning.runners_up()] = True
         if len(sequences := np.flatnonzero(self._watched & ~self._begun)):
-            self._judge.begin(sequences, self.policy)
-            self._begun[sequences], self._settled[sequences] = True, False
+            self._test.begin(sequences, self.policy)
+            self._begun[sequences] = True
+            self._settled[sequences] = False
             self._lineup.racing[sequences] = True
             self._lineup.turn[sequences] = self.policy[sequences]
         self._line_up()
@@ -88,21 +101,21 @@ class Climb:
         explored[:] = self._watched & ~self._settled
         self._open = np.flatnonzero(explored)
         self.undecided = self._open[self.pruning.kept[self._open]]
-        if self._judge.thrifty:
+        if self._test.thrifty:
             explored[self._tree.ancestors(self.undecided)] = False
 
     def _next_depth(self, depth: int) -> int:
         """The undecided depths take turns, unless one round can serve all that is explored."""
         depths = self._tree.depth[self.undecided]
         deeper = depths[depths > depth]
-        return 0 if self._judge.thrifty else int(deeper[0] if len(deeper) else depths[0])
+        return 0 if self._test.thrifty else int(deeper[0] if len(deeper) else depths[0])
 
     def _propose_pruning(self) -> None:
         episodes, _ = pruning.sample_sizes(self._allowance)
         visits, _ = self._sampler.follow(self.policy, episodes)
         self.pruning = pruning.propose(self._tree, visits, episodes, self._allowance)
         # Only the last policy's pruning needs confirming, but a stage must begin with all it keeps.
-        if not self._judge.thrifty:
+        if not self._test.thrifty:
             self._confirm_pruning()
 
     def _confirm_pruning(self) -> None:
@@ -115,7 +128,7 @@ class Climb:
         )
 
     def _end_stage(self, samples: int) -> None:
-        self.stages.append(Stage(int(samples), self._judge.mean_cap(self._kept())))
+        self.stages.append(Stage(int(samples), self._test.mean_cap(self._kept())))
 
     def _kept(self) -> np.ndarray:
         return np.flatnonzero(self.pruning.kept)

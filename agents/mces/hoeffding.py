@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.evaluation.compiled import kernel
+from agents.common.jit import kernel
 from agents.mces import bounds
-from agents.mces.judge import Verdict
 from agents.mces.opponents import OpponentModels, lead_widths
 from agents.mces.sampler import Leads
 from agents.mces.sequences import Sequences
+from agents.mces.sequential_test import Verdict
 
 
 class _Sums(NamedTuple):
@@ -25,7 +25,8 @@ class Tally:
 
     def __init__(self, tree: Sequences, epsilon: float) -> None:
         shape = len(tree), tree.actions
-        self.epsilon, self.risk = epsilon, np.ones(len(tree))
+        self.epsilon = epsilon
+        self.risk = np.ones(len(tree))
         self.sums = _Sums(
             np.zeros(len(tree)), np.zeros(len(tree), np.int64),
             np.zeros(shape, np.int64), np.zeros(shape), np.zeros(shape, np.int64),
@@ -33,7 +34,8 @@ class Tally:
 
     def begin(self, sequences: np.ndarray, width: np.ndarray | float, risk: np.ndarray) -> None:
         sums = self.sums
-        self.risk[sequences], sums.width[sequences] = risk, width
+        self.risk[sequences] = risk
+        sums.width[sequences] = width
         sums.cap[sequences] = bounds.sample_cap(width, self.epsilon, risk)
         sums.samples[sequences] = sums.total[sequences] = sums.misses[sequences] = 0
 
@@ -42,7 +44,8 @@ class Tally:
         return _add(self.sums, leads)
 
     def verdict(self, sequences: np.ndarray, extra_margin: np.ndarray | float = 0.0) -> Verdict:
-        sums, column = self.sums, sequences[:, None]
+        sums = self.sums
+        column = sequences[:, None]
         count = sums.samples[sequences]
         lead = sums.total[sequences] / np.maximum(count, 1)
         margin = extra_margin + bounds.margin(
@@ -51,14 +54,16 @@ class Tally:
         return Verdict(lead > margin, lead <= self.epsilon - margin, lead)
 
 
-class HoeffdingJudge:
+class HoeffdingTest:
     """One range, Λ = 2T(R_max − R_min), for all leads. Each stage m has δ_m/N for a neighbour."""
 
     def __init__(
         self, tree: Sequences, span: float, epsilon: float, delta: float, thrifty: bool = False
     ) -> None:
         self.thrifty = thrifty
-        self._tree, self._width, self._delta = tree, 2 * tree.horizon * span, delta
+        self._tree = tree
+        self._width = 2 * tree.horizon * span
+        self._delta = delta
         self._stage = 0
         self._sure = Tally(tree, epsilon)
 
@@ -82,7 +87,7 @@ class HoeffdingJudge:
         return bounds.nth_share(self._delta, self._stage) / self._tree.neighbours
 
 
-class OpponentAwareJudge(HoeffdingJudge):
+class OpponentAwareTest(HoeffdingTest):
     """Two tests, either of which decides.
 
     The sure one takes Λ from all that any candidate can play. The other takes it from the candidate
@@ -117,8 +122,10 @@ class OpponentAwareJudge(HoeffdingJudge):
         return float(self._predicted.sums.cap[sequences].mean())
 
     def _cost_of_misses(self, sequences: np.ndarray) -> np.ndarray:
-        sums, column = self._predicted.sums, sequences[:, None]
-        misses, count = sums.misses[sequences], sums.samples[sequences]
+        sums = self._predicted.sums
+        column = sequences[:, None]
+        misses = sums.misses[sequences]
+        count = sums.samples[sequences]
         overshoot = (self._sure.sums.width[column] - sums.width[column]) / 2
         ceiling = bounds.rate_ceiling(
             misses, count, self._predicted.risk[column] / sums.cap[column]
@@ -130,7 +137,9 @@ class OpponentAwareJudge(HoeffdingJudge):
 def _add(sums: _Sums, leads: Leads) -> int:
     missed = 0
     for sample in range(len(leads.lead)):
-        sequence, action, lead = leads.sequence[sample], leads.action[sample], leads.lead[sample]
+        sequence = leads.sequence[sample]
+        action = leads.action[sample]
+        lead = leads.lead[sample]
         if sums.samples[sequence, action] < sums.cap[sequence]:
             miss = abs(lead) > sums.width[sequence] * (0.5 + 1e-9)  # not by rounding alone
             sums.samples[sequence, action] += 1

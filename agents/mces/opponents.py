@@ -8,7 +8,10 @@ from agents.mces.sequences import Sequences
 
 
 class OpponentModels(NamedTuple):
-    """The candidates, as finite-state controllers with their nodes numbered together."""
+    """The opponents that MCES-IP expects. `wargus_lite.tabular.opponent_models` gives the fields.
+
+    The candidates, as finite-state controllers with their nodes numbered together.
+    """
 
     candidate: np.ndarray  # (nodes,) whose node each is
     start: np.ndarray  # (nodes,) the prior belief

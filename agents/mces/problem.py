@@ -12,7 +12,10 @@ MAX_RESTARTS = 10_000
 
 @dataclass(frozen=True)
 class Problem:
-    """The reward range is one step's. It must include 0 if an episode can end early."""
+    """What a search is told about its game: the horizon and the range of the rewards.
+
+    The reward range is one step's. It must include 0 if an episode can end early.
+    """
 
     horizon: int
     lowest_reward: float
@@ -31,6 +34,8 @@ class Problem:
 
 @dataclass(frozen=True)
 class Settings:
+    """How to search: the method, what to certify, how much to prune, and the budget."""
+
     method: str = "racing"
     epsilon: float = 0.05  # ε, as a share of one step's reward range
     delta: float = 0.1  # δ, the chance that the guarantee may fail

@@ -61,7 +61,8 @@ def confirm(
     allowance: float,
     risk: float,
 ) -> Pruning:
-    order, unseen = proposal.order, proposal.unseen
+    order = proposal.order
+    unseen = proposal.unseen
     # An episode that is pruned as early as can be costs at most this, so the means lie in [0, 1].
     most = max((tree.horizon + 1) / 2 - tree.blank_start, 1)
     means = np.minimum(_costs(tree, order[: proposal.pruned], visits / episodes) / most, 1)

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.evaluation.compiled import kernel
+from agents.common.jit import kernel
 from agents.mces import bounds
-from agents.mces.judge import Verdict
 from agents.mces.sampler import Leads
 from agents.mces.sequences import Sequences
+from agents.mces.sequential_test import Verdict
 
 WORTH_CHASING = 0.25  # of ε: a neighbour that leads by more races on, even once shown under ε
 _BOLDEST = 0.99
@@ -30,17 +30,20 @@ class _Bets(NamedTuple):
     total: np.ndarray
 
 
-class BettingJudge:
+class BettingTest:
     """The races that begin together, the m-th time that any do, share δ_m."""
 
     thrifty = True
 
     def __init__(self, tree: Sequences, span: float, epsilon: float, delta: float) -> None:
-        self._tree, self._epsilon, self._delta = tree, epsilon, delta
+        self._tree = tree
+        self._epsilon = epsilon
+        self._delta = delta
         self._beginnings = 0
         # The most timid stake gains on any gap that must be decided, whatever the variance.
         halvings = math.ceil(math.log2(8 * tree.horizon * span / epsilon))
-        stakes, shape = _BOLDEST / 2.0 ** np.arange(halvings + 1), (len(tree), tree.actions)
+        stakes = _BOLDEST / 2.0 ** np.arange(halvings + 1)
+        shape = (len(tree), tree.actions)
         shares = 1 / np.arange(1, len(stakes) + 1) ** 2  # most on the bold, who decide soonest
         self._first_purses = shares / shares.sum()
         self._bets = _Bets(
@@ -82,7 +85,9 @@ class BettingJudge:
 @kernel
 def _bet(bets: _Bets, leads: Leads, epsilon: float) -> None:
     for sample in range(len(leads.lead)):
-        sequence, action, lead = leads.sequence[sample], leads.action[sample], leads.lead[sample]
+        sequence = leads.sequence[sample]
+        action = leads.action[sample]
+        lead = leads.lead[sample]
         bets.samples[sequence, action] += 1
         bets.total[sequence, action] += lead
         for gambler in _ABOVE_ZERO, _BELOW_EPSILON:

@@ -36,7 +36,10 @@ class Progress(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """With restarts, all but `env_steps` belongs to the climb that won."""
+    """The policy that `search` found, what is certified of it, and what it cost.
+
+    With restarts, all but `env_steps` belongs to the climb that won.
+    """
 
     problem: Problem
     settings: Settings
@@ -83,7 +86,8 @@ class Result:
         )
 
     def _claim(self) -> str:
-        kept, total = int(self.pruning.kept.sum()), len(self.sequences)
+        kept = int(self.pruning.kept.sum())
+        total = len(self.sequences)
         return (
             f"Certified, with probability at least {self._confidence()}: every move was a true "
             f"improvement, and after {kept:,} of the {total:,} observation sequences no other "

@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium.spaces import Discrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 
-from agents.evaluation.compiled import kernel
+from agents.common.jit import kernel
 from agents.evaluation.seeds import derive
 from agents.mces.problem import Problem
 from agents.mces.sequences import Sequences
@@ -60,7 +60,9 @@ class Sampler:
     """Counts every step that the environment takes, but for its resets."""
 
     def __init__(self, make_env: MakeEnv, problem: Problem, seed: int, max_steps: int) -> None:
-        self._make_env, self._problem, self._seed = make_env, problem, seed
+        self._make_env = make_env
+        self._problem = problem
+        self._seed = seed
         self._max_steps = max_steps
         self._envs: dict[tuple[str, int], VectorEnv] = {}
         self._explorations = 0
@@ -74,7 +76,8 @@ class Sampler:
     def follow(self, policy: np.ndarray, episodes: int) -> tuple[np.ndarray, float]:
         """How often the policy acts on each sequence in exactly `episodes`, and its mean return."""
         rows = _batch(episodes)
-        visits, total = np.zeros(len(self.tree), np.int64), 0.0
+        visits = np.zeros(len(self.tree), np.int64)
+        total = 0.0
         for done in range(0, episodes, rows):
             played = self._play(self._env("follow", rows), policy, self._nowhere, 0)
             visited = played.visited[:, : episodes - done]
@@ -101,7 +104,9 @@ class Sampler:
         return self._envs[purpose, rows]
 
     def _play(self, env: VectorEnv, policy: np.ndarray, lineup: Lineup, depth: int) -> _Episodes:
-        problem, tree, rows = self._problem, self.tree, env.num_envs
+        problem = self._problem
+        tree = self.tree
+        rows = env.num_envs
         if self.steps + rows * problem.horizon > self._max_steps:
             raise OutOfSteps
         played = _Episodes(
@@ -115,7 +120,8 @@ class Sampler:
             self.steps += rows - int(np.count_nonzero(played.resetting))
             seen, rewards, terminated, truncated, _ = env.step(actions)
             np.logical_or(terminated, truncated, out=played.resetting)
-            seen, rewards = np.asarray(seen, np.int64), np.asarray(rewards, np.float64)
+            seen = np.asarray(seen, np.int64)
+            rewards = np.asarray(rewards, np.float64)
             low, high, going = _observe(played, step, seen, rewards, tree.roots, tree.observations)
             self._check_range(low, high)
             if not going:
@@ -177,7 +183,9 @@ def _act(
             while not lineup.racing[sequence, action]:
                 action = (action + 1) * (action < last)
             lineup.turn[sequence] = (action + 1) * (action < last)
-            played.explored[row], played.tried[row], played.earned[row] = sequence, action, 0.0
+            played.explored[row] = sequence
+            played.tried[row] = action
+            played.earned[row] = 0.0
         actions[row] = action
 
 
@@ -191,9 +199,13 @@ def _observe(
     observations: int,
 ) -> tuple[float, float, int]:
     """Take in a step. Returns its lowest and highest reward, and how many episodes go on."""
-    visited, earned, ended = played.visited, played.earned, played.resetting
+    visited = played.visited
+    earned = played.earned
+    ended = played.resetting
     steps_remain = step + 2 < len(visited)
-    low, high, going = np.inf, -np.inf, 0
+    low = np.inf
+    high = -np.inf
+    going = 0
     for row in range(len(seen)):
         if visited[step, row] == _NONE:
             continue
@@ -216,8 +228,12 @@ def _pair(
     policy: np.ndarray, own_return: np.ndarray, played: _Episodes
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Rows took their turns in order, so each neighbour follows the policy's action of its lap."""
-    explored, tried, earned = played.explored, played.tried, played.earned
-    sequences, actions, leads = np.empty_like(explored), np.empty_like(tried), np.empty_like(earned)
+    explored = played.explored
+    tried = played.tried
+    earned = played.earned
+    sequences = np.empty_like(explored)
+    actions = np.empty_like(tried)
+    leads = np.empty_like(earned)
     count = 0
     for row, sequence in enumerate(explored):
         if sequence == _NONE:
@@ -225,7 +241,8 @@ def _pair(
         if tried[row] == policy[sequence]:
             own_return[sequence] = earned[row]
         else:
-            sequences[count], actions[count] = sequence, tried[row]
+            sequences[count] = sequence
+            actions[count] = tried[row]
             leads[count] = earned[row] - own_return[sequence]
             count += 1
     return sequences[:count], actions[:count], leads[:count]

@@ -11,14 +11,14 @@ from numpy.typing import ArrayLike
 
 from agents.evaluation.seeds import derive
 from agents.mces.climb import Climb
-from agents.mces.hoeffding import HoeffdingJudge, OpponentAwareJudge
-from agents.mces.judge import Judge
+from agents.mces.hoeffding import HoeffdingTest, OpponentAwareTest
 from agents.mces.opponents import OpponentModels
 from agents.mces.problem import Problem, Settings
 from agents.mces.pruning import nothing_pruned
-from agents.mces.racing import BettingJudge
+from agents.mces.racing import BettingTest
 from agents.mces.results import Ending, Progress, Result
 from agents.mces.sampler import MakeEnv, OutOfSteps, Sampler
+from agents.mces.sequential_test import SequentialTest
 
 _EPISODES_PER_CONSTANT = 128
 _EPISODES_PER_CLIMB_TIMES_EPSILON_SQUARED = 1000
@@ -91,8 +91,11 @@ class _Search:
         opponents: OpponentModels | None,
         start: ArrayLike | None,
     ) -> None:
-        self.sampler, self.tree = sampler, sampler.tree
-        self.problem, self.settings, self.opponents = problem, settings, opponents
+        self.sampler = sampler
+        self.tree = sampler.tree
+        self.problem = problem
+        self.settings = settings
+        self.opponents = opponents
         self.start_given = start is not None
         self.start = self._checked(np.zeros(len(self.tree), int) if start is None else start)
         self.delta = settings.delta / (settings.restarts + 1)  # any climb may be the one returned
@@ -112,7 +115,8 @@ class _Search:
             climb = self._climb_from(rng.integers(self.tree.actions, size=len(self.tree)))
             climb.run()
             if (mean_return := self._mean_return(climb)) > best_return:
-                self.best, best_return = climb, mean_return
+                self.best = climb
+                best_return = mean_return
 
     def progress(self) -> Progress:
         if (climb := self.current) is None:
@@ -144,29 +148,31 @@ class _Search:
             if (
                 mean_return := self.sampler.follow(constant, _EPISODES_PER_CONSTANT)[1]
             ) > best_return:
-                self.start, best_return = constant, mean_return
+                self.start = constant
+                best_return = mean_return
 
     def _climb_from(self, start: np.ndarray) -> Climb:
         self.climbs += 1
-        self.current = Climb(self.sampler, self._judge(), start, self.settings.prune, self.delta)
+        self.current = Climb(self.sampler, self._test(), start, self.settings.prune, self.delta)
         return self.current
 
-    def _judge(self) -> Judge:
+    def _test(self) -> SequentialTest:
         span = self.problem.span
         arguments = self.tree, span, self.settings.epsilon * span, self.delta
         if self.settings.method == "racing":
-            return BettingJudge(*arguments)
+            return BettingTest(*arguments)
         if self.settings.method == "mces-ip" and self.opponents is not None:
-            return OpponentAwareJudge(*arguments, self.opponents)
+            return OpponentAwareTest(*arguments, self.opponents)
         # Pooling multiplies the sequences and actions: too many to sample anew after each move.
-        return HoeffdingJudge(*arguments, thrifty=self.settings.method == "mces-mp")
+        return HoeffdingTest(*arguments, thrifty=self.settings.method == "mces-mp")
 
     def _mean_return(self, climb: Climb) -> float:
         episodes = _EPISODES_PER_CLIMB_TIMES_EPSILON_SQUARED / self.settings.epsilon**2
         return self.sampler.follow(climb.policy, math.ceil(episodes))[1]
 
     def _checked(self, start: ArrayLike) -> np.ndarray:
-        policy, tree = np.asarray(start), self.tree
+        policy = np.asarray(start)
+        tree = self.tree
         whole = policy.shape == (len(tree),) and policy.dtype.kind in "iu"
         if not whole or policy.min() < 0 or policy.max() >= tree.actions:
             raise ValueError(

@@ -13,7 +13,9 @@ class Sequences:
     """
 
     def __init__(self, observations: int, actions: int, horizon: int, blank_start: bool) -> None:
-        self.observations, self.actions, self.horizon = observations, actions, horizon
+        self.observations = observations
+        self.actions = actions
+        self.horizon = horizon
         self.blank_start = blank_start
         self.roots = 1 if blank_start else observations
         sizes = [self.roots]

@@ -87,10 +87,12 @@ def steps_figure(trials: "pd.DataFrame") -> "Figure":
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(8, 3.4), layout="constrained")
-    axes, settings = figure.subplots(), trials.groupby(_SETTING, sort=False)
+    axes = figure.subplots()
+    settings = trials.groupby(_SETTING, sort=False)
     for shift, method in enumerate(METHODS):
         for place, (_, group) in enumerate(settings):
-            steps, level = group.env_steps[group.method == method], place + (shift - 1) / 4
+            steps = group.env_steps[group.method == method]
+            level = place + (shift - 1) / 4
             axes.plot(steps, np.full(len(steps), level), f"C{shift}.", alpha=0.25)
             label = method if place == 0 else None
             axes.plot(steps.mean(), level, f"C{shift}D", mec="black", label=label)

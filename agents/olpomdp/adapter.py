@@ -15,10 +15,14 @@ Observation = dict[str, np.ndarray]
 
 
 class ParallelBatch(VectorEnv):
-    """Rows are environments and columns agents. Agents with smaller spaces are padded."""
+    """PettingZoo parallel environments as one vector environment, which `learn` takes.
+
+    Rows are environments and columns agents. Agents with smaller spaces are padded.
+    """
 
     def __init__(self, envs: Sequence[ParallelEnv]) -> None:
-        self.envs, self.num_envs = list(envs), len(envs)
+        self.envs = list(envs)
+        self.num_envs = len(envs)
         first = self.envs[0]
         self.agents = list(first.possible_agents)
         self.metadata = {**first.metadata, "autoreset_mode": AutoresetMode.NEXT_STEP}

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from agents.evaluation.columns import Columns, columns_of, unit_tables
-from agents.evaluation.compiled import kernel
+from agents.common.jit import kernel
+from agents.common.observation import Columns, columns_of, unit_tables
 
 BINS = 10
 # Where each quantity's bins part, in the battle's own units. Counts stop early, so that a
@@ -52,7 +52,8 @@ class BattleFeatures:
         levels = np.arange(_LEVELS + 1) / _LEVELS
         self._bins = np.empty((_BINNED, _LEVELS + 1), np.uint8)
         for quantity, (name, edges) in enumerate(_EDGES.items()):
-            half, natural = metadata["observation_halves"].get(name), np.array(edges)
+            half = metadata["observation_halves"].get(name)
+            natural = np.array(edges)
             shown = natural / (natural + half) if half else natural
             self._bins[quantity] = quantity * BINS + np.searchsorted(shown, levels)
 
@@ -73,14 +74,17 @@ def _expand(
     indices: np.ndarray,
 ) -> None:
     for observer in range(len(tables)):
-        table, reach = tables[observer], np.float32(0)
+        table = tables[observer]
+        reach = np.float32(0)
         for row in range(len(table)):
             reach += table[row, columns.self] * table[row, columns.range]
         for row in range(len(table)):
             if not masks[observer, row]:
                 continue
-            seen, active = table[row], indices[observer, row]
-            side, distance = _SIDE * (seen[columns.enemy] > 0), seen[columns.distance]
+            seen = table[row]
+            active = indices[observer, row]
+            side = _SIDE * (seen[columns.enemy] > 0)
+            distance = seen[columns.distance]
             for quantity in range(_BINNED):
                 level: Any = min(np.uint32(seen[sources[quantity]] * _LEVELS), _LEVELS)
                 active[quantity] = side + bins[quantity, level]

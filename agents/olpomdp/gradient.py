@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from agents.evaluation.compiled import kernel
+from agents.common.jit import kernel
 
 _NEGLIGIBLE = -20.0  # an action whose score is this far behind is never taken
 
@@ -19,7 +19,10 @@ def softmax(
 ) -> None:
     """Equation 2: P(a) ∝ exp(w · g(s, a)) over the legal actions."""
     for observer in range(len(indices)):
-        own, scores, best, total = weights[observer], chances[observer], -np.inf, 0.0
+        own = weights[observer]
+        scores = chances[observer]
+        best = -np.inf
+        total = 0.0
         for action in range(len(scores)):
             scores[action] = -np.inf
             if legal[observer, action]:
@@ -27,7 +30,8 @@ def softmax(
                 for slot in range(indices.shape[2]):
                     value = 1.0 if values is None else values[observer, action, slot]
                     score += own[indices[observer, action, slot]] * value
-                scores[action], best = score, max(best, score)
+                scores[action] = score
+                best = max(best, score)
         for action in range(len(scores)):
             lead = scores[action] - best
             scores[action] = math.exp(lead) if lead > _NEGLIGIBLE else 0.0
@@ -39,7 +43,8 @@ def softmax(
 @kernel
 def sample(chances: np.ndarray, draws: np.ndarray, actions: np.ndarray) -> None:
     for observer in range(len(chances)):
-        left, chosen = draws[observer], 0
+        left = draws[observer]
+        chosen = 0
         for action in range(chances.shape[1]):
             chosen = action if (left >= 0) & (chances[observer, action] > 0) else chosen
             left -= chances[observer, action]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium.vector import VectorEnv
 
-from agents.evaluation.compiled import kernel
+from agents.common.jit import kernel
 from agents.evaluation.seeds import derive
 from agents.olpomdp import gradient
 from agents.olpomdp.features import Features
@@ -17,6 +17,8 @@ _DRAWS_AHEAD = 256
 
 @dataclass(frozen=True)
 class Settings:
+    """OLPOMDP's step size, the decay of its traces, and the limit on the rewards that teach."""
+
     step_size: float = 0.04  # η
     trace_decay: float = 0.6  # β
     reward_limit: float = 2.5  # rewards are clipped to ± this before they teach
@@ -32,7 +34,7 @@ class Settings:
 
 
 class History(NamedTuple):
-    """Each of shape (rows, episodes), but for the weights."""
+    """What `learn` returns: each episode's outcome as (rows, episodes), and the final weights."""
 
     won: np.ndarray
     returns: np.ndarray  # the team's
@@ -64,7 +66,8 @@ def learn(
 
     The environment's infos must carry `unit_rewards`. A row's result depends on its seed alone.
     """
-    rows, agents = env.num_envs, env.single_action_space.shape or ()
+    rows = env.num_envs
+    agents = env.single_action_space.shape or ()
     if np.shape(weights) != (rows, *agents, features.size) or len(seeds) != rows:
         raise ValueError(f"need {rows} seeds and weights of shape {(rows, *agents, features.size)}")
     ledger = _Ledger(
@@ -79,7 +82,8 @@ def learn(
     own, traces = (each.reshape(-1, features.size) for each in (ledger.weights, ledger.traces))
     battles: Any = [derive(seed, "battle") for seed in seeds]
     observation, _ = env.reset(seed=battles, options=options)
-    rates, finished = (float(settings.step_size), float(settings.reward_limit)), 0
+    rates = (float(settings.step_size), float(settings.reward_limit))
+    finished = 0
     decay = float(settings.trace_decay)
     for draws in _uniform_draws(seeds, weights.shape[1]):
         if finished == rows * episodes:
@@ -111,7 +115,8 @@ def _choose(
     values: np.ndarray | None,
     draws: np.ndarray,
 ) -> np.ndarray:
-    chances, actions = np.empty(indices.shape[:2]), np.empty(len(indices), np.int64)
+    chances = np.empty(indices.shape[:2])
+    actions = np.empty(len(indices), np.int64)
     gradient.softmax(weights, legal, indices, values, chances)
     gradient.sample(chances, draws, actions)
     gradient.extend_traces(traces, decay, indices, values, chances, actions)
@@ -146,7 +151,8 @@ def _credit(
             returns[row, number] += rewards[row].sum()
             steps[row, number] += 1
             if terminated[row] or truncated[row]:
-                won[row, number], resetting[row] = victories[row], True
+                won[row, number] = victories[row]
+                resetting[row] = True
                 episode[row] += 1
                 ended += 1
     return ended

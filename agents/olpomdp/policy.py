@@ -17,13 +17,14 @@ def action_chances(weights: np.ndarray, active: Active) -> np.ndarray:
 
 
 class SoftmaxPolicy:
-    """Maps a team's observation, or a batch of them, to actions."""
+    """A team with fixed weights: each unit picks a target with chance ∝ exp(weights · features)."""
 
     def __init__(self, weights: np.ndarray, features: Features, seed: int = 0) -> None:
         """`weights` is (agents, features), or (rows, agents, features) for a team in each row."""
         if weights.shape[-1] != features.size:
             raise ValueError(f"the weights have {weights.shape[-1]} features, not {features.size}")
-        self.weights, self._features = np.array(weights, float, order="C"), features
+        self.weights = np.array(weights, float, order="C")
+        self._features = features
         self._random = np.random.default_rng(seed)
 
     def probabilities(self, observation: Mapping[str, Any]) -> np.ndarray:

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from agents.roles.library import Library
-from agents.roles.prior import RolePrior
-from agents.roles.switching import SITUATIONS, STAY
-from agents.roles.team import PHASES, TARGET_KINDS
+from agents.roles.library.library import Library
+from agents.roles.library.switching import SITUATIONS, STAY
+from agents.roles.prior.prior import RolePrior
 from agents.roles.unit_features import UNIT_FEATURES
+from agents.roles.units import PHASES, TARGET_KINDS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -5,79 +5,113 @@ from typing import Any
 
 import numpy as np
 
-from agents.evaluation.battles import Observation
+from agents.common.episodes import EpisodeStarts
+from agents.common.policy import Observation
 from agents.evaluation.seeds import derive
 from agents.olpomdp import BattleFeatures, SoftmaxPolicy
+from agents.olpomdp.features import Features
 from agents.roles.explanation import role_names
-from agents.roles.library import Library
-from agents.roles.prior import RolePrior, nearest_roles
-from agents.roles.starts import first_weights
-from agents.roles.switching import SwitchingFeatures, with_successors
-from agents.roles.team import Start
+from agents.roles.initializers import first_weights
+from agents.roles.library.library import Library
+from agents.roles.library.switching import SwitchingFeatures
+from agents.roles.prior.prior import RolePrior, nearest_roles
+from agents.roles.units import Initializer
 
 
-class StartedPolicy:
-    """Gives out weights on the first observation. Call `reset()` before each new battle."""
+class InitializedPolicy:
+    """Gives each unit its weights at the start of every episode, which it notices by itself."""
 
-    def __init__(self, start: Start, metadata: Mapping[str, Any], seed: int = 0) -> None:
-        self._start, self._metadata, self._seed = start, metadata, seed
-        self._battles = 0
+    def __init__(
+        self, initializer: Initializer, metadata: Mapping[str, Any], seed: int = 0
+    ) -> None:
+        self._initializer = initializer
+        self._metadata = metadata
+        self._seed = seed
+        self._features: Features = BattleFeatures(metadata)
+        self._starts = EpisodeStarts(metadata)
         self._policy: SoftmaxPolicy | None = None
+        self._due: Any = False  # the rows that `reset` has named
+        # Counted apart, so that rows that restart early leave the later joint starts as they are.
+        self._teams_together = 0
+        self._teams_alone = 0
 
-    def reset(self) -> None:
-        self._policy = None
+    def reset(self, rows: np.ndarray | None = None) -> None:
+        """The next observation begins an episode in these rows, or in all."""
+        if rows is None:
+            self._policy = None
+        else:
+            self._due = self._due | np.asarray(rows)
 
     def __call__(self, observation: Observation) -> np.ndarray:
         return self._current(observation)(observation)
 
     def probabilities(self, observation: Observation) -> np.ndarray:
+        """Each agent's chance of each action."""
         return self._current(observation).probabilities(observation)
 
-    def roles(self, observation: Observation) -> list[str] | None:
-        return None
-
     def _current(self, observation: Observation) -> SoftmaxPolicy:
-        if self._policy is None:
-            leading = np.shape(observation["action_mask"])[:-2]
-            weights = []
-            for row in np.ndindex(leading):
-                team = {key: value[row] for key, value in observation.items()}
-                self._battles += 1
-                seed = derive(self._seed, self._battles)
-                weights.append(first_weights(self._start, team, self._metadata, seed))
-            teams = np.reshape(weights, (*leading, *weights[0].shape))
-            self._policy = self._policy_of(teams, seed)
+        agents = np.shape(observation["action_mask"])[:-1]
+        if not agents:
+            raise ValueError(
+                "this policy takes a whole team's observation; "
+                "with PettingZoo, call it through agents.common.parallel_actions"
+            )
+        began = self._starts(observation)
+        if self._policy is None or self._policy.weights.shape[:-1] != agents:
+            self._policy = self._start_all(observation, agents)
+        else:
+            for row in np.argwhere(began | self._due):
+                self._teams_alone += 1
+                seed = derive(self._seed, "alone", self._teams_alone)
+                self._policy.weights[*row] = self._team(observation, tuple(row), seed)
+        self._due = False
         return self._policy
 
-    def _policy_of(self, weights: np.ndarray, seed: int) -> SoftmaxPolicy:
-        return SoftmaxPolicy(weights, BattleFeatures(self._metadata), seed)
+    def _start_all(self, observation: Observation, agents: tuple[int, ...]) -> SoftmaxPolicy:
+        teams = []
+        for row in np.ndindex(agents[:-1]):
+            self._teams_together += 1
+            seed = derive(self._seed, self._teams_together)
+            teams.append(self._team(observation, row, seed))
+        return SoftmaxPolicy(np.reshape(teams, (*agents, -1)), self._features, seed)
+
+    def _team(self, observation: Observation, row: tuple[int, ...], seed: int) -> np.ndarray:
+        view = {key: value[row] for key, value in observation.items()}
+        return first_weights(self._initializer, view, self._metadata, seed)
 
 
-class PriorPolicy(StartedPolicy):
-    """Each unit plays a policy drawn from the role prior."""
+class PriorPolicy(InitializedPolicy):
+    """Plays a `RolePrior`: in each episode, each unit draws a role and then a policy from it."""
 
     def __init__(self, prior: RolePrior, metadata: Mapping[str, Any], seed: int = 0) -> None:
         super().__init__(prior.draw, metadata, seed)
-        self._prior, self._names = prior, role_names(prior)
+        self._means = prior.means
+        self._names = np.array(role_names(prior))
 
-    def roles(self, observation: Observation) -> list[str]:
+    def roles(self, observation: Observation) -> list[Any]:
+        """The name of each agent's role."""
         weights = self._current(observation).weights
-        return [self._names[role] for role in nearest_roles(weights, self._prior.means)]
+        return self._names[nearest_roles(weights, self._means)].tolist()
 
 
-class LibraryPolicy(StartedPolicy):
-    """Each unit plays its expected policy, and switches as the library has learned to."""
+class LibraryPolicy(InitializedPolicy):
+    """Plays a `Library`: each unit takes its expected policy, and switches as it has learned to."""
+
+    _features: SwitchingFeatures
 
     def __init__(self, library: Library, metadata: Mapping[str, Any], seed: int = 0) -> None:
-        super().__init__(library.start, metadata, seed)
-        self._library, self._names = library, role_names(library.prior)
+        super().__init__(library.initialize, metadata, seed)
+        self._library = library
+        self._names = np.array(role_names(library.prior))
         self._features = SwitchingFeatures(metadata, library.successors)
 
-    def roles(self, observation: Observation) -> list[str]:
-        weights, blocks = self._current(observation).weights, self._features.blocks(observation)
+    def roles(self, observation: Observation) -> list[Any]:
+        """The name of the role that each agent now plays."""
+        weights = self._current(observation).weights
+        blocks = self._features.blocks(observation)
         playing = weights.reshape(len(blocks), -1, BattleFeatures.size)[range(len(blocks)), blocks]
-        return [self._names[role] for role in nearest_roles(playing, self._library.means)]
+        roles = nearest_roles(playing, self._library.means)
+        return self._names[roles.reshape(weights.shape[:-1])].tolist()
 
-    def _policy_of(self, weights: np.ndarray, seed: int) -> SoftmaxPolicy:
-        extended = with_successors(weights, self._library.means, self._library.successors)
-        return SoftmaxPolicy(extended, self._features, seed)
+    def _team(self, observation: Observation, row: tuple[int, ...], seed: int) -> np.ndarray:
+        return self._library.with_switches(super()._team(observation, row, seed))

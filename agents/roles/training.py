@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import VectorEnv
 
+from agents.common.observation import Columns, columns_of
 from agents.evaluation.battles import play_once
-from agents.evaluation.columns import Columns, columns_of
 from agents.evaluation.seeds import derive
 from agents.olpomdp import BattleFeatures, History, Settings, SoftmaxPolicy, learn
-from agents.roles.starts import first_weights
-from agents.roles.team import PHASES, TARGET_KINDS, Start, Units, recruits_of
+from agents.roles.initializers import first_weights
+from agents.roles.units import PHASES, TARGET_KINDS, Initializer, Units, new_units_of
 
 _WATCHED_EPISODES = 5
 
@@ -23,15 +23,15 @@ def first_observations(env: VectorEnv, options: Any = None) -> list[dict[str, np
 
 def train(
     env: VectorEnv,
-    starts: Sequence[Start],
+    initializers: Sequence[Initializer],
     seeds: Sequence[int],
     episodes: int,
     settings: Settings,
 ) -> History:
     """One run in each row, from that row's start and seed."""
-    rows = zip(starts, first_observations(env), seeds, strict=True)
+    rows = zip(initializers, first_observations(env), seeds, strict=True)
     weights = np.array(
-        [first_weights(start, seen, env.metadata, seed) for start, seen, seed in rows]
+        [first_weights(initializer, seen, env.metadata, seed) for initializer, seen, seed in rows]
     )
     features = BattleFeatures(env.metadata)
     return learn(env, features, weights, episodes, seeds, settings)
@@ -61,11 +61,11 @@ def trained_units(
         play_once(watched, env, [derive(seed, "watched")] * env.num_envs, options)
     teams = []
     for row, view in enumerate(first_observations(env, options)):
-        recruits, places = recruits_of(view, env.metadata)
+        new_units, places = new_units_of(view, env.metadata)
         attention = tally[row, places] / tally[row, places].sum(axis=(1, 2), keepdims=True)
         names = np.array(env.metadata["agent_names"])[places]
-        labels = names, np.array(recruits.types), np.full(len(places), scenarios[row])
-        teams.append(Units(weights[row, places], recruits.features, attention, *labels))
+        labels = names, np.array(new_units.types), np.full(len(places), scenarios[row])
+        teams.append(Units(weights[row, places], new_units.features, attention, *labels))
     return teams
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from agents.evaluation.columns import Columns
+from agents.common.observation import Columns
 
 UNIT_FEATURES = (
     "speed",
@@ -25,7 +25,8 @@ def unit_features(observation: Mapping[str, Any], columns: Columns) -> np.ndarra
     own = tables[..., columns.self].argmax(axis=-1)[..., None, None]
     innate = columns.speed, columns.range, columns.damage, columns.attack_rate
     figures = np.take_along_axis(tables, own, -2)[..., 0, [*innate, columns.max_hit_points]]
-    enemy, distance = tables[..., columns.enemy] > 0, tables[..., columns.distance]
+    enemy = tables[..., columns.enemy] > 0
+    distance = tables[..., columns.distance]
     wanted = enemy & (tables[..., columns.objective] > 0), enemy
     nearest = [np.where(kind, distance, 1).min(axis=-1, keepdims=True) for kind in wanted]
     return np.concatenate([figures, *nearest], axis=-1, dtype=float)

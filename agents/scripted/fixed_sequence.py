@@ -5,7 +5,8 @@ from itertools import product
 
 import numpy as np
 
-from agents.evaluation.battles import MakeEnv, Observation, play_once
+from agents.common.policy import Observation
+from agents.evaluation.battles import MakeEnv, play_once
 from agents.evaluation.seeds import derive
 from agents.scripted.policies import Script
 
@@ -18,7 +19,8 @@ class FixedSequence:
 
     def __init__(self, actions: np.ndarray) -> None:
         """`actions` is (steps, agents)."""
-        self.actions, self._step = actions, 0
+        self.actions = actions
+        self._step = 0
 
     def reset(self) -> None:
         self._step = 0
@@ -33,10 +35,12 @@ def best_fixed_sequence(
     make_env: MakeEnv, seed: int, battles: Sequence[int] | None = None
 ) -> FixedSequence:
     """Start from the role script's games and plain sweeps, and climb by rewriting stretches."""
-    env, random = make_env(num_envs=_ROWS), np.random.default_rng(derive(seed, "sequence"))
+    env = make_env(num_envs=_ROWS)
+    random = np.random.default_rng(derive(seed, "sequence"))
     seeds = [derive(seed, "sequence", row) for row in range(_ROWS)]
     options = None if battles is None else {"battle": battles[:_ROWS]}
-    script, recorded = Script("roles", env.metadata), []
+    script = Script("roles", env.metadata)
+    recorded = []
 
     def recording(observation: Observation) -> np.ndarray:
         recorded.append(script(observation))
@@ -49,18 +53,21 @@ def best_fixed_sequence(
     lengths = play_once(recording, env, seeds, options).steps
     steps = np.minimum(np.arange(len(recorded))[:, None], lengths - 1)
     games = np.array(recorded)[steps, np.arange(_ROWS)].swapaxes(0, 1)
-    enemies = np.flatnonzero([name.startswith("enemy_") for name in env.metadata["unit_names"]])
+    enemies = np.flatnonzero(env.metadata["unit_is_enemy"])
     starts = [*games, *_sweeps(enemies, *games.shape[1:])]
     score, best = max(((merit(start), start) for start in starts), key=lambda pair: pair[0])
     for _ in range(_MUTATIONS):
         if score[0] == 1:
             break
-        mutant, first = best.copy(), random.integers(len(best))
-        stretch, units = slice(first, first + random.integers(3, 60)), _neighbours(best, random)
+        mutant = best.copy()
+        first = random.integers(len(best))
+        stretch = slice(first, first + random.integers(3, 60))
+        units = _neighbours(best, random)
         donor = games[random.integers(_ROWS), stretch, units]
         mutant[stretch, units] = donor if random.random() < 0.5 else random.choice(enemies)
         if (found := merit(mutant)) >= score:
-            score, best = found, mutant
+            score = found
+            best = mutant
     return FixedSequence(best)
 
 

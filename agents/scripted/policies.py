@@ -1,12 +1,13 @@
 """The scripts. Each unit decides alone, from its own observation."""
 
+import copy
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from agents.evaluation.columns import Columns, columns_of, siege_damage, unit_tables
-from agents.evaluation.compiled import kernel, part
+from agents.common.jit import kernel, part
+from agents.common.observation import Columns, check_rows, columns_of, unit_tables
 
 SCRIPTS = {
     "roles": "fighters on the mobile defenders; ballistas on the towers, then the mill",
@@ -27,20 +28,33 @@ _NONE = -1
 class _Scales(NamedTuple):
     distance: float
     hit_points: float
-    siege_damage: float
 
 
 class Script:
-    """A policy: maps one agent's, a team's or a batch's observation to its actions."""
+    """A hand-written policy, by its name in `SCRIPTS`, for the battle that has this metadata.
+
+    It maps one agent's, a team's or a batch's observation to actions.
+    """
 
     def __init__(self, name: str, metadata: Mapping[str, Any], seed: int = 0) -> None:
         if name not in SCRIPTS:
             raise ValueError(f"unknown script {name!r}; choose from {', '.join(SCRIPTS)}")
-        self._kind, self._columns = list(SCRIPTS).index(name), columns_of(metadata)
+        self._kind = list(SCRIPTS).index(name)
+        self._columns = columns_of(metadata)
         halves = metadata["observation_halves"]
-        self._scales = _Scales(halves["distance"], halves["max_hit_points"], siege_damage(metadata))
+        self._scales = _Scales(halves["distance"], halves["max_hit_points"])
         self._fog = bool(metadata["fog"])
+        self._siege = np.array(metadata["unit_is_siege"])
         self._random = np.random.default_rng(seed)
+
+    def for_battle(self, metadata: Mapping[str, Any]) -> "Script":
+        """This script, or a copy of it if the battle has other units."""
+        if self._siege.tolist() == list(metadata["unit_is_siege"]):
+            return self
+        other = copy.copy(self)
+        other._siege = np.array(metadata["unit_is_siege"])
+        other._fog = bool(metadata["fog"])
+        return other
 
     def __call__(self, observation: Mapping[str, Any]) -> np.ndarray:
         tables, masks = unit_tables(observation, self._columns)
@@ -50,9 +64,10 @@ class Script:
         if self._kind == _RANDOM:
             _any_legal(masks, draws, actions)
         else:
-            _choose(
-                self._kind, tables, self._columns, self._scales, self._fog, draws, actions, masks
-            )
+            if self._kind <= _SCATTERED:
+                check_rows(tables, self._siege)
+            known = self._columns, self._scales, self._siege, self._fog
+            _choose(self._kind, tables, *known, draws, actions, masks)
         return actions.reshape(np.shape(observation["action_mask"])[:-1])[()]
 
 
@@ -62,7 +77,9 @@ def _any_legal(masks: np.ndarray, draws: np.ndarray, actions: np.ndarray) -> Non
         legal = 0
         for action in range(masks.shape[1]):
             legal += masks[observer, action]
-        skip, passed, chosen = int(draws[observer] * legal), 0, 0
+        skip = int(draws[observer] * legal)
+        passed = 0
+        chosen = 0
         for action in range(masks.shape[1]):
             passed += masks[observer, action]
             chosen += passed <= skip
@@ -75,20 +92,25 @@ def _choose(
     tables: np.ndarray,
     columns: Columns,
     scales: _Scales,
+    siege: np.ndarray,
     fog: bool,
     draws: np.ndarray,
     actions: np.ndarray,
     masks: np.ndarray,
 ) -> None:
     for observer in range(len(tables)):
-        table, me, legal = tables[observer], 0, 0
+        table = tables[observer]
+        me = 0
+        legal = 0
         for row in range(len(table)):
             legal += masks[observer, row]
             me += row * masks[observer, row]
         if legal == 1:  # it can only hold, so `me` is its own row
             actions[observer] = me
         elif kind <= _SCATTERED:
-            actions[observer] = _play_role(kind, table, columns, scales, fog, draws[observer])
+            actions[observer] = _play_role(
+                kind, table, columns, scales, siege, fog, draws[observer]
+            )
         else:
             actions[observer] = _role_blind(kind, table, columns, scales)
 
@@ -100,7 +122,8 @@ def _unscaled(value: float, half: float) -> float:
 
 @part
 def _role_blind(kind: int, table: np.ndarray, columns: Columns, scales: _Scales) -> int:
-    best, lowest = 0, np.inf
+    best = 0
+    lowest = np.inf
     for row in range(len(table)):
         cost = table[row, columns.distance] + 0.0  # below 1, so it only breaks the others' ties
         if kind == _WEAKEST:
@@ -113,13 +136,20 @@ def _role_blind(kind: int, table: np.ndarray, columns: Columns, scales: _Scales)
         elif not table[row, columns.enemy]:
             continue
         if cost < lowest:
-            best, lowest = row, cost
+            best = row
+            lowest = cost
     return best
 
 
 @part
 def _play_role(
-    kind: int, table: np.ndarray, columns: Columns, scales: _Scales, fog: bool, draw: float
+    kind: int,
+    table: np.ndarray,
+    columns: Columns,
+    scales: _Scales,
+    siege: np.ndarray,
+    fog: bool,
+    draw: float,
 ) -> int:
     me = mobile = tower = objective = _NONE
     covered = _NONE  # a mobile enemy under a tower's protection
@@ -128,25 +158,29 @@ def _play_role(
     for row in range(len(table)):
         distance = table[row, columns.distance]
         if not table[row, columns.enemy]:
-            siege_lives |= table[row, columns.damage] >= scales.siege_damage
+            siege_lives |= siege[row] & (table[row, columns.alive] > 0)
             me = row if table[row, columns.self] else me
         elif table[row, columns.speed]:
             cost = _unscaled(distance, scales.distance)
             cost += _WOUND_TILES * table[row, columns.hit_points]
             if table[row, columns.towers_covering] and cost > _CORNERED_COST:
                 if cost < covered_cost:
-                    covered, covered_cost = row, cost
+                    covered = row
+                    covered_cost = cost
             elif cost < mobile_cost:
-                mobile, mobile_cost = row, cost
+                mobile = row
+                mobile_cost = cost
         elif table[row, columns.damage]:
             if distance < tower_distance:
-                tower, tower_distance = row, distance
+                tower = row
+                tower_distance = distance
         elif table[row, columns.objective] and distance < objective_distance:
-            objective, objective_distance = row, distance
+            objective = row
+            objective_distance = distance
     if mobile == _NONE and not siege_lives:
         mobile = covered
     building = tower if tower != _NONE else objective
-    if table[me, columns.damage] >= scales.siege_damage:
+    if siege[me]:
         return building if building != _NONE else mobile if mobile != _NONE else me
     if mobile != _NONE:
         return mobile if kind == _ROLES else _any_enemy(table, columns, kind == _SCATTERED, draw)

@@ -9,7 +9,8 @@ import typer
 from torch import nn
 
 import wargus_lite  # noqa: F401  registers the battle
-from agents.evaluation.battles import Outcomes, Policy, evaluate
+from agents.common import Policy
+from agents.evaluation import Evaluation, evaluate
 from wargus_lite_scripts.terminal import percent
 
 Seed = Annotated[int, typer.Option(min=0, max=2**31, help="Decides the weights and the dice.")]
@@ -42,7 +43,7 @@ def use_one_core() -> None:
     torch.distributions.Distribution.set_default_validate_args(False)
 
 
-def play_fresh(policy: Policy, seed: int) -> Outcomes:
+def play_fresh(policy: Policy, seed: int) -> Evaluation:
     """Episodes whose seeds were not met in training, with the rewards unclipped."""
     env = gymnasium.make_vec("wargus_lite/Battle-v0", 100, scenario="training")
     return evaluate(policy, env, TEST_EPISODES, seed)

@@ -18,8 +18,8 @@ from matplotlib.figure import Figure
 from stable_baselines3.common.callbacks import BaseCallback
 
 from agents import olpomdp
-from agents.evaluation.battles import Policy
-from agents.evaluation.curves import draw_curves, episodes_to_reach, trailing_mean
+from agents.common import Policy
+from agents.evaluation import draw_curves, episodes_to_reach, trailing_mean
 from wargus_lite_scripts.output import Out, digest, open_run
 from wargus_lite_scripts.terminal import print_table, progress_bar, run_command
 

@@ -15,8 +15,8 @@ from torchrl.modules import MaskedCategorical, ProbabilisticActor
 from torchrl.objectives.multiagent import MAPPOLoss
 from torchrl.objectives.utils import ValueEstimators
 
-from agents.evaluation.battles import Observation, Policy
-from agents.evaluation.seeds import derive
+from agents.common import Observation, Policy
+from agents.evaluation import derive
 from wargus_lite import battle_v0
 from wargus_lite_scripts.terminal import run_command
 

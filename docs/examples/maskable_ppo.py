@@ -13,8 +13,8 @@ from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import nn
 
-from agents.evaluation.battles import Policy
-from agents.evaluation.seeds import derive
+from agents.common import Policy
+from agents.evaluation import derive
 from wargus_lite.battle_v0 import gym_env
 from wargus_lite_scripts.terminal import run_command
 

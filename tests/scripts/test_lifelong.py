@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from agents.roles.library import Library
+from agents.roles.library.library import Library
 from wargus_lite.battle_v0 import HELD_OUT_BATTLES, TRAINING_BATTLES
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from agents.evaluation import storage
+from agents.common import storage
 
 TRAIN = ["train", "training", "--seeds", "6", "--episodes", "260"]
 SMALL = {

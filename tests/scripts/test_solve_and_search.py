@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from wargus_lite.tabular.exact import clouds
+from wargus_lite.tabular.exact import beliefs
 from wargus_lite_scripts import search
 
 MODELS = Path(__file__).parents[1] / "wargus_lite/tabular/models"
@@ -80,7 +80,7 @@ def test_ctrl_c_saves_the_policy_but_never_in_place_of_a_finished_run(command, m
 
 
 def test_a_game_too_large_for_exact_figures_keeps_its_policy(command, monkeypatch):
-    monkeypatch.setattr(clouds, "MAX_BRANCHES", 10)
+    monkeypatch.setattr(beliefs, "MAX_BRANCHES", 10)
     status, _, messages = command("search", "tiger", "--prune", 0.15, "--out", "out")
     assert (status, summary()["certified"], summary()["value"]) == (0, True, None)
     assert "left out" in messages

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from agents.evaluation import storage
-from agents.roles.prior import RolePrior
-from agents.roles.team import load_team
+from agents.common import storage
+from agents.roles.prior.prior import RolePrior
+from agents.roles.units import load_team
 
 
 def summary(folder):

@@ -8,9 +8,8 @@ import numpy as np
 import pygame
 import pytest
 
-from agents.evaluation import storage
-from agents.scripted import Script
-from tests.wargus_lite.battle.watching.support import (
+from agents.common import storage
+from tests.wargus_lite.battle.support import (
     KNIGHT,
     SKIRMISH,
     Hands,
@@ -20,7 +19,6 @@ from tests.wargus_lite.battle.watching.support import (
 from wargus_lite.battle import windows
 from wargus_lite.battle.replay import load_replay
 from wargus_lite.battle.types import Event
-from wargus_lite_scripts import policies
 
 QUICK = "--policy", "roles", "--max-cycles", 3
 
@@ -75,31 +73,37 @@ def test_the_seed_decides_the_battle(command):
     assert a.recording.events.tolist() == b.recording.events.tolist() != c.recording.events.tolist()
 
 
-def test_a_policy_file_plays_its_own_map_and_tells_its_roles(command, monkeypatch):
-    class Learned(Script):
-        def __call__(self, observation):
-            self.calls = getattr(self, "calls", 0) + 1
-            return super().__call__(observation)
-
-        def roles(self, observation):
-            return [f"role {self.calls}"] * len(observation["action_mask"])
-
-        def probabilities(self, observation):
-            return observation["action_mask"] / observation["action_mask"].sum(1, keepdims=True)
-
-    storage.save(Path("private/mine.npz"), "policy", 1, {})
-    monkeypatch.setattr(
-        policies, "load_policy", lambda _, metadata, seed: Learned("roles", metadata)
-    )
-    monkeypatch.setattr(policies, "stored_scenario", lambda _: "transfer1")
-    assert command("watch", "private/mine.npz", "--max-cycles", 2, "--save", "a")[0] == 0
+def test_a_saved_team_plays_its_own_map_and_the_replay_keeps_its_folder_private(command):
+    command("train", "transfer1", "--episodes", 1, "--workers", 1, "--out", "private")
+    path = "private/policies/seed-0.npz"
+    assert command("watch", path, "--max-cycles", 2, "--save", "a")[0] == 0
     replay = load_replay("a")
-    assert (replay.recording.scenario.name, replay.about) == (
-        "transfer1",
-        "policy mine.npz, seed 0",
-    )
-    assert replay.labels[:, 0].tolist() == ["role 1", "role 2"]
+    assert replay.recording.scenario.name == "transfer1"
+    assert replay.about == "policy seed-0.npz, seed 0"
     assert np.allclose(replay.probabilities.sum(axis=2), 1, atol=0.01)
+
+
+@pytest.mark.parametrize("how", [("teller:act",), ("training", "--policy", "teller:act")])
+def test_a_users_own_policy_is_watched_with_its_roles(command, how):
+    Path("teller.py").write_text(
+        """
+class Teller:
+    def reset(self):
+        self.calls = 0
+
+    def __call__(self, observation):
+        self.calls += 1
+        return observation["observation"][..., 17].argmax(axis=-1)
+
+    def roles(self, observation):
+        return [f"role {self.calls}"] * len(observation["action_mask"])
+
+act = Teller()
+"""
+    )
+    options = "--opponent", "teller:act", "--max-cycles", 2, "--save", "a"
+    assert command("watch", *how, *options)[0] == 0
+    assert load_replay("a").labels[:, 0].tolist() == ["role 1", "role 2"]
 
 
 @pytest.mark.parametrize(

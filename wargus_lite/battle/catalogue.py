@@ -4,12 +4,15 @@ from functools import cache
 from os import PathLike
 from pathlib import Path
 
-from wargus_lite.battle import generated, schema
-from wargus_lite.battle.scenario import Scenario
-from wargus_lite.battle.scenario_file import DATA, read_scenario
+from wargus_lite.battle.scenarios import schema
+from wargus_lite.battle.scenarios.reader import DATA, parse_scenario, read_scenario
+from wargus_lite.battle.scenarios.scenario import Scenario
+from wargus_lite.common.arguments import whole_number
 
 PAPER_MAPS = ("training", "transfer1", "transfer1-two-knights", "transfer2")
 MAPS = (*PAPER_MAPS, "mirror")
+TRAINING_BATTLES = range(1_000_000)
+HELD_OUT_BATTLES = range(1_000_000, 1_000_100)
 Source = str | PathLike[str] | Scenario
 
 
@@ -17,22 +20,31 @@ def is_generated(source: Source) -> bool:
     return isinstance(source, str) and source.partition(":")[0] == "generated"
 
 
+def check_number(number: object) -> int:
+    return whole_number("a generated battle's seed", number, 0, 2**31 - 1)
+
+
 def battle_number(source: Source) -> int | None:
     """The SEED of `generated:SEED`."""
     if not is_generated(source) or source == "generated":
         return None
     seed = str(source).partition(":")[2].strip()
-    return generated.check_number(int(seed) if seed.isdecimal() else seed)
+    return check_number(int(seed) if seed.isdecimal() else seed)
 
 
 def load_scenario(source: Source) -> Scenario:
-    """A stock map, `generated:SEED` or a TOML file. `generated` gives its first battle."""
+    """The battle that a map's name, `generated:SEED` or a TOML file's path stands for.
+
+    `generated` gives its first battle. A mistake raises ValueError with its place and cause.
+    """
     if isinstance(source, Scenario):
         return source
     if not isinstance(source, str | PathLike):
         raise ValueError(f"scenario must be a name or a path, not {source!r}")
     if is_generated(source):
-        return generated.generated_scenario(battle_number(source) or 0)
+        from wargus_lite.battle.scenarios.generator import generated_scenario  # loads Numba
+
+        return generated_scenario(battle_number(source) or 0)
     if source in MAPS:
         return _stock_map(str(source))
     if Path(source).is_file():
@@ -44,6 +56,6 @@ def load_scenario(source: Source) -> Scenario:
 
 @cache
 def _stock_map(name: str) -> Scenario:
-    scenario = read_scenario(DATA / f"{name}.toml")
+    scenario = parse_scenario((DATA / f"{name}.toml").read_text("utf-8"), name, trusted=True)
     scenario.ground.flags.writeable = scenario.units.flags.writeable = False
     return scenario

@@ -42,7 +42,8 @@ def to_array(surface: "pygame.Surface") -> np.ndarray:
 
 def agent_lines(game: Game, scene: Scene) -> list[str]:
     """For each agent: what it did, observed and earned."""
-    names, lines = game.model.names, []
+    names = game.model.names
+    lines = []
     for place, agent in enumerate(names.agents):
         seen = game.observation_names(slice(place, place + 1))[scene.observations[place]]
         if scene.actions is None:

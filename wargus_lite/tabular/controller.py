@@ -13,7 +13,9 @@ MAX_NODES = 1_000_000
 
 @dataclass(frozen=True, eq=False)
 class Controller:
-    """Draws a first node, acts by its node, and moves to another on each observation.
+    """A policy with finite memory, such as an opponent follows. See `from_rule` and `mixture`.
+
+    Draws a first node, acts by its node, and moves to another on each observation.
 
     The blank observation at a reset leaves the node as it is.
     """
@@ -57,7 +59,9 @@ class Controller:
         observations: int,
     ) -> Self:
         """Tabulate a rule from its first memory. `act` gives an action or the chance of each."""
-        memories, nodes, successor = [memory], {memory: 0}, []
+        memories = [memory]
+        nodes = {memory: 0}
+        successor = []
         for current in memories:
             following = [update(current, observation) for observation in range(observations)]
             for new in following:
@@ -67,7 +71,8 @@ class Controller:
             successor.append([nodes[new] for new in following])
             if len(memories) > MAX_NODES:
                 raise ValueError(f"the rule has more than {MAX_NODES:,} memories")
-        certain, choices = np.eye(actions), map(np.asarray, map(act, memories))
+        certain = np.eye(actions)
+        choices = map(np.asarray, map(act, memories))
         chances = [choice if choice.ndim else certain[choice] for choice in choices]
         return cls(np.eye(1, len(nodes))[0], np.array(chances, float), np.array(successor))
 

@@ -11,7 +11,7 @@ from wargus_lite.tabular.model import Model, check_size
 
 
 def reward_range(model: Model) -> tuple[float, float]:
-    """Of one step of the first agent, with 0 for the steps after an early end."""
+    """The first agent's lowest and highest reward in one step, counting 0 after an early end."""
     rewards = np.append(model.steps.rewards[:, 0], [0.0] * bool(model.terminal.any()))
     return float(rewards.min()), float(rewards.max())
 
@@ -24,7 +24,8 @@ def opponent_models(
     It learns nothing of the states or of how they change, only the candidates, what the others can
     observe along with it, how its observations depend on their action, and its reward ranges.
     """
-    model, together = game.model, Controller.mixture(candidates)
+    model = game.model
+    together = Controller.mixture(candidates)
     ours, theirs = (joint_observations(model, s) for s in (slice(seated), slice(seated, None)))
     shape = math.prod(model.observation_counts[:seated]), together.successor.shape[1]
     check_size(max(shape[0] * shape[1], shape[0] * model.joint_actions))
@@ -59,9 +60,11 @@ def _ranges_by_step(
     model: Model, horizon: int, their_actions: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Given the others' action, over every state that any play can reach by each step."""
-    steps, (state, joint) = model.steps, np.divmod(model.step_rows(), model.joint_actions)
+    steps = model.steps
+    (state, joint) = np.divmod(model.step_rows(), model.joint_actions)
     lowest, highest = (np.full((horizon, their_actions), edge) for edge in (np.inf, -np.inf))
-    reached, may_be_over = np.unique(model.start.state), False
+    reached = np.unique(model.start.state)
+    may_be_over = False
     for step in range(horizon):
         if may_be_over := may_be_over or bool(model.terminal[reached].any()):
             lowest[step] = highest[step] = 0

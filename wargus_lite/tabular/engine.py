@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wargus_lite.compiled import kernel, pasted_rule
-from wargus_lite.generator import seed_word, uniform
+from wargus_lite.common.jit import kernel, pasted_rule
+from wargus_lite.common.rng import seed_word, uniform
 from wargus_lite.tabular.game import Game, Scene, Seat, joint_observations
 
 # The opponent draws from its own stream, so the game's draws are the same in every view.
@@ -61,7 +61,8 @@ class Engine:
     """`step` restarts the rows whose episode is over. It trusts its actions to be in range."""
 
     def __init__(self, game: Game, seat: Seat, size: int) -> None:
-        model, others = game.model, seat.others
+        model = game.model
+        others = seat.others
         nodes, others_actions = others.actions.shape
         self.game = game
         self._outcomes = _lotteries(model.first, model.outcomes.probability)
@@ -112,8 +113,11 @@ class Engine:
         return self._rules.state[self.rows.outcome]
 
     def scene(self, row: int) -> Scene:
-        model, rows = self.game.model, self.rows
-        outcomes, latest, step = model.outcomes, rows.outcome[row], int(rows.step[row])
+        model = self.game.model
+        rows = self.rows
+        outcomes = model.outcomes
+        latest = rows.outcome[row]
+        step = int(rows.step[row])
         state = int(outcomes.state[latest])
         previous, joint = divmod(int(rows.origin[row]), model.joint_actions)
         return Scene(
@@ -128,7 +132,8 @@ class Engine:
 
 
 def _lotteries(first: np.ndarray, probability: np.ndarray) -> Lotteries:
-    keep, alias = probability.copy(), np.arange(len(probability))
+    keep = probability.copy()
+    alias = np.arange(len(probability))
     _balance(first, keep, alias, np.empty(np.diff(first).max(), np.int64))
     winner = np.column_stack([np.arange(len(alias)), alias])
     return Lotteries(first.astype(Index), keep, winner.astype(Index))
@@ -139,7 +144,8 @@ def _balance(first: np.ndarray, keep: np.ndarray, alias: np.ndarray, stack: np.n
     """Vose's method. Light entries pile up from the bottom of `stack`, heavy ones from its top."""
     for lottery in range(len(first) - 1):
         size = first[lottery + 1] - first[lottery]
-        light, heavy = 0, size
+        light = 0
+        heavy = size
         for entry in range(first[lottery], first[lottery + 1]):
             keep[entry] *= size
             if keep[entry] < 1:
@@ -149,7 +155,8 @@ def _balance(first: np.ndarray, keep: np.ndarray, alias: np.ndarray, stack: np.n
                 heavy -= 1
                 stack[heavy] = entry
         while light > 0 and heavy < size:
-            taker, giver = stack[light - 1], stack[heavy]
+            taker = stack[light - 1]
+            giver = stack[heavy]
             alias[taker] = giver
             keep[giver] -= 1 - keep[taker]
             if keep[giver] < 1:

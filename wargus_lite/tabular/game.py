@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wargus_lite.api.arguments import one_of, whole_number
+from wargus_lite.common.arguments import one_of, whole_number
 from wargus_lite.tabular.controller import Controller
 from wargus_lite.tabular.model import BLANK, Model
 
@@ -37,7 +37,10 @@ class Seat(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Game:
-    """The drawing functions are pickled with an environment, so they are not lambdas."""
+    """A `Model` with a horizon, named opponents and a way to draw it: all that a view needs.
+
+    The drawing functions are pickled with an environment, so they are not lambdas.
+    """
 
     name: str
     model: Model

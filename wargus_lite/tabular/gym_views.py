@@ -9,15 +9,17 @@ from gymnasium.spaces import Discrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from wargus_lite.api.arguments import action_array, agent_action, rows_to_reset, whole_number
+from wargus_lite.common.arguments import action_array, agent_action, rows_to_reset, whole_number
 from wargus_lite.tabular.engine import Engine
 from wargus_lite.tabular.game import Game, Opponent, Scene, Seat, joint_names
-from wargus_lite.tabular.screen import Screen
+from wargus_lite.tabular.renderer import Renderer
 
 MAX_ENVS = 10_000_000
 
 
 class FiniteEnv(gymnasium.Env):
+    """A `Game` as a Gymnasium environment: its first agent against `opponent`, or a whole team."""
+
     def __init__(
         self, game: Game, opponent: Opponent = None, render_mode: str | None = None
     ) -> None:
@@ -29,7 +31,7 @@ class FiniteEnv(gymnasium.Env):
         self.action_space = Discrete(self._actions)
         self.observation_space = Discrete(len(self.metadata["observation_names"]))
         self._player = _player(game, seat)
-        self._screen = Screen(game, render_mode)
+        self._renderer = Renderer(game, render_mode)
         self._engine = Engine(game, seat, 1)
 
     def reset(
@@ -38,7 +40,7 @@ class FiniteEnv(gymnasium.Env):
         self._engine.seed({0: seed})
         super().reset(seed=None if seed is None else int(seed))
         observations = self._engine.reset(np.ones(1, bool))
-        self._screen.follow(self._engine)
+        self._renderer.follow(self._engine)
         return observations[0], self._info()
 
     def step(self, action: Any) -> tuple[np.int64, float, bool, bool, dict[str, Any]]:
@@ -46,7 +48,7 @@ class FiniteEnv(gymnasium.Env):
             raise RuntimeError("no episode is running: call reset() first")
         actions = np.array([agent_action(self._player, action, self._actions)])
         observations, rewards, terminated, truncated = self._engine.step(actions)
-        self._screen.follow(self._engine)
+        self._renderer.follow(self._engine)
         return observations[0], rewards.item(), terminated.item(), truncated.item(), self._info()
 
     def scene(self) -> Scene:
@@ -54,17 +56,17 @@ class FiniteEnv(gymnasium.Env):
         return self._engine.scene(0)
 
     def render(self) -> Any:
-        return self._screen.render(self._engine)
+        return self._renderer.render(self._engine)
 
     def close(self) -> None:
-        self._screen.close()
+        self._renderer.close()
 
     def _info(self) -> dict[str, Any]:
         return self.game.info(self._engine.states()[0])
 
 
 class FiniteVectorEnv(VectorEnv):
-    """Plays what `SyncVectorEnv` would, in one compiled loop."""
+    """Many episodes of a `Game` as a Gymnasium vector environment, in one compiled loop."""
 
     def __init__(
         self, game: Game, num_envs: int, opponent: Opponent = None, render_mode: str | None = None
@@ -80,7 +82,7 @@ class FiniteVectorEnv(VectorEnv):
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self._players = [_player(game, seat)]
-        self._screen = Screen(game, render_mode)
+        self._renderer = Renderer(game, render_mode)
         self._engine = Engine(game, seat, self.num_envs)
         self._every_row = np.ones(self.num_envs, bool)
         self._started = False
@@ -99,7 +101,7 @@ class FiniteVectorEnv(VectorEnv):
             chosen[list(seeds)] = True
         observations = self._engine.reset(chosen)
         self._started = True
-        self._screen.follow(self._engine)
+        self._renderer.follow(self._engine)
         infos = self._infos(chosen)
         for values in infos.values():
             values[~chosen] = 0
@@ -112,16 +114,16 @@ class FiniteVectorEnv(VectorEnv):
             raise RuntimeError("no episode is running: call reset() first")
         checked = action_array(actions, (self.num_envs,), self._players, self._actions)
         result = self._engine.step(checked)
-        self._screen.follow(self._engine)
+        self._renderer.follow(self._engine)
         return *result, self._infos(self._every_row)
 
     def render(self) -> Any:
         if self.render_mode in (None, "human"):
-            return self._screen.render(self._engine)
-        return tuple(self._screen.render(self._engine, row) for row in range(self.num_envs))
+            return self._renderer.render(self._engine)
+        return tuple(self._renderer.render(self._engine, row) for row in range(self.num_envs))
 
     def close_extras(self, **_: Any) -> None:
-        self._screen.close()
+        self._renderer.close()
 
     def _infos(self, present: np.ndarray) -> dict[str, np.ndarray]:
         infos = {}

@@ -13,6 +13,8 @@ BLANK = "start"  # the name of the observation at reset, before anything is hear
 
 
 class Names(NamedTuple):
+    """The names of a game's agents and states, and of each agent's actions and observations."""
+
     agents: Sequence[str]
     states: Sequence[str]
     actions: Sequence[Sequence[str]]  # by agent
@@ -42,7 +44,9 @@ class Outcomes(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """Row `state * joint_actions + action` owns the outcomes `first[row]` to `first[row + 1]`.
+    """A finite game as a sparse table of outcomes. `from_rules` and `read_model` make one.
+
+    Row `state * joint_actions + action` owns the outcomes `first[row]` to `first[row + 1]`.
 
     One more row, the last, holds the outcomes of a reset. Joint actions and joint observations
     count the last agent's fastest. A terminal state ends the episode and has no outcomes.
@@ -99,12 +103,16 @@ def from_rules(
     step: Callable[[int, tuple[int, ...]], Iterable[Outcome]],
     terminal: Iterable[int] = (),
 ) -> Model:
-    """Tabulate `step(state, actions)`, which is never asked about a terminal state."""
+    """Make a `Model` from a function that yields the `Outcome`s of a state and joint action.
+
+    Tabulate `step(state, actions)`, which is never asked about a terminal state.
+    """
     ends = np.zeros(len(names.states), bool)
     ends[list(terminal)] = True
     joint_actions = list(itertools.product(*(range(len(own)) for own in names.actions)))
     check_size(len(ends) * len(joint_actions))
-    rows, outcomes = [], []
+    rows = []
+    outcomes = []
     for state in np.flatnonzero(~ends).tolist():
         for row, actions in enumerate(joint_actions, state * len(joint_actions)):
             for outcome in step(state, actions):
@@ -117,7 +125,8 @@ def from_rules(
 
 
 def as_columns(names: Names, outcomes: Iterable[Outcome]) -> Outcomes:
-    blank, unpaid = [len(own) for own in names.observations], [0.0] * len(names.agents)
+    blank = [len(own) for own in names.observations]
+    unpaid = [0.0] * len(names.agents)
     probability, state, observations, rewards = zip(*outcomes, strict=True)
     return Outcomes(
         np.array(probability, np.float64),
@@ -167,7 +176,8 @@ def _check_sums(model: Model, sums: np.ndarray) -> None:
 
 def _check_values(model: Model) -> None:
     # Compiled code indexes with these unchecked.
-    outcomes, counts = model.outcomes, np.array(model.observation_counts)
+    outcomes = model.outcomes
+    counts = np.array(model.observation_counts)
     if not outcomes.observations.shape[1:] == outcomes.rewards.shape[1:] == counts.shape:
         raise ValueError("an outcome needs one observation and one reward for each agent")
     if outcomes.state.min() < 0 or outcomes.state.max() >= model.states:

@@ -7,15 +7,18 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete
 from pettingzoo import ParallelEnv
 
-from wargus_lite.api.arguments import agent_action
+from wargus_lite.common.arguments import agent_action
 from wargus_lite.tabular.controller import Controller
 from wargus_lite.tabular.engine import Engine
 from wargus_lite.tabular.game import Game, Seat
-from wargus_lite.tabular.screen import Screen
+from wargus_lite.tabular.renderer import Renderer
 
 
 class FiniteParallelEnv(ParallelEnv):
-    """All agents act until the episode ends. `state()` is the state's index and the step."""
+    """A `Game` as a PettingZoo parallel environment.
+
+    All agents act until the episode ends. `state()` is the state's index and the step.
+    """
 
     def __init__(self, game: Game, render_mode: str | None = None) -> None:
         names = game.model.names
@@ -36,7 +39,7 @@ class FiniteParallelEnv(ParallelEnv):
         self.observation_spaces = {agent: Discrete(len(own)) for agent, own in observations.items()}
         self.state_space = Box(0, np.array([game.model.states - 1, game.horizon]), dtype=np.int64)
         self._action_counts = game.model.action_counts
-        self._screen = Screen(game, render_mode)
+        self._renderer = Renderer(game, render_mode)
         self._engine = Engine(game, Seat(len(names.agents), Controller.blind([1], 1)), 1)
 
     def observation_space(self, agent: str) -> Any:
@@ -51,7 +54,7 @@ class FiniteParallelEnv(ParallelEnv):
         self._engine.seed({0: seed})
         self._engine.reset(np.ones(1, bool))
         self.agents = self.possible_agents.copy()
-        self._screen.follow(self._engine)
+        self._renderer.follow(self._engine)
         observations, _, infos = self._latest()
         return observations, infos
 
@@ -63,7 +66,7 @@ class FiniteParallelEnv(ParallelEnv):
         truncations = dict.fromkeys(self.agents, bool(truncated[0]))
         if terminated[0] or truncated[0]:
             self.agents = []
-        self._screen.follow(self._engine)
+        self._renderer.follow(self._engine)
         observations, rewards, infos = self._latest()
         return observations, rewards, terminations, truncations, infos
 
@@ -71,10 +74,10 @@ class FiniteParallelEnv(ParallelEnv):
         return np.concatenate([self._engine.states(), self._engine.rows.step], dtype=np.int64)
 
     def render(self) -> np.ndarray | str | None:
-        return self._screen.render(self._engine)
+        return self._renderer.render(self._engine)
 
     def close(self) -> None:
-        self._screen.close()
+        self._renderer.close()
 
     def _joint(self, actions: Mapping[str, Any]) -> int:
         if not isinstance(actions, Mapping):
@@ -88,7 +91,8 @@ class FiniteParallelEnv(ParallelEnv):
         return joint
 
     def _latest(self) -> tuple[dict, dict, dict]:
-        outcomes, agents = self.game.model.outcomes, self.possible_agents
+        outcomes = self.game.model.outcomes
+        agents = self.possible_agents
         latest = self._engine.rows.outcome[0]
         return (
             dict(zip(agents, outcomes.observations[latest], strict=True)),

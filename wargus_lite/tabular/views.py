@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from wargus_lite.api.aec import TurnByTurn
+from wargus_lite.common.aec import TurnByTurn
 from wargus_lite.tabular.game import Game, Opponent
 from wargus_lite.tabular.gym_views import FiniteEnv, FiniteVectorEnv
 from wargus_lite.tabular.parallel_view import FiniteParallelEnv
@@ -16,14 +16,17 @@ class Views:
         self._game = game
 
     def parallel_env(self, render_mode: str | None = None, **settings: Any) -> FiniteParallelEnv:
+        """The game as a PettingZoo parallel environment."""
         return FiniteParallelEnv(self._game(**settings), render_mode)
 
     def env(self, **settings: Any) -> TurnByTurn:
+        """The game as a PettingZoo AEC environment."""
         return TurnByTurn(self.parallel_env(**settings))
 
     def gym_env(
         self, opponent: Opponent = None, render_mode: str | None = None, **settings: Any
     ) -> FiniteEnv:
+        """The game as a Gymnasium environment."""
         return FiniteEnv(self._game(**settings), opponent, render_mode)
 
     def vector_env(
@@ -33,4 +36,5 @@ class Views:
         render_mode: str | None = None,
         **settings: Any,
     ) -> FiniteVectorEnv:
+        """The game as a Gymnasium vector environment."""
         return FiniteVectorEnv(self._game(**settings), num_envs, opponent, render_mode)

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from agents.behavioral.agent import BehavioralAgent
+from agents.behavioral.files.steps import prepare
+from agents.behavioral.fitting.objectives import objective_for
 from agents.behavioral.models import MODELS, Parameters
-from agents.behavioral.objectives import objective_for
-from agents.behavioral.steps import prepare
 from agents.behavioral.trials import simulate
 from wargus_lite import uav_mission_v0
 

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from agents.behavioral.files.steps import prepare
+from agents.behavioral.fitting.objectives import objective_for
 from agents.behavioral.models import Parameters
-from agents.behavioral.objectives import objective_for
 from agents.behavioral.rule import NO_STATE, judgment, learn, prelec
-from agents.behavioral.steps import prepare
 
 # Four sectors in a line. The second is updated.
 LINE = np.array([[NO_STATE, 1], [0, 2], [1, 3], [2, NO_STATE]])

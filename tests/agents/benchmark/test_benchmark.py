@@ -9,9 +9,11 @@ import gymnasium
 import pytest
 
 from agents.benchmark import plan, probes, report
-from wargus_lite.battle.scenario_file import parse_scenario
+from wargus_lite.battle.scenarios.reader import parse_scenario
+from wargus_lite_scripts.benchmark import open_field
 
 ENV_ID = "wargus_lite:wargus_lite/Battle-v0"
+MAP = "transfer2"
 OURS = {"rate": 200_000.0, "with_policy": 150_000.0}
 RESULTS = {
     "start": {"cold": 10.0, "warm": 1.0, "announced": True},
@@ -31,24 +33,24 @@ def test_resets_are_not_counted_as_steps():
 
 
 def test_only_living_agents_are_counted():
-    counts = [count for count, _ in islice(probes._parallel_steps(ENV_ID, "mill", 0), 150)]
+    counts = [count for count, _ in islice(probes._parallel_steps(ENV_ID, MAP, "mill", 0), 150)]
     assert counts[0] == max(counts) == 15
     assert min(counts) < 5
     assert 15 in counts[counts.index(min(counts)) :]  # it went on into another episode
 
 
 def test_the_probes_run(tmp_path):
-    (field := tmp_path / "field.toml").write_text(plan.open_field(24, 40, 25))
+    (field := tmp_path / "field.toml").write_text(open_field(24, 40, 25))
     scale = probes.scale(ENV_ID, str(field), 4, 0.001, 0)
     assert scale["memory"] > scale["observations"] == 4 * 16 * 24 * 19 * 4
-    assert probes.threads(ENV_ID, 4, 20, 0)["identical"]
-    assert probes.olpomdp(ENV_ID, 0.001, 0)["rate"] > 0
+    assert probes.threads(ENV_ID, MAP, 4, 20, 0)["identical"]
+    assert probes.olpomdp(ENV_ID, MAP, 0.001, 0)["rate"] > 0
 
 
 def test_each_scale_is_ten_times_the_base_in_one_way():
     sizes = {}
     for name, (*size, batch) in plan.SCALES.items():
-        scenario = parse_scenario(plan.open_field(*size))
+        scenario = parse_scenario(open_field(*size))
         sizes[name] = len(scenario.units), scenario.ground.size, batch
     units, area, batch = sizes["base"]
     assert sizes["units"] == (10 * units, area, batch)
@@ -60,7 +62,7 @@ def test_ratios_are_to_the_peers_best_batch():
     smax = {"with_policy": 5_000.0, "start": 20.0, "version": "jaxmarl"}
     peers = {"smax-16": smax | {"rate": 10_000.0}, "smax-64": smax | {"rate": 8_000.0}}
     peers["magent2"] = {"rate": 80_000.0, "version": "magent2"}
-    text = report.tables(RESULTS | peers)[0].markdown()
+    text = report.tables(RESULTS | peers, MAP)[0].markdown()
     assert (
         "role script, batch 64: steps a second | 250,000 | 10,000 (SMAX, batch 16) | 25.0 ×" in text
     )
@@ -71,10 +73,10 @@ def test_ratios_are_to_the_peers_best_batch():
 def test_missing_peers_are_reported_and_not_fatal(tmp_path):
     (bare := tmp_path / "python").write_text(f'#!/bin/sh\nexec "{sys.executable}" -S -E "$@"\n')
     bare.chmod(0o755)
-    jobs = plan.Plan(ENV_ID, 0.01, 0, [4], str(bare)).jobs(tmp_path)
+    jobs = plan.Plan(ENV_ID, MAP, 0.01, 0, [4], str(bare)).jobs(tmp_path, open_field)
     results = RESULTS | {name: jobs[name]() for name in ("smax-4", "magent2")}
     assert "Not measured: jax is not installed" in report.notes(results)[0]
-    assert report.tables(results)[0].rows[0][2] == "not measured"
+    assert report.tables(results, MAP)[0].rows[0][2] == "not measured"
 
 
 def test_an_absent_interpreter_is_refused(command):

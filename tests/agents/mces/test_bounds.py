@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 
 from agents.mces import OpponentModels, bounds, pruning
-from agents.mces.hoeffding import HoeffdingJudge, OpponentAwareJudge
-from agents.mces.racing import BettingJudge
+from agents.mces.hoeffding import HoeffdingTest, OpponentAwareTest
+from agents.mces.racing import BettingTest
 from agents.mces.sampler import Leads
 from agents.mces.sequences import Sequences
 
@@ -28,13 +28,13 @@ def wrongly_trusting_judge(epsilon=EPSILON):
         lowest=np.zeros((1, 2)),
         highest=np.array([[1 / 3, 1]]),
     )
-    return OpponentAwareJudge(TREE, 1, epsilon, DELTA, models)
+    return OpponentAwareTest(TREE, 1, epsilon, DELTA, models)
 
 
 JUDGES = {
-    "hoeffding": lambda: HoeffdingJudge(TREE, 1, EPSILON, DELTA),
+    "hoeffding": lambda: HoeffdingTest(TREE, 1, EPSILON, DELTA),
     "opponent-aware": wrongly_trusting_judge,
-    "betting": lambda: BettingJudge(TREE, 1, EPSILON, DELTA),
+    "betting": lambda: BettingTest(TREE, 1, EPSILON, DELTA),
 }
 
 
@@ -90,7 +90,7 @@ def test_the_coverage_test_catches_a_margin_three_times_too_small(monkeypatch):
 
 
 def test_the_coverage_test_catches_ignoring_wrong_predictions(monkeypatch):
-    monkeypatch.setattr(OpponentAwareJudge, "_cost_of_misses", lambda *_: 0.0)
+    monkeypatch.setattr(OpponentAwareTest, "_cost_of_misses", lambda *_: 0.0)
     assert race(wrongly_trusting_judge(), widest(0))[0] > 2 * RISK
 
 
@@ -101,7 +101,7 @@ def test_a_right_prediction_decides_long_before_the_sure_bound():
     )
     for judge, decides in (
         (wrongly_trusting_judge(0.02), True),
-        (HoeffdingJudge(TREE, 1, 0.02, DELTA), False),
+        (HoeffdingTest(TREE, 1, 0.02, DELTA), False),
     ):
         judge.begin(first, first)
         judge.record(ties)

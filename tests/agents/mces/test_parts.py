@@ -11,7 +11,7 @@ from agents.mces.sampler import Lineup, Sampler
 from agents.mces.sequences import Sequences
 from wargus_lite import tiger_v0, uav_pursuit_v0
 from wargus_lite.tabular.disclosure import opponent_models
-from wargus_lite.tabular.exact.solo import solo_model
+from wargus_lite.tabular.exact.single_agent import single_agent_model
 from wargus_lite.tabular.exact.values import action_values
 
 TIGER = Sequences(6, 3, 3, blank_start=True)
@@ -38,7 +38,7 @@ def test_tiger_has_86_neighbours_and_a_longest_horizon():
 @pytest.mark.parametrize("from_depth", range(3))
 def test_leads_and_visits_are_unbiased_although_episodes_end_early(from_depth):
     game, policy = uav_pursuit_v0.game(), np.random.default_rng(1).integers(4, size=157)
-    reach, values = action_values(solo_model(game.model, game.seat("mixed")), policy, 3)
+    reach, values = action_values(single_agent_model(game.model, game.seat("mixed")), policy, 3)
     sampler = Sampler(
         lambda rows: uav_pursuit_v0.vector_env(rows, "mixed"), Problem(3, -1, 1), 0, 10**9
     )

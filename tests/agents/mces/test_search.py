@@ -10,7 +10,7 @@ from agents.mces import METHODS, Problem, Settings, bounds, search
 from wargus_lite import model_file_v0, tiger_v0, uav_pursuit_v0
 from wargus_lite.tabular.exact.audit import audit, pruning_regret
 from wargus_lite.tabular.exact.values import action_values, table_value
-from wargus_lite_scripts.finite_games import Match
+from wargus_lite_scripts.shared.finite_games import Match
 
 MODELS = Path(__file__).parents[2] / "wargus_lite/tabular/models"
 TIGER = Match(tiger_v0.game(), "listener")
@@ -20,12 +20,14 @@ TIGER_PROBLEM = Problem(3, -100, 10)
 
 
 def value(match, result):
-    return table_value(match.solo, result.policy, match.game.horizon)
+    return table_value(match.single_agent, result.policy, match.game.horizon)
 
 
 def held(match, result):
     horizon, kept = match.game.horizon, result.pruning.kept
-    return audit(match.solo, horizon, result.start, result.moves, kept, result.tolerance).held
+    return audit(
+        match.single_agent, horizon, result.start, result.moves, kept, result.tolerance
+    ).held
 
 
 def test_by_default_tiger_ends_near_the_best_response():
@@ -50,7 +52,8 @@ def test_the_papers_settings_rank_the_methods(match, epsilon, prune):
         assert held(match, result)
         assert np.array_equal(result.start, plain.start)
         assert (
-            pruning_regret(match.solo, 3, result.policy, result.pruning.kept) <= result.regret_bound
+            pruning_regret(match.single_agent, 3, result.policy, result.pruning.kept)
+            <= result.regret_bound
         )
     assert aware.samples_per_transform < 0.7 * plain.samples_per_transform
     assert aware.mean_k < 0.7 * plain.mean_k
@@ -76,7 +79,7 @@ def test_racing_from_random_policies_keeps_its_guarantee_through_many_moves():
             lambda rows: uav_pursuit_v0.vector_env(rows, "mixed"), Problem(3, -1, 1),
             Settings(epsilon=0.1, prune=0.1), seed=seed, start=rng.integers(4, size=157),
         )  # fmt: skip
-        reach = action_values(PURSUIT.solo, result.policy, 3).reach
+        reach = action_values(PURSUIT.single_agent, result.policy, 3).reach
         assert held(PURSUIT, result)
         assert reach[result.pruning.kept].all()
         moves += len(result.moves)
@@ -114,7 +117,7 @@ def test_mces_mp_finds_the_centralised_optimum_of_dec_tiger():
 def test_it_ends_without_pruning_although_sequences_cannot_occur():
     match = Match(uav_pursuit_v0.game(horizon=2), "high")
     result = match.search(Settings(prune=0), 0)
-    impossible = action_values(match.solo, result.policy, 2).reach == 0
+    impossible = action_values(match.single_agent, result.policy, 2).reach == 0
     assert result.certified
     assert np.array_equal(~result.pruning.kept, impossible)
     assert f"{impossible.sum()} never seen" in result.certificate()

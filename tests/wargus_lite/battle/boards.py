@@ -3,7 +3,7 @@
 import numpy as np
 
 from wargus_lite import battle_v0
-from wargus_lite.battle.scenario_file import parse_scenario
+from wargus_lite.battle.scenarios.reader import parse_scenario
 from wargus_lite.battle.types import Event
 
 # Small letters are the team's and capitals the enemy's; a building's letter is its top left.

@@ -10,10 +10,10 @@ import pytest
 from agents.scripted import SCRIPTS
 from tests.wargus_lite.battle.boards import Fight
 from wargus_lite import battle_v0
-from wargus_lite.battle import schema
 from wargus_lite.battle.catalogue import MAPS, load_scenario
-from wargus_lite.battle.options import REWARDS, Options
-from wargus_lite.battle.scenario_file import stock_types
+from wargus_lite.battle.engine.options import REWARDS, Options
+from wargus_lite.battle.scenarios import schema
+from wargus_lite.battle.scenarios.reader import stock_types
 from wargus_lite.battle.types import HEADING_NAMES
 
 DOCS = Path(__file__).parents[3] / "docs"

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.wargus_lite.contract.cases import CASES
-from wargus_lite.api.window import Window
+from wargus_lite.common.window import Window
 
 
 @pytest.fixture(params=CASES, ids=str)

@@ -42,7 +42,8 @@ def cannon_tower(pen: Pen, colour: Colour, pose: Pose) -> None:
     pen.oval(darker(colour, 0.2), 0, -8, 9.6, 4.2)
     for x, y in arc(0, -8, 11.4, 5.2, 0, 330)[::3]:
         pen.box(lighter(_BASALT, 0.4), x - 1.6, y - 2.6, x + 1.6, y + 0.8)
-    gun, recoil = pen.at(0, -12, pose.bearing, 0.7), 2.5 * (pose.stance is Stance.SPENT)
+    gun = pen.at(0, -12, pose.bearing, 0.7)
+    recoil = 2.5 * (pose.stance is Stance.SPENT)
     gun.line(darker(IRON, 0.45), 5.4, (-3 - recoil, 0), (2 - recoil, 0))
     gun.line(darker(IRON, 0.45), 4, (-recoil, 0), (12 - recoil, 0))
     gun.line(lighter(IRON), 0.9, (-3 - recoil, -0.6), (11 - recoil, -0.6), edge=False)

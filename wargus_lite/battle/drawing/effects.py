@@ -16,12 +16,14 @@ _BLAST_STAGES = 8
 
 def aim_line(surface: pygame.Surface, start: Point, end: Point, colour: Colour, tile: int) -> None:
     """Dots that lead to an arrowhead just short of the target."""
-    tip, way = pygame.Vector2(end), pygame.Vector2(end) - start
+    tip = pygame.Vector2(end)
+    way = pygame.Vector2(end) - start
     length = way.length()
     if length < 1.2 * tile:
         return
     way /= length
-    dot, gap = _dot(colour, tile), max(0.36 * tile, 5)
+    dot = _dot(colour, tile)
+    gap = max(0.36 * tile, 5)
     # Counted from the target, so that they stay still while the unit walks.
     for number in range(int((length - 1.3 * tile) / gap) + 1):
         dot.put(surface, *(tip - way * (0.95 * tile + number * gap)))
@@ -78,7 +80,8 @@ def spark(tile: int) -> Sprite:
 
 @lru_cache(maxsize=128)
 def fire(flicker: int, tile: int) -> Sprite:
-    pen, sway = Pen(tile, 22), (-1.2, 0.4, 1.4, -0.2)[flicker]
+    pen = Pen(tile, 22)
+    sway = (-1.2, 0.4, 1.4, -0.2)[flicker]
     for puff in range(2):
         rise = flicker + 4 * puff
         pen.oval(mix(_SMOKE, STEEL, rise / 14), rise / 2, -9 - rise * 1.2, 2 + rise / 6, edge=False)
@@ -136,7 +139,8 @@ def _missile(kind: str, degrees: int, tile: int) -> Sprite:
 
 @lru_cache(maxsize=256)
 def _blast(stage: int, tile: int) -> Sprite:
-    pen, share = Pen(tile, 30), (stage + 1) / _BLAST_STAGES
+    pen = Pen(tile, 30)
+    share = (stage + 1) / _BLAST_STAGES
     reach = 8 + 15 * math.sqrt(share)
     pen.line(_DUST, 2.6 - 2 * share, *arc(0, 0, reach, reach * 0.85, 0, 360), edge=False)
     for x, y in arc(0, -5 * share, reach / 2.4, reach / 3, 15, 345)[::4]:

@@ -10,8 +10,8 @@ from wargus_lite.battle.drawing.figures import Pose, Stance
 from wargus_lite.battle.drawing.ground import ground_picture
 from wargus_lite.battle.drawing.palette import SIDES, WHITE, Colour, lighter
 from wargus_lite.battle.drawing.sprites import HEIGHTS, unit_sprite
-from wargus_lite.battle.scenario import Scenario
-from wargus_lite.battle.timeline import Point, Timeline, UnitState, figures_by_row
+from wargus_lite.battle.replay.timeline import Point, Timeline, UnitState, figures_by_row
+from wargus_lite.battle.scenarios.scenario import Scenario
 from wargus_lite.battle.types import ENEMY, TEAM, Missile
 
 _FOLLOW_THROUGH = 8  # cycles for which a blow or a shot still shows
@@ -22,8 +22,11 @@ _FOG = 26, 12, 8, 120  # blue, green, red, opacity
 
 class Field:
     def __init__(self, scenario: Scenario, timeline: Timeline, tile: int) -> None:
-        self._timeline, self._tile, self._looks = timeline, tile, scenario.looks
-        self._ground, self._shape = ground_picture(scenario.ground, tile), scenario.ground.shape
+        self._timeline = timeline
+        self._tile = tile
+        self._looks = scenario.looks
+        self._ground = ground_picture(scenario.ground, tile)
+        self._shape = scenario.ground.shape
         self._figures = figures_by_row(scenario)
         posts = scenario.units[scenario.units["present"] != 0]
         team, enemy = (posts["post_x"][posts["side"] == side] for side in (TEAM, ENEMY))
@@ -84,7 +87,8 @@ class Field:
 
     def outline(self, unit: UnitState) -> pygame.FRect:
         """Roughly the pixels that a unit covers."""
-        (x, y), width = self.pixel(unit.middle), self._footprint(unit)
+        (x, y) = self.pixel(unit.middle)
+        width = self._footprint(unit)
         above = width * HEIGHTS[self._looks[unit.row]]
         return pygame.FRect(x - width / 2, y - above, width, above + width / 2)
 
@@ -101,11 +105,9 @@ class Field:
         return self.pixel((x, y))
 
     def _body(self, surface: pygame.Surface, unit: UnitState, colour: Colour, cycle: float) -> None:
-        figures, (x, y), width = (
-            self._figures[unit.row],
-            self.pixel(unit.middle),
-            self._footprint(unit),
-        )
+        figures = self._figures[unit.row]
+        (x, y) = self.pixel(unit.middle)
+        width = self._footprint(unit)
         if width < _SMALLEST_SPRITE:
             effects.marker(
                 surface, x, y, width, colour, unit.hit_points / figures["max_hit_points"]
@@ -124,7 +126,9 @@ class Field:
                 flames.put(surface, x + across * width, y + down * width)
 
     def _pose(self, unit: UnitState, cycle: float) -> Pose:
-        figures, stance, stride = self._figures[unit.row], Stance.READY, 0
+        figures = self._figures[unit.row]
+        stance = Stance.READY
+        stride = 0
         if unit.walk is not None and cycle <= unit.walk.value:
             stride = (1, 0, -1, 0)[int(cycle / 4 + unit.row) % 4]
         elif unit.swing is not None and cycle <= unit.swing.value:
@@ -139,10 +143,8 @@ class Field:
         return Pose(stance, stride, bearing)
 
     def _health(self, surface: pygame.Surface, unit: UnitState) -> None:
-        share, area = (
-            unit.hit_points / self._figures[unit.row]["max_hit_points"],
-            self.outline(unit),
-        )
+        share = unit.hit_points / self._figures[unit.row]["max_hit_points"]
+        area = self.outline(unit)
         if area.width >= _SMALLEST_SPRITE:
             width = round(area.width * 0.7)
             effects.health_bar(surface, area.centerx, max(area.top - 1, 4), width, share)
@@ -150,11 +152,9 @@ class Field:
     def _wound(self, surface: pygame.Surface, unit: UnitState, cycle: float) -> None:
         if unit.hurt is None:
             return
-        age, (x, y), figures = (
-            cycle - unit.hurt.cycle,
-            self.pixel(unit.middle),
-            self._figures[unit.row],
-        )
+        age = cycle - unit.hurt.cycle
+        (x, y) = self.pixel(unit.middle)
+        figures = self._figures[unit.row]
         if not unit.hit_points and not figures["walk_cycles"] and age < 2 * effects.BLAST_CYCLES:
             effects.blast(age / 2, self._footprint(unit) // 2).put(surface, x, y)
         elif age < effects.SPARK_CYCLES:
@@ -162,7 +162,8 @@ class Field:
             effects.spark(self._tile).put(surface, x, y - 0.25 * self._tile)
 
     def _shot(self, surface: pygame.Surface, unit: UnitState, cycle: float) -> None:
-        launch, look = unit.launch, self._looks[unit.row]
+        launch = unit.launch
+        look = self._looks[unit.row]
         assert launch is not None
         splashes = self._figures[unit.row]["missile"] == Missile.BOLT
         end = self.pixel((launch.x + 0.5, launch.y + 0.5))
@@ -173,10 +174,8 @@ class Field:
         if not splashes and self._figures[launch.other]["walk_cycles"]:  # an arrow always hits
             end = self.pixel(self._timeline.middle(launch.other, cycle))
         x, y = self.pixel(self._timeline.middle(unit.row, launch.cycle))
-        start, share = (
-            (x, y - 0.3 * self._footprint(unit)),
-            (cycle - launch.cycle) / (launch.value - launch.cycle),
-        )
+        start = (x, y - 0.3 * self._footprint(unit))
+        share = (cycle - launch.cycle) / (launch.value - launch.cycle)
         kind = "arrow" if not splashes else "ball" if look == "cannon_tower" else "bolt"
         effects.missile(
             surface, kind, start, (end[0], end[1] - 0.2 * self._tile), share, self._tile
@@ -187,7 +186,10 @@ class Field:
         for unit in units.values():
             figures = self._figures[unit.row]
             if figures["side"] == TEAM and figures["attack_cycles"] and unit.hit_points:
-                sight, size, spans, gaps = figures["sight"], figures["size"], [], []
+                sight = figures["sight"]
+                size = figures["size"]
+                spans = []
+                gaps = []
                 for near, side in zip(unit.tile[::-1], self._shape, strict=True):
                     tiles = np.arange(max(near - sight, 0), min(near + size + sight, side))
                     spans.append(slice(tiles[0], tiles[-1] + 1))

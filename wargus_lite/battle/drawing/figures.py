@@ -128,7 +128,8 @@ def fallen(pen: Pen, colour: Colour, pose: Pose) -> None:
     """What any of them leaves behind."""
     pen.shadow(0, -1.4, 5.8, 2.6)
     pen.oval((112, 92, 62), 0, -1.6, 5, 2.2, edge=False)
-    cross, grey = pen.at(1.4, -2, 10), darker(STEEL, 0.25)
+    cross = pen.at(1.4, -2, 10)
+    grey = darker(STEEL, 0.25)
     cross.line(grey, 1.1, (-2.2, -5.4), (2.2, -5.4))
     cross.line(grey, 1.1, (0, 0), (0, -7.6))
     pen.at(-2.4, -2, -25).shape(darker(colour), (-2, -2), (2, -2), (2, 0.6), (0, 2.6), (-2, 0.6))

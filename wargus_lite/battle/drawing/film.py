@@ -12,8 +12,8 @@ import pygame
 from wargus_lite.battle.drawing.lettering import to_array, write
 from wargus_lite.battle.drawing.palette import GOLD, PANEL, Colour, tints_for
 from wargus_lite.battle.drawing.viewer import Labels, Tints, Viewer
-from wargus_lite.battle.recording import Recording
 from wargus_lite.battle.replay import Replay
+from wargus_lite.battle.replay.recording import Recording
 from wargus_lite.battle.types import CYCLES_PER_STEP
 
 FPS = 20
@@ -90,7 +90,9 @@ def side_by_side(
 def _captioned(
     frames: Mapping[str, np.ndarray], stacked: bool
 ) -> tuple[np.ndarray, list[pygame.Rect]]:
-    places, x, y = [], 0, _CAPTION_HEIGHT
+    places = []
+    x = 0
+    y = _CAPTION_HEIGHT
     for frame in frames.values():
         places.append(place := pygame.Rect((x, y), frame.shape[1::-1]))
         x, y = (0, place.bottom + _CAPTION_HEIGHT) if stacked else (place.right + _GAP, y)

@@ -41,7 +41,8 @@ def _soil(ground: np.ndarray, tile: int, random: np.random.Generator) -> np.ndar
         cells = [int(side * min(per_tile, tile / 2)) + 2 for side in ground.shape]
         return _stretched(random.random(cells, np.float32) - 0.5, shape)
 
-    ragged, grain = 0.2 * noise(1.5) + 0.1 * noise(5), noise(9)
+    ragged = 0.2 * noise(1.5) + 0.1 * noise(5)
+    grain = noise(9)
     road, forest, water, rock = (
         _stretched(ground == kind, shape) + ragged
         for kind in (Terrain.ROAD, Terrain.FOREST, Terrain.WATER, Terrain.ROCK)
@@ -74,7 +75,8 @@ def _stretched(values: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     for size in shape[::-1]:
         values, last = np.ascontiguousarray(values.T), values.shape[1] - 1
         place = np.clip((np.arange(size) + 0.5) * (last + 1) / size - 0.5, 0, last)
-        low, share = place.astype(int), (place % 1).astype(np.float32)[:, None]
+        low = place.astype(int)
+        share = (place % 1).astype(np.float32)[:, None]
         values = values[low] * (1 - share) + values[np.minimum(low + 1, last)] * share
     return values
 

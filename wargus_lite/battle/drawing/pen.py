@@ -36,7 +36,8 @@ class Pen:
 
     def at(self, x: float, y: float, degrees: float = 0, squash: float = 1) -> "Pen":
         """A pen on the same sheet, moved to (x, y), turned clockwise and then flattened."""
-        cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+        cos = math.cos(math.radians(degrees))
+        sin = math.sin(math.radians(degrees))
         pen = copy(self)
         pen._origin = complex(*self._pixel((x, y)))
         pen._across = self._across * cos + self._down * sin * squash

@@ -11,8 +11,8 @@ from pathlib import Path
 import imageio_ffmpeg
 import numpy as np
 
-from wargus_lite.api.files import check_new, new_file
 from wargus_lite.battle.drawing.film import FPS
+from wargus_lite.common.files import check_new, new_file
 
 # H.264 needs even sides, and most players need yuv420p.
 _MP4 = "-vf pad=ceil(iw/2)*2:ceil(ih/2)*2 -c:v libx264 -preset veryfast -crf 20 -pix_fmt yuv420p"
@@ -48,7 +48,8 @@ def write_video(
             )
             return
         # One palette for all frames lets each store only what changed. It takes two passes.
-        film, palette = Path(folder, "film.mov"), Path(folder, "palette.png")
+        film = Path(folder, "film.mov")
+        palette = Path(folder, "palette.png")
         _ffmpeg([*piped, *_LOSSLESS.split()], film, pixels)
         _ffmpeg(["-i", str(film), *_PALETTE.split()], palette)
         _ffmpeg(["-i", str(film), "-i", str(palette), *_GIF.split()], scratch)

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 import pygame
 
-from wargus_lite.api.arguments import whole_number
 from wargus_lite.battle.drawing.field import Field
 from wargus_lite.battle.drawing.lettering import legend, plaque, to_array, write
 from wargus_lite.battle.drawing.palette import FAINT, GOLD, PANEL, SIDES, TEXT, Colour, lighter
-from wargus_lite.battle.recording import Recording
-from wargus_lite.battle.timeline import Point, Timeline, UnitState
+from wargus_lite.battle.replay.recording import Recording
+from wargus_lite.battle.replay.timeline import Point, Timeline, UnitState
 from wargus_lite.battle.types import CYCLES_PER_STEP, DRAW, ENEMY, TEAM, UNDECIDED
+from wargus_lite.common.arguments import whole_number
 
 Tints = Mapping[str, Sequence[int]]
 Labels = Mapping[str, str]
@@ -33,7 +33,8 @@ class Viewer:
     def __init__(self, recording: Recording, tile: int | None = None) -> None:
         """`tile` is in pixels; by default the frame is at most about 1100 wide."""
         self.scenario = scenario = recording.scenario
-        self.cycles, self.winner = recording.cycles, recording.winner
+        self.cycles = recording.cycles
+        self.winner = recording.winner
         self.timeline = Timeline(scenario)
         self.timeline.extend(recording.events)
         self.names = scenario.unit_names
@@ -57,7 +58,8 @@ class Viewer:
     def extend(self, events: np.ndarray, cycles: int, winner: int) -> None:
         """Follow a battle that is still being played: add the events since the last call."""
         self.timeline.extend(events)
-        self.cycles, self.winner = cycles, winner
+        self.cycles = cycles
+        self.winner = winner
 
     def frame(
         self,
@@ -144,7 +146,8 @@ class Viewer:
     def _bar(
         self, surface: pygame.Surface, shown: Mapping[int, UnitState], cycle: float, fog: bool
     ) -> None:
-        middle, (width, _) = BAR_HEIGHT // 2 + 1, self.size
+        middle = BAR_HEIGHT // 2 + 1
+        (width, _) = self.size
         step = math.ceil(min(cycle, self.cycles) / CYCLES_PER_STEP)
         write(
             surface,

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wargus_lite.battle.scenario import Scenario
-from wargus_lite.battle.timeline import UnitState, figures_by_row
+from wargus_lite.battle.actions import move_action
+from wargus_lite.battle.replay.timeline import UnitState, figures_by_row
+from wargus_lite.battle.scenarios.scenario import Scenario
 from wargus_lite.battle.types import CYCLES_PER_STEP, ENEMY, HEADING_X, HEADING_Y, OPEN, TEAM
 
 Tile = tuple[int, int]
@@ -72,18 +73,21 @@ class Orders:
         mask: np.ndarray,
         cycle: int,
     ) -> int:
-        order, heading = self.given.get(unit.row), None
+        order = self.given.get(unit.row)
+        heading = None
         if isinstance(order, Hold):
             return unit.row
         if isinstance(order, Attack) and order.row in living:
             if mask[order.row]:
                 return order.row
-            if mask[len(self._units) :].any():  # only a friend sees it, so go and look
+            if mask[
+                move_action(len(self._units), 0) :
+            ].any():  # only a friend sees it, so go and look
                 heading = self._heading(unit, Go(living[order.row].tile, 0), standing, cycle)
         elif isinstance(order, Go):
             heading = self._heading(unit, order, standing, cycle)
         if heading is not None:
-            return len(self._units) + heading
+            return move_action(len(self._units), heading)
         if not (isinstance(order, Attack) and order.row in living):
             self.given.pop(unit.row, None)
         return self._nearby_enemy(unit, living, mask)
@@ -92,7 +96,8 @@ class Orders:
         self, unit: UnitState, living: Mapping[int, UnitState], mask: np.ndarray
     ) -> int:
         """The nearest in range. One that fights by hand also goes for walkers in its sight."""
-        figures, choices = self._units[unit.row], []
+        figures = self._units[unit.row]
+        choices = []
         for row, other in living.items():
             if mask[row] and self._units[row]["side"] == ENEMY:
                 distance = self._distance(unit, other)
@@ -118,7 +123,8 @@ class Orders:
         def remaining(tile: Tile) -> tuple[int, float]:
             return steps[tile], math.dist(tile, order.tile)
 
-        strides, ends = self._strides(unit, cycle), {}
+        strides = self._strides(unit, cycle)
+        ends = {}
         for heading, (across, down) in enumerate(_HEADINGS):
             x, y = unit.tile
             for _ in range(strides):
@@ -133,7 +139,8 @@ class Orders:
 
     def _strides(self, unit: UnitState, cycle: int) -> int:
         """How many tiles it would begin in the step, once done with what it is doing."""
-        figures, free = self._units[unit.row], cycle
+        figures = self._units[unit.row]
+        free = cycle
         if unit.walk is not None:
             free = max(free, unit.walk.value)
         if unit.swing is not None:
@@ -141,7 +148,8 @@ class Orders:
         return max(math.ceil((cycle + CYCLES_PER_STEP - free) / figures["walk_cycles"]), 1)
 
     def _flood(self, goal: Tile) -> dict[Tile, int]:
-        steps, queue = {goal: 0}, [goal]
+        steps = {goal: 0}
+        queue = [goal]
         for x, y in queue:
             for across, down in _HEADINGS:
                 if (near := (x + across, y + down)) in self._open and near not in steps:

@@ -9,7 +9,7 @@ from wargus_lite.battle.drawing.lettering import write
 from wargus_lite.battle.drawing.palette import FAINT, GOLD, PANEL, SIDES, TEXT, Colour, lighter
 from wargus_lite.battle.drawing.sprites import FIGURES, unit_sprite
 from wargus_lite.battle.drawing.viewer import Viewer
-from wargus_lite.battle.timeline import UnitState
+from wargus_lite.battle.replay.timeline import UnitState
 from wargus_lite.battle.types import CYCLES_PER_STEP, Missile, Record
 
 WIDTH = 260
@@ -38,7 +38,9 @@ class Panel:
     """Writes downward, each call under the last."""
 
     def __init__(self, surface: pygame.Surface, viewer: Viewer) -> None:
-        self._surface, self._viewer, self._y = surface, viewer, _MARGIN
+        self._surface = surface
+        self._viewer = viewer
+        self._y = _MARGIN
         self._left, self._right = surface.width - WIDTH + _MARGIN, surface.width - _MARGIN
         surface.fill(PANEL, (surface.width - WIDTH, 0, WIDTH, surface.height))
         surface.fill(lighter(PANEL, 0.12), (surface.width - WIDTH, 0, 1, surface.height))
@@ -63,14 +65,16 @@ class Panel:
     def unit(self, row: int, state: UnitState, tint: Colour | None = None) -> None:
         """A portrait, a name and the figures."""
         scenario = self._viewer.scenario
-        unit, look = scenario.units[row], scenario.looks[row]
+        unit = scenario.units[row]
+        look = scenario.looks[row]
         frame = pygame.Rect(self._left, self._y, 64, 64)
         pygame.draw.rect(self._surface, (92, 144, 66), frame, border_radius=6)
         portrait = unit_sprite(
             look, tint or SIDES[unit["side"]], Pose(), 36 if look in FIGURES else 42
         )
         self._surface.blit(portrait.picture, portrait.picture.get_rect(center=frame.center))
-        x, room = frame.right + 10, self._right - frame.right - 2
+        x = frame.right + 10
+        room = self._right - frame.right - 2
         write(self._surface, self._viewer.names[row], TEXT, 20, room, bottomleft=(x, frame.centery))
         status = "dead" if not state.hit_points else "enemy" if unit["side"] else "team"
         status += ", an objective" * bool(unit["objective"])

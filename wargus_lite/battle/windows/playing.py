@@ -6,8 +6,8 @@ import pygame
 
 from wargus_lite.battle.drawing.lettering import write
 from wargus_lite.battle.drawing.palette import FAINT, GOLD, WHITE
-from wargus_lite.battle.recording import Recording
-from wargus_lite.battle.timeline import Point, UnitState
+from wargus_lite.battle.replay.recording import Recording
+from wargus_lite.battle.replay.timeline import Point, UnitState
 from wargus_lite.battle.types import CYCLES_PER_STEP, ENEMY
 from wargus_lite.battle.windows.orders import Attack, Go, Hold, Orders
 from wargus_lite.battle.windows.panel import Panel
@@ -33,7 +33,8 @@ class Playing(Stage):
     """Steps a Gymnasium battle, made with `record=True`, as the clock reaches each step."""
 
     def __init__(self, env: Any, seed: int | None = None, speed: float = 1) -> None:
-        self._env, (self._observation, _) = env, env.reset(seed=seed)
+        self._env = env
+        (self._observation, _) = env.reset(seed=seed)
         self.recording: Recording = env.unwrapped.recording()
         super().__init__(self.recording, speed, env.metadata["fog"], paused=True)
         self.orders = Orders(self.recording.scenario)
@@ -92,9 +93,11 @@ class Playing(Stage):
         for row in living.keys() & self.selected:
             order = self.orders.given.get(row)
             if isinstance(order, Go):
-                goal, colour = (order.tile[0] + 0.5, order.tile[1] + 0.5), WHITE
+                goal = (order.tile[0] + 0.5, order.tile[1] + 0.5)
+                colour = WHITE
             elif isinstance(order, Attack) and order.row in living:
-                goal, colour = living[order.row].middle, GOLD
+                goal = living[order.row].middle
+                colour = GOLD
             else:
                 continue
             end = self.viewer.pixel(goal)
@@ -142,7 +145,8 @@ class Playing(Stage):
         )
 
     def _play_step(self) -> None:
-        cycle, known = self.viewer.cycles, len(self.recording.events)
+        cycle = self.viewer.cycles
+        known = len(self.recording.events)
         living = self.viewer.living(cycle, self.fog)
         actions = self.orders.actions(living, self._observation["action_mask"], cycle)
         self._observation, *_ = self._env.step(actions)
@@ -157,7 +161,8 @@ class Playing(Stage):
         return {row: unit for row, unit in self._ours().items() if row in self.selected}
 
     def _select(self, box: pygame.Rect) -> None:
-        ours, kinds = self._ours(), self.viewer.scenario.kinds
+        ours = self._ours()
+        kinds = self.viewer.scenario.kinds
         clicked = self.unit_at(box.center) if max(box.size) < _CLICK_PIXELS else None
         if clicked is None:
             rows = [row for row, unit in ours.items() if box.collidepoint(self.pixel(unit.middle))]
@@ -169,12 +174,14 @@ class Playing(Stage):
             rows = [row for row in ours if kinds[row] == kinds[clicked]]
         else:
             rows = [clicked]
-        self._clicked, self._since_click = clicked, 0.0
+        self._clicked = clicked
+        self._since_click = 0.0
         adding = self.shift and ours.keys() >= set(rows)
         self.selected[:] = sorted({*rows, *(self._commanded() if adding else ())})
 
     def _order(self, pixel: Point) -> None:
-        units, row = self._commanded(), self.unit_at(pixel)
+        units = self._commanded()
+        row = self.unit_at(pixel)
         if not units:
             self.tell("First select some of your units")
         elif row is not None and self.viewer.scenario.units["side"][row] == ENEMY:

@@ -7,8 +7,8 @@ import pygame
 from wargus_lite.battle.drawing.lettering import plaque, write
 from wargus_lite.battle.drawing.palette import BLACK, GOLD, PANEL, TEXT, lighter
 from wargus_lite.battle.drawing.viewer import BAR_HEIGHT, MAX_PIXELS, Viewer
-from wargus_lite.battle.recording import Recording
-from wargus_lite.battle.timeline import Point, UnitState
+from wargus_lite.battle.replay.recording import Recording
+from wargus_lite.battle.replay.timeline import Point, UnitState
 from wargus_lite.battle.types import CYCLES_PER_STEP
 from wargus_lite.battle.windows.panel import WIDTH, Panel
 
@@ -35,10 +35,14 @@ class Stage:
 
     def __init__(self, recording: Recording, speed: float, fog: bool, paused: bool) -> None:
         self.viewer = Viewer(recording)
-        self.cycle, self.speed, self.fog, self.paused = 0.0, speed, fog, paused
+        self.cycle = 0.0
+        self.speed = speed
+        self.fog = fog
+        self.paused = paused
         self.selected: list[int] = []
         self.closed = False
-        self.notice, self._notice_left = "", 0.0
+        self.notice = ""
+        self._notice_left = 0.0
         self.keys: dict[int, Callable[[], None]] = {
             pygame.K_SPACE: self.toggle_pause,
             pygame.K_ESCAPE: self.selected.clear,
@@ -108,7 +112,8 @@ class Stage:
         self.closed = True
 
     def tell(self, notice: str) -> None:
-        self.notice, self._notice_left = notice, _NOTICE_SECONDS
+        self.notice = notice
+        self._notice_left = _NOTICE_SECONDS
 
     def select_next(self, rows: Sequence[int]) -> None:
         later = [row for row in rows if row > max(self.selected, default=-1)]
@@ -173,7 +178,8 @@ def run(stage: Stage, title: str) -> None:
     )
     window = pygame.Window(title, (width, height), resizable=True)
     window.minimum_size = SMALLEST
-    clock, stale = pygame.time.Clock(), True
+    clock = pygame.time.Clock()
+    stale = True
     try:
         while not stage.closed:
             surface = window.get_surface()

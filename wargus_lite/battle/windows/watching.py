@@ -5,11 +5,12 @@ import math
 import numpy as np
 import pygame
 
+from wargus_lite.battle.actions import action_names
 from wargus_lite.battle.drawing.film import label_tints
 from wargus_lite.battle.drawing.lettering import plaque, write
 from wargus_lite.battle.drawing.palette import FAINT, GOLD, SIDES, TEXT, lighter
 from wargus_lite.battle.replay import Replay
-from wargus_lite.battle.timeline import UnitState
+from wargus_lite.battle.replay.timeline import UnitState
 from wargus_lite.battle.types import CYCLES_PER_STEP, HEADING_NAMES, NOBODY, Event
 from wargus_lite.battle.windows.panel import Panel
 from wargus_lite.battle.windows.stage import BUTTON, Stage
@@ -32,9 +33,11 @@ _LEAST_MARKED = 0.05  # the least probability that is written on the field
 class Watching(Stage):
     def __init__(self, replay: Replay, speed: float = 4, tinted: bool = False) -> None:
         super().__init__(replay.recording, speed, replay.fog, paused=False)
-        self.replay, self.tinted = replay, tinted
+        self.replay = replay
+        self.tinted = tinted
         self._dragging = False
-        events, sides = replay.recording.events, self.viewer.scenario.units["side"]
+        events = replay.recording.events
+        sides = self.viewer.scenario.units["side"]
         deaths = events[(events["kind"] == Event.HURT) & (events["value"] == 0)]
         self._deaths = list(zip(deaths["cycle"].tolist(), sides[deaths["unit"]], strict=True))
         self.buttons = {
@@ -127,7 +130,8 @@ class Watching(Stage):
 
     def draw_controls(self, surface: pygame.Surface) -> None:
         super().draw_controls(surface)
-        track, end = self.track, max(self.end, 1)
+        track = self.track
+        end = max(self.end, 1)
         played = round(track.width * self.cycle / end)
         pygame.draw.rect(surface, BUTTON, track, border_radius=3)
         pygame.draw.rect(surface, FAINT, (*track.topleft, played, track.height), border_radius=3)
@@ -143,14 +147,16 @@ class Watching(Stage):
         marks: list[pygame.Rect] = []
         for action, share in self.odds(row).items():
             if action in living and action != row and share >= _LEAST_MARKED:
-                (x, y), size = living[action].middle, self.viewer.scenario.units["size"][action]
+                (x, y) = living[action].middle
+                size = self.viewer.scenario.units["size"][action]
                 mark = pygame.Rect(self.viewer.pixel((x + size / 2, y)), _MARK_SIZE)
                 if mark.collidelist(marks) < 0:
                     marks.append(mark)
                     plaque(picture, f"{share:.0%}", GOLD, 16, midleft=mark.topleft)
 
     def _describe(self, panel: Panel, row: int) -> None:
-        name, state = self.viewer.names[row], self.viewer.timeline.unit(row, self.cycle)
+        name = self.viewer.names[row]
+        state = self.viewer.timeline.unit(row, self.cycle)
         panel.unit(
             row, state, label_tints(self.replay, self.cycle).get(name) if self.tinted else None
         )
@@ -161,7 +167,10 @@ class Watching(Stage):
         target = "nobody" if state.target == NOBODY else self.viewer.names[state.target]
         panel.table({"Target": target})
         if odds := self.odds(row):
-            names = [*self.viewer.names, *(f"move {heading}" for heading in HEADING_NAMES)]
+            names = [
+                f"move {name}" if name in HEADING_NAMES else name
+                for name in action_names(self.viewer.names, moves=True)
+            ]
             names[row] = "hold"
             panel.heading("Target probabilities")
             panel.bars({names[action]: share for action, share in odds.items()}, target)

@@ -28,7 +28,8 @@ def audit(
 ) -> Audit:
     """Replay the moves, each a sequence and its new action, in a game of one agent."""
     rounding = _ROUNDING * abs(model.outcomes.rewards).max()
-    table, false_moves = start.copy(), 0
+    table = start.copy()
+    false_moves = 0
     for sequence, action in moves:
         values = action_values(model, table, horizon).values[sequence]
         false_moves += not values[action] > values[table[sequence]] + rounding

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from wargus_lite.tabular.controller import Controller
-from wargus_lite.tabular.exact.clouds import (
+from wargus_lite.tabular.exact.beliefs import (
     MAX_BRANCHES,
-    Cloud,
+    Distribution,
     TooLarge,
     advance,
     alike,
@@ -19,7 +19,7 @@ from wargus_lite.tabular.exact.clouds import (
     merge,
 )
 from wargus_lite.tabular.exact.plans import Solution, build_plan
-from wargus_lite.tabular.exact.solo import solo_model
+from wargus_lite.tabular.exact.single_agent import single_agent_model
 from wargus_lite.tabular.exact.values import check_table, roots_of
 from wargus_lite.tabular.game import Seat
 from wargus_lite.tabular.model import Model
@@ -40,7 +40,9 @@ class Level(NamedTuple):
 def pooled(model: Model) -> Model:
     """The game of a controller that hears every agent and chooses all their actions."""
     agents = len(model.names.agents)
-    return model if agents == 1 else solo_model(model, Seat(agents, Controller.blind([1], 1)))
+    return (
+        model if agents == 1 else single_agent_model(model, Seat(agents, Controller.blind([1], 1)))
+    )
 
 
 def solve_centralized(model: Model, horizon: int, discount: float = 1.0) -> Solution:
@@ -48,7 +50,8 @@ def solve_centralized(model: Model, horizon: int, discount: float = 1.0) -> Solu
     model = pooled(model)
     levels = belief_levels(model, horizon, discount)
     rules = [level.values.argmax(axis=1) for level in levels]
-    links, taken = [], np.zeros(1, np.int64)
+    links = []
+    taken = np.zeros(1, np.int64)
     for level, rule in zip(levels, rules, strict=True):
         ways = np.column_stack(
             [level.before // model.joint_actions, level.observation, level.belief]
@@ -63,7 +66,7 @@ def best_response(
     model: Model, opponent: Controller, horizon: int, discount: float = 1.0
 ) -> Solution:
     """The first agent's best policy against the others' given one."""
-    return solve_centralized(solo_model(model, Seat(1, opponent)), horizon, discount)
+    return solve_centralized(single_agent_model(model, Seat(1, opponent)), horizon, discount)
 
 
 def best_completion(model: Model, table: np.ndarray, horizon: int) -> float:
@@ -77,24 +80,27 @@ def belief_levels(
 ) -> list[Level]:
     """Equal beliefs are solved once, unless a table ties the actions to the sequences."""
     check_problem(horizon, discount)
-    count, rewards, start = model.joint_actions, expected_rewards(model), model.start
-    cloud = Cloud(np.zeros((len(start.state), 1), np.int64), start.state, start.probability)
-    seen, sequences = start.observations, np.zeros(1, np.int64)
+    count = model.joint_actions
+    rewards = expected_rewards(model)
+    start = model.start
+    points = Distribution(np.zeros((len(start.state), 1), np.int64), start.state, start.probability)
+    seen = start.observations
+    sequences = np.zeros(1, np.int64)
     levels: list[Level] = []
     spent = 0
     for step in range(horizon):
-        level, cloud = _gather(cloud, seen, rewards, share=table is None)
+        level, points = _gather(points, seen, rewards, share=table is None)
         if table is not None:
             sequences = _sequences(model, level, sequences if step else None)
             given = table[sequences, None]
             level.values[(given >= 0) & (given != np.arange(count))] = -np.inf
         levels.append(level)
-        if step + 1 == horizon or not len(cloud.mass):
+        if step + 1 == horizon or not len(points.mass):
             break
-        cloud, actions = branch(cloud, count)
-        cloud = cloud._replace(tags=cloud.tags * count + actions[:, None])
-        cloud, seen = advance(model, cloud, actions)
-        if (spent := spent + len(cloud.mass)) > MAX_TOTAL_BRANCHES:
+        points, actions = branch(points, count)
+        points = points._replace(tags=points.tags * count + actions[:, None])
+        points, seen = advance(model, points, actions)
+        if (spent := spent + len(points.mass)) > MAX_TOTAL_BRANCHES:
             raise TooLarge(
                 f"an exact answer needs more than the limit of {MAX_TOTAL_BRANCHES:,} branches "
                 f"by step {step + 2}. Try a shorter horizon"
@@ -107,21 +113,21 @@ def belief_levels(
 
 
 def _gather(
-    cloud: Cloud, seen: np.ndarray, rewards: np.ndarray, share: bool
-) -> tuple[Level, Cloud]:
+    points: Distribution, seen: np.ndarray, rewards: np.ndarray, share: bool
+) -> tuple[Level, Distribution]:
     """The level that the points arrive at, with this step's rewards as values, and its beliefs."""
-    cloud = merge(cloud._replace(tags=np.column_stack([cloud.tags, seen])))
-    first, way = distinct(list(cloud.tags.T))
-    chance = np.bincount(way, cloud.mass)
-    belief = alike(way, cloud.state, cloud.mass) if share else np.arange(len(first))
+    points = merge(points._replace(tags=np.column_stack([points.tags, seen])))
+    first, way = distinct(list(points.tags.T))
+    chance = np.bincount(way, points.mass)
+    belief = alike(way, points.state, points.mass) if share else np.arange(len(first))
     examples = np.unique(belief, return_index=True)[1]
-    beliefs = Cloud(belief[way, None], cloud.state, cloud.mass / chance[way])
+    beliefs = Distribution(belief[way, None], points.state, points.mass / chance[way])
     beliefs = beliefs.take(examples[belief[way]] == way)
     check_branches(len(examples) * rewards.shape[1])
     values = np.zeros((len(examples), rewards.shape[1]))
     for action, earned in enumerate(rewards.T):
         values[:, action] = np.bincount(beliefs.tags[:, 0], beliefs.mass * earned[beliefs.state])
-    before, observation = cloud.tags[first].T
+    before, observation = points.tags[first].T
     return Level(before, observation, chance, belief, values), beliefs
 
 

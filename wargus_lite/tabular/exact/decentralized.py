@@ -9,9 +9,8 @@ import math
 
 import numpy as np
 
-from wargus_lite.tabular.exact.centralized import belief_levels, pooled, solve_centralized
-from wargus_lite.tabular.exact.clouds import (
-    Cloud,
+from wargus_lite.tabular.exact.beliefs import (
+    Distribution,
     TooLarge,
     advance,
     alike,
@@ -21,6 +20,7 @@ from wargus_lite.tabular.exact.clouds import (
     expected_rewards,
     merge,
 )
+from wargus_lite.tabular.exact.centralized import belief_levels, pooled, solve_centralized
 from wargus_lite.tabular.exact.plans import Solution, build_plan
 from wargus_lite.tabular.exact.stage_game import Rules, rules_above
 from wargus_lite.tabular.model import Model
@@ -36,7 +36,10 @@ Links = list[np.ndarray]  # by agent: rows of an earlier type, an observation an
 def solve_decentralized(
     model: Model, horizon: int, discount: float = 1.0, effort: float = 1.0
 ) -> Solution:
-    """Raises TooLarge once `effort` times the work limit is spent: a few seconds at 1."""
+    """The best policies of a team whose agents each see only their own observations.
+
+    Raises TooLarge once `effort` times the work limit is spent: a few seconds at 1.
+    """
     if len(model.names.agents) == 1:
         return solve_centralized(model, horizon, discount)
     check_problem(horizon, discount, MAX_HORIZON)
@@ -49,7 +52,10 @@ class _Search:
     """A point's tags are each agent's type, then the centralised belief that the types imply."""
 
     def __init__(self, model: Model, horizon: int, discount: float, limit: float) -> None:
-        self.model, self.horizon, self.discount, self.limit = model, horizon, discount, limit
+        self.model = model
+        self.horizon = horizon
+        self.discount = discount
+        self.limit = limit
         self.levels = belief_levels(pooled(model), horizon, discount)
         self.heard = math.prod(model.observation_counts)
         self.ways = [level.before * (self.heard + 1) + level.observation for level in self.levels]
@@ -60,9 +66,12 @@ class _Search:
         self.best_path: list[tuple[Links, Rules]] = []
 
     def run(self) -> Solution:
-        start, agents = self.model.start, len(self.model.names.agents)
+        start = self.model.start
+        agents = len(self.model.names.agents)
         tags = np.zeros((len(start.state), agents + 1), np.int64)
-        self._explore(Cloud(tags, start.state, start.probability), start.observations, 0.0, [])
+        self._explore(
+            Distribution(tags, start.state, start.probability), start.observations, 0.0, []
+        )
         links, rules = zip(*self.best_path, strict=True)
         plans = [
             build_plan([s[agent] for s in links], [s[agent] for s in rules], self.model.blank_start)
@@ -71,53 +80,62 @@ class _Search:
         return Solution(float(self.best), plans)
 
     def _explore(
-        self, arrived: Cloud, seen: np.ndarray, earned: float, path: list[tuple[Links, Rules]]
+        self,
+        arrived: Distribution,
+        seen: np.ndarray,
+        earned: float,
+        path: list[tuple[Links, Rules]],
     ) -> None:
         """The last tag of `arrived` is the earlier belief times the joint actions, plus the one."""
-        step, model = len(path), self.model
+        step = len(path)
+        model = self.model
         self._spend(_NUMBERS_PER_POINT * len(arrived.mass), _UNITS_PER_STEP)
-        cloud, links = self._retype(arrived, seen, step)
+        points, links = self._retype(arrived, seen, step)
         weight = self.discount**step
-        payoffs = weight * self._payoffs(cloud, step)
+        payoffs = weight * self._payoffs(points, step)
         for rules, hope in rules_above(payoffs, lambda: self.best + self.tie - earned, self._spend):
             longer = [*path, (links, rules)]
             if step + 1 < self.horizon:
-                own = [rule[cloud.tags[:, agent]] for agent, rule in enumerate(rules)]
+                own = [rule[points.tags[:, agent]] for agent, rule in enumerate(rules)]
                 actions = np.ravel_multi_index(own, model.action_counts)
-                tags = cloud.tags.copy()
+                tags = points.tags.copy()
                 tags[:, -1] = tags[:, -1] * model.joint_actions + actions
-                following, next_seen = advance(model, cloud._replace(tags=tags), actions)
+                following, next_seen = advance(model, points._replace(tags=tags), actions)
                 if following.mass.any():
-                    reward = weight * cloud.mass @ self.rewards[cloud.state, actions]
+                    reward = weight * points.mass @ self.rewards[points.state, actions]
                     self._explore(following, next_seen, earned + reward, longer)
                     continue
             self.best, self.best_path = earned + hope, longer  # nothing follows: the hope is exact
 
-    def _retype(self, cloud: Cloud, seen: np.ndarray, step: int) -> tuple[Cloud, Links]:
+    def _retype(
+        self, points: Distribution, seen: np.ndarray, step: int
+    ) -> tuple[Distribution, Links]:
         counts = np.array(self.model.observation_counts)
         blank = step == 0 and self.model.blank_start
         joint = self.heard if blank else np.ravel_multi_index(tuple(seen.T), tuple(counts))
-        way = np.searchsorted(self.ways[step], cloud.tags[:, -1] * (self.heard + 1) + joint)
-        histories = cloud.tags[:, :-1] * (counts + 1) + seen
+        way = np.searchsorted(self.ways[step], points.tags[:, -1] * (self.heard + 1) + joint)
+        histories = points.tags[:, :-1] * (counts + 1) + seen
         beliefs = self.levels[step].belief[way]
-        cloud = merge(cloud._replace(tags=np.column_stack([histories, beliefs])))
+        points = merge(points._replace(tags=np.column_stack([histories, beliefs])))
         links = []
         for agent, count in enumerate(counts):
-            known, owner = np.unique(cloud.tags[:, agent], return_inverse=True)
-            others = np.delete(cloud.tags[:, :-1], agent, axis=1)
-            what = distinct([*others.T, cloud.state])[1]
+            known, owner = np.unique(points.tags[:, agent], return_inverse=True)
+            others = np.delete(points.tags[:, :-1], agent, axis=1)
+            what = distinct([*others.T, points.state])[1]
             first, point = distinct([owner, what])
-            kinds = alike(owner[first], what[first], np.bincount(point, cloud.mass))
-            cloud.tags[:, agent] = kinds[owner]
+            kinds = alike(owner[first], what[first], np.bincount(point, points.mass))
+            points.tags[:, agent] = kinds[owner]
             links.append(np.column_stack([*np.divmod(known, count + 1), kinds]))
-        return merge(cloud), links
+        return merge(points), links
 
-    def _payoffs(self, cloud: Cloud, step: int) -> np.ndarray:
+    def _payoffs(self, points: Distribution, step: int) -> np.ndarray:
         """The mass of each joint type times its centralised values, with axes by agent."""
-        types, actions = (cloud.tags[:, :-1].max(axis=0) + 1).tolist(), self.model.action_counts
+        types = (points.tags[:, :-1].max(axis=0) + 1).tolist()
+        actions = self.model.action_counts
         check_branches(math.prod(types) * math.prod(actions))
-        first, group = distinct(list(cloud.tags.T))
-        tags, mass = cloud.tags[first], np.bincount(group, cloud.mass)
+        first, group = distinct(list(points.tags.T))
+        tags = points.tags[first]
+        mass = np.bincount(group, points.mass)
         payoffs = np.zeros((*types, math.prod(actions)))
         np.add.at(
             payoffs, tuple(tags.T[:-1]), mass[:, None] * self.levels[step].values[tags[:, -1]]

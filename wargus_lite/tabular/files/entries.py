@@ -55,7 +55,8 @@ def _fields_and_values(
         else:
             fields.append([])
             colon_line = word.line
-    last, selecting = fields.pop(), 0
+    last = fields.pop()
+    selecting = 0
     if rest := axes[len(fields) :]:
         if multiagent:
             selecting = _selecting_in_dpomdp(last, colon_line, rest, first=not fields)
@@ -106,8 +107,10 @@ def _cells(axes: Sequence[Axis]) -> int:
 def _write_shorthand(
     entry: Statement, words: list[Word], selections: list[Selection], header: Header, table: Table
 ) -> None:
-    word, (_, rows, columns) = words[0], table.shape
-    shorthand, lines = word.text.lower(), [word.line]
+    word = words[0]
+    (_, rows, columns) = table.shape
+    shorthand = word.text.lower()
+    lines = [word.line]
     for extra in words[1:]:
         raise FormatError(extra.line, f"nothing should follow {word}, but {extra} does")
     if shorthand == "uniform":

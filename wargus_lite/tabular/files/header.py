@@ -20,7 +20,8 @@ class Axis:
     """The states, or the joint actions or observations: one list of names for each part."""
 
     def __init__(self, kind: str, parts: Sequence[Sequence[str]]) -> None:
-        self.kind, self.parts = kind, parts
+        self.kind = kind
+        self.parts = parts
         self.size = math.prod(map(len, parts))
         self._indices = [{name: index for index, name in enumerate(names)} for names in parts]
 
@@ -111,7 +112,8 @@ def read_header(statements: Sequence[Statement], last_line: int) -> Header:
 def _declarations(statements: Sequence[Statement]) -> dict[str, Statement]:
     declared: dict[str, Statement] = {}
     for statement in statements:
-        keyword, words = statement.keyword.split()[0], statement.words
+        keyword = statement.keyword.split()[0]
+        words = statement.words
         if keyword in ENTRIES:
             continue
         if keyword in declared:
@@ -138,7 +140,8 @@ def _joint_axis(kind: str, statement: Statement, agents: int) -> Axis:
     if len(lines) != agents:
         cause = f"'{kind}s:' needs one line for each of the {agents} agents, and has {len(lines)}"
         raise FormatError(statement.line, cause)
-    parts, size = [], 1
+    parts = []
+    size = 1
     for words in lines:
         parts.append(_names(words, f"{kind}s"))
         if (size := size * len(parts[-1])) > MAX_NAMES:
@@ -171,7 +174,8 @@ def _names(words: Sequence[Word], kind: str, limit: int = MAX_NAMES) -> list[str
 def _start(statement: Statement | None, states: Axis) -> np.ndarray:
     if statement is None:
         return np.full(states.size, 1 / states.size)
-    words, plain = statement.words, statement.keyword == "start"
+    words = statement.words
+    plain = statement.keyword == "start"
     if plain and [word.text.lower() for word in words] == ["uniform"]:
         return _start(None, states)
     one_state = len(words) == 1 and words[0].is_index() and (states.size, words[0].text) != (1, "1")

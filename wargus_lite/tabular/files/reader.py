@@ -33,7 +33,10 @@ class _Distributions(NamedTuple):
 
 
 def read_model(path: str | PathLike[str]) -> ModelFile:
-    """The content decides the format. A name that ends in .gz is unpacked first."""
+    """Read a .POMDP or .dpomdp file. The result has the `model` and the file's `discount`.
+
+    The content decides the format. A name that ends in .gz is unpacked first.
+    """
     opener = gzip.open if Path(path).suffix.lower() == ".gz" else open
     try:
         # Old files have comments in any encoding, and comments are dropped anyway.
@@ -48,7 +51,8 @@ def read_model(path: str | PathLike[str]) -> ModelFile:
 
 @lru_cache(maxsize=1)  # each copy in a SyncVectorEnv asks for the same model
 def parse_model(text: str) -> ModelFile:
-    statements, last_line = split_statements(text), text.rstrip().count("\n") + 1
+    statements = split_statements(text)
+    last_line = text.rstrip().count("\n") + 1
     header = read_header(statements, last_line)
     tables = {key: Table([axis.size for axis in axes_of(key, header)]) for key in ENTRIES}
     for statement in statements:
@@ -71,7 +75,8 @@ def _distributions(keyword: str, table: Table, header: Header, last_line: int) -
     values = values[values > 0]
     sums = np.bincount(row, values, actions * states)
     for bad in np.flatnonzero(abs(sums - 1) > TOLERANCE)[:1]:
-        action, state = header.actions.name(bad // states), header.states.name(bad % states)
+        action = header.actions.name(bad // states)
+        state = header.states.name(bad % states)
         place = f"action {action!r} and {'end ' * (keyword == 'O')}state {state!r}"
         if line := table.read(bad * columns + np.arange(columns))[1].max():
             cause = f"the {keyword}: probabilities of {place} sum to {sums[bad]:.6g}, not 1"
@@ -83,12 +88,14 @@ def _distributions(keyword: str, table: Table, header: Header, last_line: int) -
 def _assemble(
     header: Header, moves: _Distributions, signals: _Distributions, rewards: Table
 ) -> Model:
-    states, agents = header.states.size, len(header.names.agents)
+    states = header.states.size
+    agents = len(header.names.agents)
     counts = np.bincount(signals.row)
     heard_at = moves.row // states * states + moves.column
     check_size(int(counts[heard_at].sum()))
     move, signal = spread((np.cumsum(counts) - counts)[heard_at], counts[heard_at])
-    (action, state), end = np.divmod(moves.row[move], states), moves.column[move]
+    (action, state) = np.divmod(moves.row[move], states)
+    end = moves.column[move]
     observation = signals.column[signal]
     cells = np.ravel_multi_index(
         (action, state, end, observation)[: len(rewards.shape)], rewards.shape

@@ -20,7 +20,8 @@ _LONGEST_SHOWN = 40
 class FormatError(ValueError):
     def __init__(self, line: int, cause: str) -> None:
         super().__init__(line, cause)
-        self.line, self.cause = line, cause
+        self.line = line
+        self.cause = cause
 
     def __str__(self) -> str:
         return f"line {self.line}: {self.cause}"

@@ -22,7 +22,8 @@ class Table:
         self.shape = tuple(shape)
         self._strides = [math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
         # All values in the order written, so that a later value has a greater place.
-        self._values, self._lines = array("d", [0.0]), array("q", [0])
+        self._values = array("d", [0.0])
+        self._lines = array("q", [0])
         # By the axes that entries fix and their number of values: first cells and first places.
         self._entries: dict[tuple[tuple[int, ...], int], tuple[array, array]] = defaultdict(
             lambda: (array("q"), array("q"))
@@ -59,14 +60,17 @@ class Table:
 
     def written_cells(self) -> np.ndarray:
         """In order, the cells to which any entry gave a value other than 0."""
-        values, blocks, total = np.asarray(self._values), [np.zeros(0, np.int64)], 0
+        values = np.asarray(self._values)
+        blocks = [np.zeros(0, np.int64)]
+        total = 0
         for (fixed, size), entries in self._entries.items():
             corners, places = map(np.asarray, entries)
             _check(len(places) * size, MAX_REWRITES * MAX_OUTCOMES, self._lines[places[0]])
             entry, offset = np.nonzero(values[places[:, None] + np.arange(size)])
             if not len(entry):
                 continue
-            cells, line = np.unique(corners[entry] + offset), self._lines[places[entry[0]]]
+            cells = np.unique(corners[entry] + offset)
+            line = self._lines[places[entry[0]]]
             free = [
                 axis
                 for axis, stride in enumerate(self._strides)

@@ -6,7 +6,7 @@ import pytest
 from tests.wargus_lite.tabular import reference
 from wargus_lite import tiger_v0
 from wargus_lite.tabular.exact.audit import audit, pruning_regret
-from wargus_lite.tabular.exact.solo import solo_model
+from wargus_lite.tabular.exact.single_agent import single_agent_model
 from wargus_lite.tabular.exact.values import action_values, table_value
 
 LISTEN, OPEN_LEFT, OPEN_RIGHT = range(3)
@@ -19,7 +19,7 @@ EVERYWHERE, LISTENING = np.ones(43, bool), np.zeros(43, int)
 @pytest.fixture(scope="module")
 def tiger():
     game = tiger_v0.game()
-    return solo_model(game.model, game.seat("listener"))
+    return single_agent_model(game.model, game.seat("listener"))
 
 
 def plain_value(model, table):

@@ -8,9 +8,9 @@ from tests.wargus_lite.tabular import reference
 from tests.wargus_lite.tabular.reference import random_model
 from wargus_lite import tiger_v0, uav_pursuit_v0
 from wargus_lite.tabular.controller import Controller
-from wargus_lite.tabular.exact import clouds
+from wargus_lite.tabular.exact import beliefs
+from wargus_lite.tabular.exact.beliefs import TooLarge
 from wargus_lite.tabular.exact.centralized import best_response, pooled, solve_centralized
-from wargus_lite.tabular.exact.clouds import TooLarge
 from wargus_lite.tabular.exact.decentralized import solve_decentralized
 from wargus_lite.tabular.exact.values import joint_value
 from wargus_lite.tabular.files.reader import read_model
@@ -167,7 +167,7 @@ def test_what_cannot_be_finished_is_refused_with_the_limit(monkeypatch):
         solve_decentralized(team, 10**9)
     with pytest.raises(TooLarge, match="limit is 1,000"):
         solve_centralized(team, 10**9)
-    monkeypatch.setattr(clouds, "MAX_BRANCHES", 10_000)
+    monkeypatch.setattr(beliefs, "MAX_BRANCHES", 10_000)
     with pytest.raises(TooLarge, match="limit is 10,000"):
         solve_centralized(random_model(0, states=6), 30)
 

@@ -1,0 +1,5 @@
+"""Reading people's judgments and choices, as labs save them."""
+
+from agents.behavioral.files.reader import read_table, read_tables
+
+__all__ = ["read_table", "read_tables"]

@@ -1,0 +1,157 @@
+"""A column's cells as labels or numbers, with errors that name the row."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import NoReturn
+
+import numpy as np
+import pandas as pd
+
+MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "missing", "-", "--", "."}
+_NO_VALUE = {"na", "n/a", "#n/a", "nan", "null"}  # as programs write it; "none" can be a label
+LARGEST = 1e12
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_WHOLE_WITH_POINT = re.compile(r"^([+-]?\d+)[.,]0{1,2}$")
+_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+
+
+class Column:
+    """Each distinct cell is read once; `codes` says which one each row holds."""
+
+    def __init__(self, cells: pd.Series) -> None:
+        self.name = str(cells.name)
+        self._index = cells.index
+        if pd.api.types.is_bool_dtype(cells):
+            cells = cells.astype("Int64")
+        self._typed = pd.api.types.is_numeric_dtype(cells)
+        self.codes, distinct = pd.factorize(cells.to_numpy(object), use_na_sentinel=False)
+        self.texts = [_clean(cell) for cell in distinct]
+
+    def place(self, row: int) -> str:
+        return f"{'line' if self._index.name == 'line' else 'row'} {self._index[row]}"
+
+    def text(self, row: int) -> str:
+        return self.texts[self.codes[row]][:40]
+
+    def fail(self, row: int, problem: str) -> NoReturn:
+        cell = repr(self.text(row)) if self.text(row) else "empty"
+        raise ValueError(f"{self.place(row)}: {self.name} is {cell}, {problem}")
+
+    def refuse(self, faulty: np.ndarray, problem: str) -> None:
+        """Raise for the first row that is faulty, if any is."""
+        if faulty.any():
+            self.fail(int(faulty.argmax()), problem)
+
+    def by_row(self, per_text: Iterable[object]) -> np.ndarray:
+        return np.array(list(per_text))[self.codes]
+
+    def missing(self) -> np.ndarray:
+        return self.by_row(text.casefold() in MISSING for text in self.texts)
+
+    def refuse_gaps(self) -> None:
+        """Rows that lack a label must not come to share one, as if NA were a state."""
+        gaps = self.by_row(text.casefold() in _NO_VALUE for text in self.texts)
+        if not gaps.all():
+            self.refuse(gaps, "but every row needs one; rename it if it is a real label")
+
+    def labels(self, notes: list[str]) -> np.ndarray:
+        """A number for each row's label, counted in order of appearance."""
+        self.refuse(self.by_row(not text for text in self.texts), "but every row needs one")
+        keys = [_WHOLE_WITH_POINT.sub(r"\1", text.casefold()) for text in self.texts]
+        first: dict[str, str] = {}
+        pairs = [
+            (first.setdefault(key, text), text) for key, text in zip(keys, self.texts, strict=True)
+        ]
+        if merged := [pair for pair in pairs if pair[0] != pair[1]]:
+            notes.append(f"{self.name}: read {merged[0][1]!r} as {merged[0][0]!r}, and the like")
+        return pd.factorize(np.array(keys, object))[0][self.codes]
+
+    def numbers_or_nan(self, suffix: str = "") -> np.ndarray:
+        bare = (text.removesuffix(suffix).rstrip() for text in self.texts)
+        return self.by_row(
+            float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else np.nan for text in bare
+        )
+
+    def numbers(self, may_miss: bool = False, suffix: str = "") -> np.ndarray:
+        """The rows' numbers, with NaN for a missing one if that is allowed."""
+        numbers = self.numbers_or_nan(suffix)
+        missing = self.missing()
+        if not may_miss:
+            self.refuse(missing, "but every row needs a number there")
+        hint = "; leave the cell empty if the answer was missed" if may_miss else ""
+        self.refuse(np.isnan(numbers) & ~missing, f"which is not a number{hint}")
+        self.refuse(np.abs(numbers) > LARGEST, f"which is beyond the limit of {LARGEST:g}")
+        return numbers
+
+    def whole_numbers(self) -> np.ndarray:
+        numbers = self.numbers()
+        self.refuse(numbers % 1 != 0, "but a sector's coordinates are whole numbers")
+        return numbers.astype(np.int64)
+
+    def decimal_marks(self) -> set[str]:
+        """The marks that are surely decimal ones here."""
+        sure = [text for text in self.texts if not _MAYBE_THOUSANDS.fullmatch(text)]
+        return {mark for mark in ".," if any(mark in text for text in sure)}
+
+    def refuse_thousands(self, other_marks: set[str]) -> None:
+        """Refuse 1,250 or 1.250 unless the file shows that mark to be its decimal one."""
+        marks = self.decimal_marks() or other_marks or {"."}
+        doubtful = (bool(_MAYBE_THOUSANDS.fullmatch(t)) and {t[-4]} != marks for t in self.texts)
+        if not self._typed:
+            self.refuse(
+                self.by_row(doubtful),
+                "which may be thousands or a decimal; save numbers with a decimal point "
+                "and no thousands separator",
+            )
+
+
+def _clean(cell: object) -> str:
+    if not isinstance(cell, str) and pd.isna(cell) is True:
+        return ""
+    return " ".join(unicodedata.normalize("NFKC", str(cell)).replace("−", "-").split())
+
+
+def chances(
+    column: Column,
+    participants: np.ndarray,
+    scale: tuple[float, float] | None,
+    notes: list[str],
+) -> np.ndarray:
+    """Judgments between 0 and 1, with NaN for a missed one."""
+    numbers = column.numbers(may_miss=True, suffix="%")
+    if np.isnan(numbers).all():
+        raise ValueError(f"{column.name} holds no judgment; to fit choices, give --choices")
+    low, high = scale or (0, 100 if _in_percent(column, numbers, participants) else 1)
+    column.refuse(
+        (numbers < low) | (numbers > high),
+        f"outside {low:g} to {high:g}; leave a missed judgment empty, "
+        "or give the scale with --judgment-range LOW HIGH",
+    )
+    if (low, high) != (0, 1):
+        notes.append(f"judgments were read on a scale from {low:g} to {high:g}")
+    return (numbers - low) / (high - low)
+
+
+def _in_percent(column: Column, numbers: np.ndarray, participants: np.ndarray) -> bool:
+    given = ~np.isnan(numbers)
+    signed = column.by_row(text.endswith("%") for text in column.texts)
+    if signed[given].all():
+        return True
+    fractions = (numbers > 0) & (numbers <= 1) & ~signed
+    mixed = (
+        "but other judgments are in percent; use one scale, "
+        "or give --judgment-range 0 100 if this is a percentage too"
+    )
+    if signed.any():
+        column.refuse(fractions, mixed)
+        return True
+    # A stray 55 among fractions is a slip, and ratings from 1 to 7 are no percentages.
+    if np.nanmax(numbers) <= 50 or (numbers > 1).sum() <= fractions.sum():
+        return False
+    mostly_fractions = np.bincount(participants, fractions) > np.bincount(participants, numbers > 1)
+    column.refuse(fractions & mostly_fractions[participants], mixed)
+    # Among whole percentages, 0.55 can only be 55%.
+    if (numbers[numbers > 1] % 1 == 0).all():
+        column.refuse(fractions & (numbers < 1), mixed)
+    return True

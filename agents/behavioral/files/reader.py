@@ -1,0 +1,137 @@
+"""Delimited text as spreadsheets and lab software save it, read into a table of strings."""
+
+import csv
+import io
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+
+import pandas as pd
+
+from agents.behavioral.files.columns import known_names, plain
+
+MAX_BYTES = 200 * 2**20
+HEADER_LINES = 100
+SEPARATORS = ",;\t| "
+
+
+def read_table(
+    path: str | PathLike[str], columns: Mapping[str, str] | None = None, encoding: str = "utf-8"
+) -> pd.DataFrame:
+    """Read a CSV or TSV file into a DataFrame of text, as `wargus-lite fit` does.
+
+    The file's rows, indexed by line number. `attrs["notes"]` says what was passed over.
+
+    `columns` maps roles to the file's own column names, which helps to find the header.
+    """
+    path = Path(path)
+    lines = io.StringIO(_text(path, encoding), newline=None).readlines()
+    start, separator, header = _find_header(lines, known_names(columns or {}))
+    if len(header) < 2:
+        raise ValueError(f"{path} holds no table: no line names two columns or more")
+    notes = []
+    if titles := sum(bool(line.strip(SEPARATORS + "\n")) for line in lines[:start]):
+        notes.append(f"{path.name}: passed over {titles} line(s) above the header")
+    rows = {}
+    repeats = 0
+    for number, cells in _records(path, lines, start + 1, separator):
+        if cells[: len(header)] == header:
+            repeats += 1
+        else:
+            rows[number] = _fitted(cells, len(header), f"{path}, line {number}", separator)
+    if repeats:
+        notes.append(f"{path.name}: passed over {repeats} repeat(s) of the header")
+    if spanning := [number for number, cells in rows.items() if "\n" in "".join(cells)]:
+        notes.append(f"{path.name}: a quoted cell in line {spanning[0]} runs over several lines")
+    if not rows:
+        raise ValueError(f"{path} has no rows below its header")
+    table = pd.DataFrame(rows.values(), pd.Index(rows, name="line"), header, dtype=object)
+    table.attrs["notes"] = notes
+    return table
+
+
+def read_tables(
+    paths: Sequence[Path], columns: Mapping[str, str] | None = None, encoding: str = "utf-8"
+) -> pd.DataFrame:
+    """Several files with the same columns, one after another."""
+    tables = [read_table(path, columns, encoding) for path in paths]
+    if len(tables) == 1:
+        return tables[0]
+    for path, table in zip(paths, tables, strict=True):
+        if [*map(plain, table.columns)] != [*map(plain, tables[0].columns)]:
+            raise ValueError(f"{path} and {paths[0]} have different columns")
+        table.columns = tables[0].columns
+        table.index = pd.Index([f"{line} of {path}" for line in table.index], name="line")
+    joined = pd.concat(tables)
+    joined.attrs["notes"] = [note for table in tables for note in table.attrs["notes"]]
+    return joined
+
+
+def _text(path: Path, encoding: str) -> str:
+    if path.stat().st_size > MAX_BYTES:
+        raise ValueError(f"{path} is larger than the limit of {MAX_BYTES // 2**20} MB")
+    advice = "save it as CSV in UTF-8, or give --encoding, such as utf-16 or cp1252"
+    try:
+        text = path.read_bytes().decode(encoding)
+    except LookupError:
+        raise ValueError(f"no text encoding is named {encoding!r}") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise ValueError(f"{path}, line {line}: not {encoding} text; {advice}") from None
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise ValueError(f"{path}, line {line}: a NUL character; {advice}")
+    return text.replace("\ufeff", "")  # joined files have a byte-order mark each
+
+
+def _find_header(lines: list[str], known: set[str]) -> tuple[int, str, list[str]]:
+    """The line and separator that give the most known names, and then the most cells."""
+    best = (0, ",", list[str]())
+    best_score = (0, False, 0)
+    for number, line in enumerate(islice(lines, HEADER_LINES)):
+        for separator in SEPARATORS:
+            text = line.strip(" \n")[: csv.field_size_limit()]
+            cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
+            cells = [cell.strip() for cell in cells]
+            while cells and not cells[-1]:
+                cells.pop()
+            # Spaces part a title's words too, so they count only where the next line agrees.
+            spaced = separator == " "
+            if len(cells) < 2 or (spaced and not _spaced_table(lines, number, len(cells))):
+                continue
+            score = len(known.intersection(map(plain, cells))), not spaced, sum(map(bool, cells))
+            if score > best_score:
+                best = (number, separator, cells)
+                best_score = score
+    return best
+
+
+def _spaced_table(lines: list[str], number: int, width: int) -> bool:
+    following = next((line for line in islice(lines, number + 1, None) if line.strip()), "")
+    return len(following.split()) == width and not set(lines[number]) & set(SEPARATORS[:-1])
+
+
+def _records(
+    path: Path, lines: list[str], start: int, separator: str
+) -> Iterator[tuple[int, list[str]]]:
+    """Each row that is not blank, with the number of its first line."""
+    trimmed = (line.strip(" \n") + "\n" for line in islice(lines, start, None))
+    reader = csv.reader(trimmed, delimiter=separator, skipinitialspace=True, strict=True)
+    number = start + 1
+    try:
+        for record in reader:
+            cells = [cell.strip() for cell in record]
+            if any(cells):
+                yield number, cells
+            number = start + reader.line_num + 1
+    except csv.Error as error:
+        raise ValueError(f"{path}, line {number}: a quotation mark is astray ({error})") from None
+
+
+def _fitted(cells: list[str], width: int, place: str, separator: str) -> list[str]:
+    if len(cells) < width or any(cells[width:]):
+        commas = separator == "," and len(cells) > width
+        hint = "; decimal commas need quotes or another separator" if commas else ""
+        raise ValueError(f"{place} has {len(cells)} cell(s), but the header has {width}{hint}")
+    return cells[:width]

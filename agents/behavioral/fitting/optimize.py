@@ -1,0 +1,84 @@
+"""Nelder-Mead from several starts, within the parameters' bounds."""
+
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import optimize
+from scipy.stats import qmc
+
+from agents.behavioral.fitting.objectives import Objective
+from agents.behavioral.models import SCALES
+
+CANDIDATES_PER_PARAMETER = 8
+_ROUGH, _FINE = 2e-2, 1e-4  # simplex sizes at which to stop, in radians
+_STALLED, _PATIENCE = 1e-6, 10  # a relative gain, over so many iterations for each parameter
+_AT_BOUND = 1e-6
+
+
+@dataclass(frozen=True)
+class Space:
+    """One model's free parameters, each as a position between its bounds, 0 and 1."""
+
+    free: tuple[str, ...]
+    fixed: Mapping[str, float]
+
+    def values(self, positions: np.ndarray) -> dict[str, float]:
+        pairs = zip(self.free, positions.tolist(), strict=True)
+        return {name: SCALES[name].value(position) for name, position in pairs} | dict(self.fixed)
+
+    def positions(self, values: Mapping[str, float]) -> np.ndarray:
+        return np.array([SCALES[name].position(values[name]) for name in self.free])
+
+
+def minimise(
+    objective: Objective,
+    space: Space,
+    rows: np.ndarray,
+    starts: int,
+    also_from: Sequence[np.ndarray] = (),
+) -> np.ndarray:
+    """The positions with the least loss over `rows`, a mask.
+
+    The starts are the best few of a fixed, even spread of candidates. Each is followed roughly,
+    and the best end is then refined.
+    """
+    if not space.free:
+        return np.empty(0)
+    weights = rows.astype(float)
+
+    # Clipping a simplex to the bounds would flatten it there. An angle has no bounds to meet.
+    def loss(angles: np.ndarray) -> float:
+        losses = objective.losses(space.values(np.sin(angles) ** 2))
+        return float(np.einsum("i,i", weights, losses))
+
+    count = max(CANDIDATES_PER_PARAMETER * len(space.free), 2 * starts)
+    candidates = qmc.Halton(len(space.free), scramble=False).random(count + 1)[1:]
+    origins = [*sorted(_angles(candidates), key=loss)[:starts], *map(_angles, also_from)]
+    ends = [_descend(loss, origin, 0.2, _ROUGH) for origin in origins]
+    best = _descend(loss, min(ends, key=lambda end: end.fun).x, 2 * _ROUGH, _FINE)
+    positions = np.sin(best.x) ** 2
+    return np.where(abs(positions - positions.round()) < _AT_BOUND, positions.round(), positions)
+
+
+def _angles(positions: np.ndarray) -> np.ndarray:
+    return np.arcsin(np.sqrt(positions))
+
+
+def _descend(
+    loss: Callable[[np.ndarray], float], origin: np.ndarray, reach: float, tolerance: float
+) -> optimize.OptimizeResult:
+    simplex = np.vstack([origin, origin + reach * np.eye(len(origin))])
+    options = {"initial_simplex": simplex, "xatol": tolerance, "fatol": np.inf, "maxiter": 5000}
+    recent: deque[float] = deque(maxlen=_PATIENCE * len(origin))
+
+    # Along a flat ridge the simplex would crawl for long without shrinking.
+    def stop_if_stalled(intermediate_result: optimize.OptimizeResult) -> None:
+        recent.append(intermediate_result.fun)
+        if len(recent) == recent.maxlen and recent[0] - recent[-1] <= _STALLED * recent[-1]:
+            raise StopIteration
+
+    return optimize.minimize(
+        loss, origin, method="Nelder-Mead", options=options, callback=stop_if_stalled
+    )

@@ -1,0 +1,109 @@
+"""A comparison in words and tables."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from agents.behavioral.files.steps import Steps
+from agents.behavioral.fitting.results import Comparison, ModelFit
+from agents.behavioral.models import MODELS, SCALES
+
+
+class Table(NamedTuple):
+    title: str
+    columns: list[str]
+    rows: list[list[str]]
+
+
+def describe(steps: Steps) -> list[str]:
+    """How the table was read."""
+    low, high = steps.reward_range
+    scored = int(steps.scored.sum())
+    if steps.options is None:
+        timing = "after" if steps.judged_after else "before"
+        fitted = f"{scored:,} judgments, given {timing} the step's outcome; {steps.missed:,} missed"
+    else:
+        fitted = (
+            f"{scored:,} choices among {len(steps.options):,} options, by softmax; "
+            "a block's first choice is not scored"
+        )
+    roles = (role if role == name else f"{role} = {name}" for role, name in steps.columns.items())
+    return [
+        f"Read {len(steps.row):,} rows: {len(steps.names):,} participant(s), "
+        f"{steps.block.max() + 1:,} block(s), {steps.episode.max() + 1:,} episodes",
+        f"Columns: {', '.join(roles)}",
+        f"Rewards: from {low:g} to {high:g}, so values start at {(low + high) / 2:g}",
+        f"Fitting {fitted}",
+    ]
+
+
+def losses(result: Comparison) -> Table:
+    measure = result.measure.upper()
+    steps = result.steps
+    title = f"Models ({result.folds}-fold cross-validation over {result.unit}s)"
+    columns = ["model", measure, f"held-out {measure}"]
+    totals = {name: (fit.loss, result.heldout[name].sum()) for name, fit in result.models.items()}
+    rows = [[name, *(f"{loss:.2f}" for loss in pair)] for name, pair in totals.items()]
+    if steps.options is not None:
+        title += f"; chance is {np.log(len(steps.options)):.3f} nats a choice"
+        columns += ["nats a choice", "held-out nats"]
+        for row in rows:
+            row += [f"{loss / steps.scored.sum():.3f}" for loss in totals[row[0]]]
+    marked = [[*row, "selected" if row[0] == result.selected else ""] for row in rows]
+    return Table(title, [*columns, ""], marked)
+
+
+def parameters(result: Comparison) -> Table:
+    rows = [
+        [model if place == 0 else "", f"{SCALES[name].symbol} {name}", *_estimate(fit, name)]
+        for model, fit in result.models.items()
+        for place, name in enumerate(fit.parameters)
+    ]
+    return Table("Parameters", ["model", "parameter", "estimate", "95% interval"], rows)
+
+
+def _estimate(fit: ModelFit, name: str) -> tuple[str, str]:
+    if name in fit.unidentified:
+        return "not identified", fit.unidentified[name]
+    value = fit.values[name]
+    scale = SCALES[name]
+    if name not in fit.intervals:
+        return f"{value:.4f}", "fixed"
+    low, high = fit.intervals[name]
+    at_bound = np.isclose(value, [scale.low, scale.high]).any()
+    return f"{value:.4f}", f"{low:.4f} to {high:.4f}{', at a bound' if at_bound else ''}"
+
+
+def tests(result: Comparison) -> Table:
+    rows = [
+        [t.second, t.first, f"{t.difference:.2f}", f"{t.standard_error:.2f}"]
+        + [f"{p:.2g}" for p in (t.p, t.p_holm)]
+        for t in result.tests
+    ]
+    title = (
+        f"Paired t-tests on held-out {result.measure.upper()}, {len(result.heldout)} {result.unit}s"
+    )
+    return Table(title, ["model", "against", "gain", "standard error", "p", "p (Holm)"], rows)
+
+
+def verdict(result: Comparison) -> str:
+    return (
+        f"Selected: {result.selected}, the simplest model within two standard errors "
+        f"of the lowest held-out {result.measure.upper()}."
+    )
+
+
+def individuals(each: pd.DataFrame) -> Table:
+    """How often each model is selected, and the medians of the identified estimates."""
+    names = [name for name in SCALES if name in each]
+    rows = []
+    for model in MODELS:
+        fits = each[each["model"] == model]
+        estimates = [fits[name].dropna() for name in names]
+        medians = [
+            f"{found.median():.3f} ({len(found)})" if len(found) else "" for found in estimates
+        ]
+        rows.append([model, str(int(fits["selected"].sum())), *medians])
+    title = "Each participant alone: median estimates (and for how many they are identified)"
+    return Table(title, ["model", "selected for", *(SCALES[name].symbol for name in names)], rows)

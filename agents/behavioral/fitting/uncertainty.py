@@ -1,0 +1,110 @@
+"""Which parameters the data identify, and 95% intervals for those."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import stats
+
+from agents.behavioral.fitting.objectives import Judgments, Objective, Values
+from agents.behavioral.fitting.optimize import Space
+from agents.behavioral.models import SCALES
+from agents.behavioral.rule import NO_STATE
+
+_STEP = 1e-6
+_CURVATURE_STEP = 1e-3
+# The share of a parameter's effect that the others cannot mimic is about 1e-9 when it is only
+# rounding error, and above 1e-2 in ordinary fits.
+_DISTINCT = 1e-5
+_ORDINARY = {"weighting": 0.8, "temperature": 0.2, "learning_rate": 0.31, "spill_over": 0.17}
+
+Interval = tuple[float, float]
+
+
+def assess(
+    objective: Objective, space: Space, positions: np.ndarray, units: np.ndarray
+) -> tuple[dict[str, Interval], dict[str, str]]:
+    """The intervals of the identified parameters, and for each of the others the reason.
+
+    The intervals are sandwich estimates that take `units` (a label for each row) as independent,
+    and assume nothing about the rows within one.
+    """
+    if not space.free:
+        return {}, {}
+    slopes = _slopes(objective, objective.outputs, space, positions)
+    # Also at an ordinary point, since an output that is kept within [0, 1] has kinks.
+    ordinary = space.positions({name: _ORDINARY.get(name, 0.83) for name in space.free})
+    reasons = _confounded(space, slopes)
+    reasons |= _confounded(space, _slopes(objective, objective.outputs, space, ordinary))
+    if "spill_over" in space.free and (objective.neighbours == NO_STATE).all():
+        reasons["spill_over"] = "no state has a neighbour"
+
+    margins = _margins(objective, space, positions, slopes, units)
+    intervals = {}
+    for name, position, margin in zip(space.free, positions, margins, strict=True):
+        low, high = max(position - margin, 0), min(position + margin, 1)
+        if not high - low < 1:
+            reasons.setdefault(name, "its interval covers every possible value")
+        if name not in reasons:
+            intervals[name] = SCALES[name].value(low), SCALES[name].value(high)
+    return intervals, reasons
+
+
+def _slopes(
+    objective: Objective,
+    function: Callable[[Values], np.ndarray],
+    space: Space,
+    positions: np.ndarray,
+) -> np.ndarray:
+    """Central differences, of shape (scored rows, parameters)."""
+    rises = [
+        function(space.values(positions + shift)) - function(space.values(positions - shift))
+        for shift in _STEP * np.eye(len(positions))
+    ]
+    return np.column_stack(rises)[objective.scored] / (2 * _STEP)
+
+
+def _confounded(space: Space, slopes: np.ndarray) -> dict[str, str]:
+    """The parameters that do nothing, or nothing that the others cannot do."""
+    sizes = np.linalg.norm(slopes, axis=0)
+    active = sizes > _DISTINCT
+    directions = slopes / np.maximum(sizes, _DISTINCT)
+    reasons = {}
+    for column, name in enumerate(space.free):
+        others = directions[:, active & (np.arange(len(sizes)) != column)]
+        mimicked = others @ np.linalg.lstsq(others, directions[:, column], rcond=1e-7)[0]
+        if not active[column]:
+            reasons[name] = "it changes no prediction"
+        elif np.linalg.norm(directions[:, column] - mimicked) < _DISTINCT:
+            reasons[name] = "other parameters can make up for any change in it"
+    return reasons
+
+
+def _margins(
+    objective: Objective, space: Space, positions: np.ndarray, slopes: np.ndarray, units: np.ndarray
+) -> np.ndarray:
+    labels, unit = np.unique(units[objective.scored], return_inverse=True)
+    count = len(labels)
+    gradients = _slopes(objective, objective.losses, space, positions)
+    scores = np.column_stack([np.bincount(unit, column) for column in gradients.T])
+    # Centred, because the gradient does not vanish at a bound.
+    pulls = (scores - scores.mean(axis=0)) @ _inverse_curvature(objective, space, positions, slopes)
+    variances = count / (count - 1) * np.square(pulls).sum(axis=0)
+    return np.asarray(stats.t.ppf(0.975, count - 1) * np.sqrt(variances))
+
+
+def _inverse_curvature(
+    objective: Objective, space: Space, positions: np.ndarray, slopes: np.ndarray
+) -> np.ndarray:
+    def gradient(at: np.ndarray) -> np.ndarray:
+        return _slopes(objective, objective.losses, space, at).sum(axis=0)
+
+    if isinstance(objective, Judgments):
+        curvature = 2 * slopes.T @ slopes  # Gauss-Newton
+    else:
+        shifts = _CURVATURE_STEP * np.eye(len(positions))
+        rises = np.array([gradient(positions + s) - gradient(positions - s) for s in shifts])
+        curvature = (rises + rises.T) / (4 * _CURVATURE_STEP)
+    # Invert only along directions in which the outputs move.
+    _, sizes, axes = np.linalg.svd(slopes, full_matrices=False)
+    moving = axes[sizes > _DISTINCT * max(sizes[0] / 100, 1)]
+    return np.asarray(moving.T @ np.linalg.pinv(moving @ curvature @ moving.T) @ moving)

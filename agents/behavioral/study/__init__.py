@@ -1,0 +1,1 @@
+"""Collecting one person's judgments in a window."""

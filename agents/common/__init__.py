@@ -1,0 +1,6 @@
+"""What the learners share: the `Policy` protocol, compiling, stored files and runs."""
+
+from agents.common.episodes import EpisodeStarts
+from agents.common.policy import Observation, Policy, parallel_actions
+
+__all__ = ["EpisodeStarts", "Observation", "Policy", "parallel_actions"]

@@ -1,0 +1,39 @@
+"""The one way to compile the agents' loops: a `kernel`, made of other kernels and of `part`s.
+
+Numba's cache notices an edit to a kernel's own file only. Here a kernel's cache is also named after
+a digest of every file that its module imports, directly or not, so it cannot be stale.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from numba import njit
+
+from agents.common.source_digest import source_digest
+
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "nogil": True}
+# Without its runtime Numba cannot allocate, and stops counting references at every array view.
+_LEAN: dict[str, Any] = {"_nrt": False, "forceinline": True}
+
+
+def kernel(
+    function: Callable[..., Any] | None = None, *, allocates: bool = False, **options: Any
+) -> Any:
+    """Compile and cache a function. `options` are Numba's.
+
+    Write `@kernel(allocates=True)` if it makes arrays or raises an error.
+    """
+    if function is None:
+        return partial(kernel, allocates=allocates, **options)
+    function.__qualname__ += "_" + source_digest(function.__module__)
+    options = _OPTIONS | ({} if allocates else _LEAN) | options
+    try:
+        return njit(cache=True, **options)(function)
+    except RuntimeError:  # there is no folder that a cache could be written to
+        return njit(**options)(function)
+
+
+def part(function: Callable[..., Any]) -> Any:
+    """A piece of a kernel, which only compiled code calls."""
+    return njit(**_OPTIONS, **_LEAN)(function)

@@ -1,0 +1,103 @@
+"""Loading any kind of policy, and fitting it to a battle."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from agents.common import storage
+from agents.common.policy import Policy
+from agents.common.team_by_team import TeamByTeam
+from agents.loading.sources import files_of, import_function, names_a_function
+from agents.olpomdp import BattleFeatures, SoftmaxPolicy
+from agents.roles import units
+from agents.roles.initializers import copy_by_type
+from agents.roles.library import library
+from agents.roles.policies import InitializedPolicy, LibraryPolicy, PriorPolicy
+from agents.roles.prior import prior
+from agents.scripted import SCRIPTS, Script
+
+SCRIPT = "script"
+FUNCTION = "function"
+_STORED: dict[str, tuple[int, Any]] = {
+    units.KIND: (units.FORMAT_VERSION, units.Units),
+    prior.KIND: (prior.FORMAT_VERSION, prior.RolePrior),
+    library.KIND: (library.FORMAT_VERSION, library.Library),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class LoadedPolicy:
+    """A policy of any kind that is not yet tied to a battle.
+
+    Give it to `evaluate`, to `record_battle` or as a battle's `opponent`. For a loop of your own,
+    `for_battle(env.metadata)` gives the `Policy`.
+    """
+
+    name: str
+    kind: str  # "script", "function", "team policy", "role prior" or "role library"
+    content: Any  # the script's name, the function, `Units`, a `RolePrior` or a `Library`
+    digest: str | None  # changes whenever the policy may have
+    seed: int = 0
+    by_type: bool = False
+
+    @property
+    def scenario(self) -> str | None:
+        """The battle that a saved team was trained on."""
+        return str(self.content.scenarios[0]) if self.kind == units.KIND else None
+
+    def fits(self, metadata: Mapping[str, Any]) -> bool:
+        """False for a saved team whose units are not this battle's."""
+        present = metadata["present_agents"] or ()
+        return self.kind != units.KIND or set(self.content.names) == set(present)
+
+    def for_battle(self, metadata: Mapping[str, Any]) -> Policy:
+        """A new policy for the battle that has this metadata. It plays one team or a batch."""
+        content = self.content
+        if self.kind == SCRIPT:
+            return Script(content, metadata, self.seed)
+        if self.kind == FUNCTION:
+            own = content.for_battle(metadata) if hasattr(content, "for_battle") else content
+            return TeamByTeam(own, metadata)
+        if self.kind == prior.KIND:
+            return PriorPolicy(content, metadata, self.seed)
+        if self.kind == library.KIND:
+            return LibraryPolicy(content, metadata, self.seed)
+        if self.fits(metadata):
+            weights = content.weights_for(metadata["agent_names"])
+            return SoftmaxPolicy(weights, BattleFeatures(metadata), self.seed)
+        if self.by_type:
+            return InitializedPolicy(partial(copy_by_type, content), metadata, self.seed)
+        raise ValueError(
+            f"{self.name} was trained for the units of {self.scenario}, not this battle's; "
+            "`wargus-lite roles` makes a prior from it, which plays any battle"
+        )
+
+
+def load_policy(
+    source: str | PathLike[str] | Policy, seed: int = 0, by_type: bool = False
+) -> LoadedPolicy:
+    """Load a script by name, `library`, a saved file, a run's folder or a function.
+
+    A function, or `"MODULE:FUNCTION"`, maps one team's observation to its actions. `seed` decides
+    the policy's own draws. With `by_type`, a saved team also plays battles with other units, each
+    of which takes the mean policy of the nearest type.
+    """
+    name = str(source)
+    if isinstance(source, str) and source in SCRIPTS:
+        return LoadedPolicy(name, SCRIPT, source, None, seed)
+    named = isinstance(source, str) and names_a_function(source)
+    if named or callable(source):
+        # Its weights may lie anywhere, so an earlier result is never taken for this one's.
+        moment = f"loaded at {datetime.now():%Y-%m-%d %H:%M:%S.%f}"
+        return LoadedPolicy(name, FUNCTION, import_function(name) if named else source, moment)
+    return _load_file(name, files_of(source)[0], seed, by_type)
+
+
+def _load_file(name: str, path: Path, seed: int, by_type: bool) -> LoadedPolicy:
+    kind, stored = storage.read(path, {kind: newest for kind, (newest, _) in _STORED.items()})
+    content = _STORED[kind][1].from_stored(stored, path)
+    return LoadedPolicy(name, kind, content, storage.digest(path.read_bytes()), seed, by_type)

@@ -1,0 +1,51 @@
+"""Finding the files or the function that a policy's name stands for."""
+
+import difflib
+import pkgutil
+import re
+import sys
+from os import PathLike
+from pathlib import Path
+
+from agents.common.policy import Policy
+from agents.roles.library.library import SHIPPED
+from agents.scripted import SCRIPTS
+
+LIBRARY = "library"
+TEAMS = ("policies/seed-*.npz",)
+_IN_A_RUN = ("prior.npz", "library.npz", *TEAMS, "priors/seed-*.npz")
+_FUNCTION = re.compile(r"[\w.]+:[^\W\d][\w.]*")
+
+
+def files_of(name: str | PathLike[str], patterns: tuple[str, ...] = _IN_A_RUN) -> list[Path]:
+    """A stored file, or those in a run's folder, in the order of their seeds."""
+    path = SHIPPED if name == LIBRARY else Path(name)
+    if path.is_file():
+        return [path]
+    if not path.is_dir():
+        close = difflib.get_close_matches(str(name), [*SCRIPTS, LIBRARY], n=1)
+        advice = f"did you mean {close[0]!r}?" if close else f"scripts are {', '.join(SCRIPTS)}"
+        raise ValueError(f"there is no file or folder {name}" + f"; {advice}" * (not path.suffix))
+    for pattern in patterns:
+        if found := sorted(path.glob(pattern), key=lambda file: (len(file.name), file.name)):
+            return found
+    raise ValueError(f"{path} holds none of {', '.join(patterns)}")
+
+
+def names_a_function(name: str) -> bool:
+    return bool(_FUNCTION.fullmatch(name)) and not Path(name).exists()
+
+
+def import_function(name: str) -> Policy:
+    """What `MODULE:FUNCTION` names. The module may lie in the present folder."""
+    if "" not in sys.path:
+        sys.path.insert(0, "")
+    try:
+        function = pkgutil.resolve_name(name.replace(".py:", ":"))
+    except (ImportError, AttributeError, SyntaxError, ValueError) as error:
+        raise ValueError(f"cannot load {name}: {error}") from None
+    if isinstance(function, type):
+        raise ValueError(f"{name} is a class; name an instance of it, or a function")
+    if not (callable(function) or hasattr(function, "for_battle")):
+        raise ValueError(f"{name} is not callable")
+    return function

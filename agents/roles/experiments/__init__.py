@@ -1,0 +1,1 @@
+"""The experiments behind `train`, `transfer` and `lifelong`, and their reports."""

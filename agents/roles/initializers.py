@@ -1,0 +1,51 @@
+"""Ways to give new units their first policies, apart from the role prior's own."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from agents.evaluation.seeds import derive
+from agents.olpomdp import BattleFeatures
+from agents.roles.unit_features import INNATE
+from agents.roles.units import Initializer, NewUnits, Units, new_units_of
+
+SCRATCH_SPREAD = 0.01
+
+
+def scratch(new_units: NewUnits, random: np.random.Generator) -> np.ndarray:
+    return random.normal(0, SCRATCH_SPREAD, (len(new_units.types), BattleFeatures.size))
+
+
+def all_alike(policy: np.ndarray, new_units: NewUnits, _: np.random.Generator) -> np.ndarray:
+    return np.tile(policy, (len(new_units.types), 1))
+
+
+def copy_by_type(
+    past: Units, new_units: NewUnits, _: np.random.Generator, weight: np.ndarray | None = None
+) -> np.ndarray:
+    """The mean policy of the unit's type or, for a new type, of the one most like it.
+
+    `weight` says how much each past policy counts.
+    """
+    known = np.unique(past.types)
+    weight = np.ones(len(past)) if weight is None else weight
+    figures = np.array([past.features[past.types == kind, :INNATE].mean(axis=0) for kind in known])
+    means = {kind: np.average(past.weights, 0, weight * (past.types == kind)) for kind in known}
+    nearest = np.linalg.norm(new_units.features[:, None, :INNATE] - figures, axis=-1).argmin(axis=1)
+    pairs = zip(new_units.types, known[nearest], strict=True)
+    return np.array([means.get(kind, means[stand_in]) for kind, stand_in in pairs])
+
+
+def first_weights(
+    initializer: Initializer,
+    observation: Mapping[str, np.ndarray],
+    metadata: Mapping[str, Any],
+    seed: int,
+) -> np.ndarray:
+    """(agents, 180) for one team; absent units get zeros."""
+    new_units, places = new_units_of(observation, metadata)
+    weights = np.zeros((len(observation["action_mask"]), BattleFeatures.size))
+    if len(places):
+        weights[places] = initializer(new_units, np.random.default_rng(derive(seed, "start")))
+    return weights

@@ -1,0 +1,82 @@
+"""Some generated battles side by side, each with a team of its own."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from agents.evaluation.battles import MakeEnv, Outcomes, play_once
+from agents.evaluation.seeds import derive, in_blocks
+from agents.olpomdp import History, Settings, SoftmaxPolicy, learn
+from agents.roles.initializers import first_weights
+from agents.roles.library.library import Library
+from agents.roles.library.switching import features_for
+from agents.roles.training import first_observations
+from agents.roles.units import Initializer, NewUnits, new_units_of
+
+# When every attacker shares a kill, fighters learn to stand under a tower as the ballista fells it.
+CREDIT = "killer"
+_LEARNERS_AT_ONCE = 16  # more would outgrow the processor's cache; no result depends on it
+
+
+class BattleSet:
+    """Weights are (battles, agents, 180), or with `successors` those of `Library.with_switches`."""
+
+    def __init__(self, make_env: MakeEnv, numbers: Sequence[int]) -> None:
+        """`make_env` makes generated battles, of which these `numbers` are played."""
+        self.numbers = list(numbers)
+        self.env = make_env(num_envs=len(numbers), reward=CREDIT)
+        self.options = {"battle": self.numbers, "repeat": True}
+        self._make_env = make_env
+
+    @property
+    def names(self) -> list[str]:
+        return [f"{self.env.metadata['scenario']}:{number}" for number in self.numbers]
+
+    @cached_property
+    def first_views(self) -> list[dict[str, np.ndarray]]:
+        return first_observations(self.env, self.options)
+
+    @cached_property
+    def new_units(self) -> list[tuple[NewUnits, np.ndarray]]:
+        return [new_units_of(view, self.env.metadata) for view in self.first_views]
+
+    def only(self, rows: Sequence[int]) -> "BattleSet":
+        return BattleSet(self._make_env, [self.numbers[row] for row in rows])
+
+    def seeds(self, seed: int) -> list[int]:
+        return [derive(seed, number) for number in self.numbers]
+
+    def first_weights(self, initializer: Initializer, seed: int) -> np.ndarray:
+        rows = zip(self.first_views, self.seeds(seed), strict=True)
+        metadata = self.env.metadata
+        return np.array([first_weights(initializer, view, metadata, own) for view, own in rows])
+
+    def play(
+        self, weights: np.ndarray, seed: int, successors: np.ndarray | None = None
+    ) -> Outcomes:
+        """One episode of each battle."""
+        policy = SoftmaxPolicy(weights, features_for(self.env.metadata, successors), seed)
+        return play_once(policy, self.env, self.seeds(seed), self.options)
+
+    def play_switching(self, weights: np.ndarray, seed: int, library: Library) -> Outcomes:
+        """The same from the units' own weights, switching roles as the library does."""
+        return self.play(library.with_switches(weights), seed, library.successors)
+
+    def learn(
+        self,
+        weights: np.ndarray,
+        episodes: int,
+        seed: int,
+        settings: Settings,
+        successors: np.ndarray | None = None,
+    ) -> History:
+        if len(self.numbers) > _LEARNERS_AT_ONCE:
+            parts = [
+                self.only(rows).learn(weights[list(rows)], episodes, seed, settings, successors)
+                for rows in in_blocks(range(len(self.numbers)), _LEARNERS_AT_ONCE)
+            ]
+            return History(*map(np.concatenate, zip(*parts, strict=True)))
+        features = features_for(self.env.metadata, successors)
+        seeds = self.seeds(seed)
+        return learn(self.env, features, weights, episodes, seeds, settings, self.options)

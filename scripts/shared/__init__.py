@@ -1,0 +1,1 @@
+"""What several commands share: options, and the wiring of environments to agents."""

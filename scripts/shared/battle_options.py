@@ -1,0 +1,78 @@
+"""The battle's options, and what else `watch` and `play` share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from wargus_lite.battle.replay.recording import Recording
+from wargus_lite.battle.types import CYCLES_PER_STEP, DRAW, ENEMY, TEAM
+from wargus_lite.common.files import check_new
+from wargus_lite.common.window import has_display
+
+Opponent = Annotated[
+    str | None,
+    typer.Option(metavar="POLICY", help="Commands the enemy in place of its AI; as for evaluate."),
+]
+Defenders = Annotated[
+    str | None,
+    typer.Option(metavar="AI", help="The enemy's AI: guard, hunt, rush, stand or passive."),
+]
+Fog = Annotated[bool, typer.Option("--fog", help="Each unit sees by its own sight.")]
+Moves = Annotated[bool, typer.Option("--moves", help="Add the eight move actions.")]
+MaxCycles = Annotated[
+    int | None, typer.Option(min=1, metavar="STEPS", help="The time limit; by default the map's.")
+]
+Speed = Annotated[float, typer.Option(min=0.25, max=32, help="Steps a second; the game's is 1.")]
+Save = Annotated[Path | None, typer.Option(metavar="FILE", help="Write a replay, as X.replay.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files that exist.")]
+
+
+def make_battle(scenario: str, opponent: str | None, seed: int, **options: Any) -> Any:
+    """A Gymnasium battle that records, against its AI or the named policy."""
+    from agents.loading import load_policy
+    from wargus_lite import battle_v0
+
+    if opponent is not None and options["defenders"] is not None:
+        raise ValueError("give --opponent or --defenders, not both")
+    # Its own seed, so that equal policies do not make the same draws.
+    policy = None if opponent is None else load_policy(opponent, seed + 1)
+    return battle_v0.gym_env(scenario, opponent=policy, record=True, **options)
+
+
+def check_speed(speed: float) -> None:
+    if speed != speed:  # Typer's range lets NaN through
+        raise ValueError("--speed must be a number from 0.25 to 32")
+
+
+def check_replay_path(path: Path | None, overwrite: bool) -> None:
+    if path is None:
+        return
+    if path.suffix.lower() in (".gif", ".mp4"):
+        raise ValueError(f"--save writes a replay; for a video, use watch --export {path}")
+    check_output(path, overwrite)
+
+
+def check_output(path: Path, overwrite: bool) -> None:
+    try:
+        check_new(path, overwrite)
+    except FileExistsError:
+        raise ValueError(
+            f"{path} exists already; choose another name, or add --overwrite"
+        ) from None
+
+
+def need_display() -> None:
+    if not has_display():
+        raise ValueError(
+            "there is no display to open a window on; "
+            "`wargus-lite watch ... --export battle.gif` (or .mp4) needs none"
+        )
+
+
+def outcome(recording: Recording) -> str:
+    steps = recording.cycles // CYCLES_PER_STEP
+    undecided = "time ran out" if steps >= recording.scenario.max_steps else "left unfinished"
+    endings = {TEAM: "the team won", ENEMY: "the team lost", DRAW: "a draw"}
+    ending = endings.get(recording.winner, undecided)
+    return f"{recording.scenario.name}: {ending} after {steps} step{'s' * (steps != 1)}"

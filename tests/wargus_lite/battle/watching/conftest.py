@@ -1,8 +1,0 @@
-import pytest
-
-from tests.wargus_lite.battle.watching.support import annotated_replay
-
-
-@pytest.fixture(scope="session")
-def replay():
-    return annotated_replay()

@@ -1,1 +1,0 @@
-"""What the API views of every game share."""

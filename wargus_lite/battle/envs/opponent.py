@@ -1,0 +1,47 @@
+"""A policy that commands the enemy, and is told when its episodes begin."""
+
+import copy
+import inspect
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+
+class Opponent:
+    """Drives a policy by the protocol that docs/policies.md describes."""
+
+    def __init__(self, policy: Any, metadata: Mapping[str, Any]) -> None:
+        if hasattr(policy, "for_battle"):
+            policy = policy.for_battle(metadata)
+        if not callable(policy):
+            raise ValueError(
+                f"opponent must be a policy, as agents.loading.load_policy gives, not {policy!r}; "
+                "for the enemy's own AI, pass defenders="
+            )
+        self._policy = policy
+        self._remembers = hasattr(policy, "reset")
+        self._by_row = self._remembers and "rows" in inspect.signature(policy.reset).parameters
+        # A policy that can only forget every row at once leaves restarted rows to a copy of itself.
+        self._copies: list[tuple[Any, np.ndarray]] = []
+
+    def __call__(self, observation: Mapping[str, np.ndarray]) -> Any:
+        actions = self._policy(observation)
+        for policy, rows in self._copies:
+            actions = np.where(rows[:, None], policy(observation), actions)
+        return actions
+
+    def reset(self, rows: np.ndarray) -> None:
+        """`rows` marks those whose next observation is the first of an episode."""
+        if not self._remembers:
+            return
+        if rows.all():
+            self._policy.reset()
+            self._copies.clear()
+        elif self._by_row:
+            self._policy.reset(rows=rows)
+        else:
+            fresh = copy.deepcopy(self._policy)
+            fresh.reset()
+            kept = [(policy, theirs & ~rows) for policy, theirs in self._copies]
+            self._copies = [pair for pair in [*kept, (fresh, rows)] if pair[1].any()]

@@ -1,0 +1,149 @@
+"""The PettingZoo view: each armed unit is an agent."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import ParallelEnv
+
+from wargus_lite.battle.catalogue import Source
+from wargus_lite.battle.engine.batch import Battles
+from wargus_lite.battle.engine.kernels import StepOutput
+from wargus_lite.battle.engine.options import Options
+from wargus_lite.battle.envs.renderer import Renderer, check_render_mode
+from wargus_lite.battle.envs.spaces import METADATA, metadata_of, observation_space, state_space
+from wargus_lite.battle.replay.recording import Recording
+from wargus_lite.battle.types import ENEMY, TEAM
+from wargus_lite.common.arguments import agent_action, one_of
+
+ByAgent = dict[str, Any]
+Results = tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]
+_PLAIN_ACTIONS = frozenset((int, np.int64, np.int32))
+
+
+class _Side:
+    """Turns one side's dicts into the engine's arrays, and back."""
+
+    def __init__(self, battles: Battles, rows: np.ndarray) -> None:
+        names = battles.scenario.unit_names
+        self._agents = [names[row] for row in rows]
+        self._action_count = len(battles.action_names)
+        self._keep_dead = battles.options.keep_dead
+        self._orders = np.zeros((1, len(rows)), np.int64)
+        self.playing: dict[str, int] = {}  # each agent's place in the arrays
+
+    def start(self, output: StepOutput) -> None:
+        present = enumerate(output.alive[0].tolist())
+        self.playing = {self._agents[at]: at for at, alive in present if alive or self._keep_dead}
+
+    def orders(self, actions: ByAgent) -> np.ndarray:
+        orders, count = self._orders.data, self._action_count  # a memoryview is quicker to fill
+        for agent, place in self.playing.items():
+            action: Any = actions.get(agent)
+            if type(action) not in _PLAIN_ACTIONS or not 0 <= action < count:
+                action = agent_action(agent, action, count)
+            orders[0, place] = action
+        return self._orders
+
+    def results(self, output: StepOutput) -> Results:
+        """This step's five dicts. Agents whose episode has ended then stop playing."""
+        views = output.observation[0]
+        masks = output.action_mask[0]
+        [earned] = output.rewards.tolist()
+        [masked] = output.masked.tolist()
+        [alive] = output.alive.tolist()
+        ([terminated], [truncated], [won]) = output.ending.tolist()
+        observations = {}
+        rewards = {}
+        infos = {}
+        fallen = []
+        for agent, place in self.playing.items():
+            observations[agent] = {"observation": views[place], "action_mask": masks[place]}
+            rewards[agent] = earned[place]
+            infos[agent] = {"won": won, "masked_actions": masked[place]}
+            if not alive[place]:
+                fallen.append(agent)
+        terminations = dict.fromkeys(self.playing, terminated)
+        truncations = dict.fromkeys(self.playing, truncated)
+        for agent in () if self._keep_dead else fallen:
+            terminations[agent] = True
+            truncations[agent] = False
+            del self.playing[agent]
+        if terminated or truncated:
+            self.playing = {}
+        return observations, rewards, terminations, truncations, infos
+
+
+class ParallelBattle(ParallelEnv):
+    """The battle as a PettingZoo parallel environment, in which each armed unit is an agent."""
+
+    metadata = METADATA
+
+    def __init__(
+        self,
+        scenario: Source = "training",
+        *,
+        control: str = "team",
+        render_mode: str | None = None,
+        **options: Any,
+    ) -> None:
+        """`options` are those of `Options`."""
+        self.render_mode = check_render_mode(render_mode)
+        both_sides = one_of("control", control, ("team", "both")) == "both"
+        self._battles = battles = Battles(1, scenario, Options.of(options, render_mode), both_sides)
+        self._renderer = Renderer(battles, 0, render_mode)
+        self.metadata = metadata_of(battles, TEAM, ENEMY)
+        self.possible_agents = names = list(self.metadata["agent_names"])
+        self.agents: list[str] = []
+        self._names = frozenset(names)
+        self._sides = [_Side(battles, rows) for rows in battles.agents if len(rows)]
+        # One observation space serves all; action spaces are sampled, so each has its own.
+        self.observation_spaces = dict.fromkeys(names, observation_space(battles))
+        self.action_spaces = {agent: spaces.Discrete(len(battles.action_names)) for agent in names}
+        self.state_space = state_space(battles)
+
+    def observation_space(self, agent: str) -> spaces.Space:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space:
+        return self.action_spaces[agent]
+
+    def reset(
+        self, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[ByAgent, ByAgent]:
+        outputs = self._battles.reset({0: seed}, options)
+        for side, output in zip(self._sides, outputs, strict=False):
+            side.start(output)
+        observations, *_, infos = self._results(outputs)
+        return observations, infos
+
+    def step(self, actions: ByAgent) -> Results:
+        if not self.agents:
+            raise RuntimeError("no episode is running: call reset() first")
+        if not self._names.issuperset(actions):
+            stranger = next(agent for agent in actions if agent not in self._names)
+            raise ValueError(f"{stranger!r} is not an agent of this battle")
+        return self._results(self._battles.step(*[side.orders(actions) for side in self._sides]))
+
+    def state(self) -> np.ndarray:
+        return self._battles.state()[0]
+
+    def recording(self) -> Recording:
+        """This episode so far. Needs `record=True` or a render mode."""
+        return self._battles.recording(0)
+
+    def render(self) -> np.ndarray | None:
+        return self._renderer.render()
+
+    def close(self) -> None:
+        self._renderer.close()
+
+    def _results(self, outputs: tuple[StepOutput, StepOutput]) -> Results:
+        results = self._sides[0].results(outputs[0])
+        self.agents = list(self._sides[0].playing)
+        if len(self._sides) > 1 and self._sides[1].playing:
+            for ours, theirs in zip(results, self._sides[1].results(outputs[1]), strict=True):
+                ours.update(theirs)
+            self.agents += self._sides[1].playing
+        self._renderer.follow()
+        return results

@@ -1,0 +1,166 @@
+"""Shortest paths: cached distance fields over the ground, and short detours around units."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from wargus_lite.battle.geometry import gap_squared, tile_at, within
+from wargus_lite.battle.rules.board import walk
+from wargus_lite.battle.types import HEADING_X, HEADING_Y, OPEN, WALL, Battle, Record
+from wargus_lite.common.jit import rare_rule, rule
+
+FAR = 2**16 - 1
+NO_GOAL = NO_HEADING = -1
+DETOUR_TILES = 96  # how many tiles a blocked unit searches for a way around
+DETOUR_PAUSE = 60  # cycles before it searches again, if it found none
+_CACHE_BYTES = 64 * 2**20
+
+
+class Goal(NamedTuple):
+    """The tiles from `near` to `far` away from a footprint."""
+
+    x: int
+    y: int
+    size: int
+    near: int
+    far: int
+
+
+class Paths(NamedTuple):
+    """One thread's cache and scratch space. Its content never changes a result."""
+
+    keys: np.ndarray  # (slots,) int64
+    complete: np.ndarray  # (slots,) bool: the field covers every tile that leads to the goal
+    fields: np.ndarray  # (slots, tiles) uint16 steps to the goal
+    queue: np.ndarray  # (tiles,) int32
+    first_heading: np.ndarray  # (tiles,) int8 during a detour's search, else NO_HEADING
+
+
+def new_paths(tiles: int, slots: int) -> Paths:
+    slots = 1 << (min(slots, _CACHE_BYTES // (2 * tiles)).bit_length() - 1)
+    return Paths(
+        np.full(slots, NO_GOAL, np.int64),
+        np.zeros(slots, np.bool_),
+        np.empty((slots, tiles), np.uint16),
+        np.empty(tiles, np.int32),
+        np.full(tiles, NO_HEADING, np.int8),
+    )
+
+
+@rule
+def approach(battle: Battle, paths: Paths, index: int, goal: Goal) -> bool:
+    """Begin one step toward the goal, or return False if the way is shut."""
+    unit = battle.units[index]
+    rules = battle.rules
+    here = tile_at(rules, unit.x, unit.y)
+    key = tile_at(rules, goal.x, goal.y) | goal.size << 17 | goal.near << 20 | goal.far << 26
+    key |= battle.status.battle << 32
+    slot = (key * 0x2545F4914F6CDD1D >> 40) & (len(paths.keys) - 1)
+    field = paths.fields[slot]
+    if paths.keys[slot] != key or (field[here] == FAR and not paths.complete[slot]):
+        paths.keys[slot] = key
+        paths.complete[slot] = _flood(rules, battle.grid, field, paths.queue, goal, here)
+    if field[here] == FAR:
+        return False
+    # Only beating its own record counts as progress, so a unit never undoes a detour.
+    if unit.goal != key:
+        unit.goal = key
+        unit.closest = FAR
+        unit.next_detour = 0
+    unit.closest = min(unit.closest, field[here])
+    heading = _best_heading(rules, battle.grid, field, unit, goal)
+    if heading == NO_HEADING and battle.status.cycle >= unit.next_detour:
+        heading = _detour(rules, battle.grid, field, paths.queue, paths.first_heading, unit)
+        if heading == NO_HEADING:  # a detour that it lost sight of is given up
+            unit.next_detour = battle.status.cycle + DETOUR_PAUSE
+            unit.closest = field[here]
+    if heading == NO_HEADING:
+        return False
+    walk(battle, index, unit.x + eastward(unit, heading), unit.y + HEADING_Y[heading])
+    return True
+
+
+@rule
+def eastward(unit: Record, heading: int) -> int:
+    """The enemy's headings are mirrored, so that ties break alike for both sides."""
+    return HEADING_X[heading] * (1 - 2 * unit.side)
+
+
+@rule
+def _best_heading(
+    rules: Record, grid: np.ndarray, field: np.ndarray, unit: Record, goal: Goal
+) -> int:
+    """Of the open steps that make progress, the one that ends nearest the goal's centre."""
+    here = tile_at(rules, unit.x, unit.y)
+    across, down = 2 * (goal.x - unit.x) + goal.size - 1, 2 * (goal.y - unit.y) + goal.size - 1
+    shut = 1 << 40
+    best = shut
+    for heading in range(8):
+        dx, dy = eastward(unit, heading), HEADING_Y[heading]
+        tile = np.uint32(here + dy * (rules.width + 2) + dx)
+        rank = ((across - 2 * dx) ** 2 + (down - 2 * dy) ** 2) * 8 + heading
+        best = min(best, rank + shut * ((field[tile] >= unit.closest) | (grid[tile] != OPEN)))
+    return best % 8 if best < shut else NO_HEADING
+
+
+@rare_rule
+def _detour(
+    rules: Record,
+    grid: np.ndarray,
+    field: np.ndarray,
+    queue: np.ndarray,
+    first_heading: np.ndarray,
+    unit: Record,
+) -> int:
+    """The first step of the shortest way around other units to a tile that makes progress."""
+    queue[0] = tile_at(rules, unit.x, unit.y)
+    head = 0
+    tail = 1
+    found = NO_HEADING
+    while head < min(tail, DETOUR_TILES) and found == NO_HEADING:
+        source = np.uint32(queue[head])
+        fresh = tail
+        for heading in range(8):  # without branches, which would mostly be mispredicted
+            step = HEADING_Y[heading] * (rules.width + 2) + eastward(unit, heading)
+            tile = queue[np.uint32(tail)] = np.uint32(source + step)
+            new = (grid[tile] == OPEN) & (first_heading[tile] == NO_HEADING)
+            first_heading[tile] += new * ((first_heading[source] if head else heading) - NO_HEADING)
+            tail += new
+        for position in range(tail - 1, fresh - 1, -1):
+            tile = np.uint32(queue[position])
+            found = first_heading[tile] if field[tile] < unit.closest else found
+        head += 1
+    for position in range(tail):
+        first_heading[queue[position]] = NO_HEADING
+    return found
+
+
+@rare_rule
+def _flood(
+    rules: Record, grid: np.ndarray, field: np.ndarray, queue: np.ndarray, goal: Goal, here: int
+) -> bool:
+    """Fill the field outward from the goal to somewhat past `here`; True if nothing is left."""
+    for tile in range(len(field)):
+        field[tile] = FAR
+    head = tail = 0
+    for y in range(max(goal.y - goal.far, 0), min(goal.y + goal.size + goal.far, rules.height)):
+        for x in range(max(goal.x - goal.far, 0), min(goal.x + goal.size + goal.far, rules.width)):
+            squared = gap_squared(x, y, 1, goal.x, goal.y, goal.size)
+            tile = tile_at(rules, x, y)
+            if grid[tile] != WALL and within(squared, goal.far) and squared >= goal.near**2:
+                field[tile] = 0
+                queue[tail] = tile
+                tail += 1
+    while head < tail:
+        source = queue[head]
+        steps = field[source] + 1
+        if steps > field[here] + field[here] // 4 + 2:
+            return False
+        head += 1
+        for heading in range(8):
+            near = np.uint32(source + HEADING_Y[heading] * (rules.width + 2) + HEADING_X[heading])
+            if (field[near] == FAR) & (grid[near] != WALL):
+                field[near] = steps
+                queue[tail] = near
+                tail += 1
+    return True

@@ -1,0 +1,1 @@
+"""Battles before they begin: scenario files, their checks, and the generator."""

@@ -1,0 +1,89 @@
+"""The ground of a generated battle."""
+
+import numpy as np
+
+from wargus_lite.battle.types import OPEN, TAKEN, Terrain
+from wargus_lite.common.jit import rare_rule, rule
+from wargus_lite.common.rng import below, uniform
+
+WIDTH, HEIGHT = 40, 26
+_GRASS, _ROAD, _FOREST, _WATER, _ROCK = (kind.value for kind in Terrain)
+
+
+@rule
+def between(word: np.ndarray, low: int, high: int) -> int:
+    return low + below(word, 0, high - low + 1)
+
+
+@rare_rule
+def grow(word: np.ndarray, ground: np.ndarray, units: np.ndarray) -> None:
+    """Woods, ponds, rocks and perhaps a river, with a clearing around every unit."""
+    _fill(ground, 0, 0, WIDTH, HEIGHT, _GRASS)
+    for _ in range(between(word, 7, 14)):
+        chance = uniform(word, 0)
+        kind = _FOREST if chance < 0.65 else _WATER if chance < 0.85 else _ROCK
+        x, y = below(word, 0, WIDTH), below(word, 0, HEIGHT)
+        for _ in range(between(word, 2, 5 if kind == _ROCK else 9)):
+            _fill(ground, x, y, 2, 2, kind)
+            x, y = x + between(word, -1, 1), y + between(word, -1, 1)
+    if uniform(word, 0) < 0.5:
+        _river(word, ground)
+    for index in range(len(units)):
+        unit = units[index]
+        side = (unit.size + 2) * unit.present
+        _fill(ground, unit.post_x - 1, unit.post_y - 1, side, side, _ROAD * (unit.size > 1))
+
+
+@rare_rule
+def _river(word: np.ndarray, ground: np.ndarray) -> None:
+    x = between(word, 9, 13)
+    first_ford = between(word, 1, HEIGHT // 2 - 3)
+    second_ford = between(word, HEIGHT // 2, HEIGHT - 4)
+    for y in range(HEIGHT):
+        if first_ford <= y < first_ford + 3 or second_ford <= y < second_ford + 3:
+            _fill(ground, x - 1, y, 4, 1, _ROAD)
+        else:
+            x = min(max(x + between(word, -1, 1) * below(word, 0, 2), 8), 13)
+            _fill(ground, x, y, 2, 1, _WATER)
+
+
+@rare_rule
+def _fill(ground: np.ndarray, left: int, top: int, width: int, height: int, kind: int) -> None:
+    for y in range(max(top, 0), min(top + height, HEIGHT)):
+        for x in range(max(left, 0), min(left + width, WIDTH)):
+            ground[y, x] = kind
+
+
+@rare_rule
+def connects(grid: np.ndarray, units: np.ndarray, queue: np.ndarray) -> bool:
+    """Whether one can walk from the mill's corner to every unit. Marks the grid as it goes."""
+    stride = WIDTH + 2
+    mill = units[len(units) - 1]
+    queue[0] = mill.post_y * stride + mill.post_x
+    head = 0
+    tail = 1
+    while head < tail:
+        for around in range(9):
+            y = queue[head] // stride + around // 3 - 1
+            x = queue[head] % stride + around % 3 - 1
+            if y >= 0 and grid[y, x] == OPEN:
+                grid[y, x] = TAKEN
+                queue[tail] = y * stride + x
+                tail += 1
+        head += 1
+    for index in range(len(units)):
+        unit = units[index]
+        if unit.present and unit.walk_cycles and grid[unit.post_y + 1, unit.post_x + 1] != TAKEN:
+            return False
+    return True
+
+
+@rare_rule
+def flip(word: np.ndarray, ground: np.ndarray, units: np.ndarray) -> None:
+    """Half the time, swap east and west."""
+    if below(word, 0, 2):
+        for y in range(HEIGHT):
+            for x in range(WIDTH // 2):
+                ground[y, x], ground[y, WIDTH - 1 - x] = ground[y, WIDTH - 1 - x], ground[y, x]
+        for index in range(len(units)):
+            units[index].post_x = WIDTH - units[index].post_x - units[index].size

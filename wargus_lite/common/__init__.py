@@ -1,0 +1,1 @@
+"""What the environments share: checks, random numbers, compiling, files and windows."""

@@ -1,0 +1,75 @@
+"""The one way to compile the engines: a `kernel`, made of `rule`s.
+
+Numba's cache notices an edit to a kernel's own file only. Here a kernel's cache is also named after
+a digest of every file that its module imports, directly or not, so it cannot be stale.
+"""
+
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from numba import njit, typeof, types
+from numba.core import event
+from numba.extending import intrinsic, register_jitable
+
+from wargus_lite.common.source_digest import source_digest
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Without its runtime Numba cannot allocate, and stops counting references at every call.
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """An entry point that fills the arrays it is given, and lets other threads run."""
+    function.__qualname__ += "_" + source_digest(function.__module__)
+    try:
+        return njit(cache=True, nogil=True, **_OPTIONS)(function)
+    except RuntimeError:  # there is no folder that a cache could be written to
+        return njit(nogil=True, **_OPTIONS)(function)
+
+
+def rule(function: F) -> F:
+    """A part of a kernel."""
+    return register_jitable(no_cfunc_wrapper=True, forceinline=True, **_OPTIONS)(function)
+
+
+def rare_rule(function: F) -> F:
+    """A large or seldom used part, kept out of line so that it is optimised only once."""
+    return register_jitable(no_cfunc_wrapper=True, **_OPTIONS)(function)
+
+
+def pasted_rule(function: Callable[..., Any]) -> Any:
+    """A part that is pasted into its caller before Numba types it."""
+    return njit(inline="always")(function)
+
+
+def specialise(function: Any, *arguments: Any) -> Callable[..., Any]:
+    """A kernel fixed to these arguments' types, which it then trusts: checking them takes 10 µs."""
+    return function.compile(tuple(map(typeof, arguments)))
+
+
+def _trailing_zeros(_: Any, word: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], context.get_constant(types.boolean, True))
+
+    return types.int64(word), emit
+
+
+lowest_bit: Any = intrinsic(_trailing_zeros)  # the position of a 64-bit word's lowest set bit
+
+
+class _Notice(event.Listener):
+    shown = False
+
+    def on_start(self, started: Any) -> None:
+        module = started.data["dispatcher"].py_func.__module__ or ""
+        if not self.shown and module.startswith("wargus_lite."):
+            self.shown = True
+            print("wargus-lite: compiling the engine; later starts reuse it", file=sys.stderr)
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())

@@ -1,0 +1,1 @@
+"""The UAV mission of the behavioral study."""

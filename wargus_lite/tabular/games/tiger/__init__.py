@@ -1,0 +1,1 @@
+"""Multiagent Tiger and Dec-Tiger."""

@@ -1,0 +1,38 @@
+"""The render modes, shared by the views of finite games."""
+
+import gymnasium
+import numpy as np
+
+from wargus_lite.common.arguments import one_of
+from wargus_lite.common.window import Window
+from wargus_lite.tabular.engine import Engine
+from wargus_lite.tabular.game import Game
+
+
+class Renderer:
+    def __init__(self, game: Game, mode: str | None) -> None:
+        metadata = game.metadata()
+        self.mode = one_of("render_mode", mode, [None, *metadata["render_modes"]])
+        self._fps = metadata["render_fps"]
+        self._window = Window(game.name)
+
+    def render(self, engine: Engine, row: int = 0) -> np.ndarray | str | None:
+        if self.mode is None:
+            gymnasium.logger.warn("render() draws nothing unless render_mode is set")
+            return None
+        game = engine.game
+        scene = engine.scene(row)
+        if self.mode == "ansi":
+            return game.describe(game, scene)
+        if self.mode == "rgb_array":
+            return game.draw(game, scene)
+        self._window.show(game.draw(game, scene), self._fps)
+        return None
+
+    def follow(self, engine: Engine) -> None:
+        """In human mode, show the first row as it now stands."""
+        if self.mode == "human":
+            self.render(engine)
+
+    def close(self) -> None:
+        self._window.close()
