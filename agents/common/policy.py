@@ -30,7 +30,8 @@ def parallel_actions(
 ) -> dict[str, int]:
     """A team policy's actions for a PettingZoo parallel environment.
 
-    `agents` are all of the team's, as in `env.possible_agents`. The dead get no action.
+    `agents` are all of the team's, as in `env.possible_agents`. Only those that have an
+    observation get an action.
     """
     example = next(iter(observations.values()))
     dead = {key: np.zeros_like(value) for key, value in example.items()}

@@ -9,23 +9,27 @@ import numpy as np
 from agents.common.episodes import EpisodeStarts
 from agents.common.policy import Observation, Policy
 
+_GENERATORS = "Generator", "RandomState", "Random"  # NumPy's, PyTorch's and Python's
+
 
 class TeamByTeam:
-    """Calls the policy once for each row. One with a `reset` gets a copy for each row."""
+    """Calls the policy once for each row.
+
+    In a batch, a policy with a `reset` is copied for each row's episode, to keep memories apart.
+    """
 
     def __init__(self, policy: Policy, metadata: Mapping[str, Any] | None = None) -> None:
         """With a battle's `metadata`, it notices new episodes even if nobody calls `reset`."""
         self._policy = policy
         self._remembers = hasattr(policy, "reset")
         self._starts = EpisodeStarts(metadata) if metadata and self._remembers else None
-        self._copies: list[Any] = []
-        self._due: Any = True  # the rows whose copy is still to be reset
+        self._players: list[Any] = []
+        self._due: Any = True  # the rows that begin an episode with the next observation
 
     def __getattr__(self, name: str) -> Any:
-        if name not in ("roles", "probabilities"):
-            raise AttributeError(name)
-        getattr(self._policy, name)  # fails unless the policy has it
-        return lambda observation: getattr(self._copies[0], name)(observation)
+        if name in ("roles", "probabilities"):
+            return getattr(self._policy, name)
+        raise AttributeError(name)
 
     def reset(self, rows: np.ndarray | None = None) -> None:
         self._due = True if rows is None else self._due | np.asarray(rows)
@@ -33,22 +37,34 @@ class TeamByTeam:
     def __call__(self, observation: Observation) -> np.ndarray:
         shape = np.shape(observation["action_mask"])[:-1]
         rows = list(np.ndindex(shape[:-1]))
-        if len(self._copies) != len(rows):
-            self._copies = [self._own_copy() for _ in rows]
+        if len(self._players) != len(rows):
+            self._players = [self._policy] * len(rows)
             self._due = True
         due = self._due | self._starts(observation) if self._starts else self._due
         due = np.broadcast_to(due, shape[:-1])
         self._due = False
         actions = []
-        for row, policy in zip(rows, self._copies, strict=True):
+        for place, row in enumerate(rows):
             if self._remembers and due[row]:
-                policy.reset()
-            actions.append(policy({key: value[row] for key, value in observation.items()}))
+                self._players[place] = _copy_of(self._policy) if len(rows) > 1 else self._policy
+                self._players[place].reset()
+            actions.append(self._players[place]({k: v[row] for k, v in observation.items()}))
             if (found := np.shape(actions[-1])) != shape[-1:]:
                 raise ValueError(
                     f"the policy must return actions of shape {shape[-1:]}, not {found}"
                 )
         return np.reshape(actions, shape)
 
-    def _own_copy(self) -> Policy:
-        return copy.deepcopy(self._policy) if self._remembers else self._policy
+
+def _copy_of(policy: Policy) -> Policy:
+    """A deep copy that shares the random generators, or else all rows would make the same draws."""
+    copied: dict[int, Any] = {}
+    try:
+        copy.deepcopy(policy, copied)
+    except (TypeError, RuntimeError) as error:
+        raise ValueError(
+            f"a policy with reset() is copied for each row of a batch, and this one cannot be: {error}"
+        ) from None
+    parts = copied.get(id(copied), ())  # where deepcopy keeps all that it has copied
+    shared = {id(part): part for part in parts if type(part).__name__ in _GENERATORS}
+    return copy.deepcopy(policy, shared)

@@ -68,6 +68,10 @@ def evaluate(
     """
     if not 1 <= episodes <= MAX_EPISODES:
         raise ValueError(f"episodes must lie between 1 and {MAX_EPISODES:,}, not {episodes:,}")
+    if not isinstance(env, VectorEnv):
+        raise ValueError("evaluate needs a vector environment, as gymnasium.make_vec gives")
+    if not (callable(policy) or hasattr(policy, "for_battle")):
+        raise ValueError(f"{policy!r} is not a policy; agents.loading.load_policy loads one")
     act: Any = policy.for_battle(env.metadata) if hasattr(policy, "for_battle") else policy
     act = act if batched else TeamByTeam(act)
     played = []

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from agents.common import storage
 from agents.common.policy import Policy
@@ -54,6 +54,9 @@ class LoadedPolicy:
         present = metadata["present_agents"] or ()
         return self.kind != units.KIND or set(self.content.names) == set(present)
 
+    def __call__(self, *_: object) -> NoReturn:
+        raise TypeError("to call a loaded policy yourself, first get .for_battle(env.metadata)")
+
     def for_battle(self, metadata: Mapping[str, Any]) -> Policy:
         """A new policy for the battle that has this metadata. It plays one team or a batch."""
         content = self.content
@@ -72,7 +75,8 @@ class LoadedPolicy:
         if self.by_type:
             return InitializedPolicy(partial(copy_by_type, content), metadata, self.seed)
         raise ValueError(
-            f"{self.name} was trained for the units of {self.scenario}, not this battle's; "
+            f"{self.name} was trained for the units of {self.scenario}'s team, and the side that "
+            "it is to command has others; "
             "`wargus-lite roles` makes a prior from it, which plays any battle"
         )
 
@@ -86,15 +90,26 @@ def load_policy(
     the policy's own draws. With `by_type`, a saved team also plays battles with other units, each
     of which takes the mean policy of the nearest type.
     """
+    if isinstance(source, LoadedPolicy):
+        return source
     name = str(source)
-    if isinstance(source, str) and source in SCRIPTS:
+    if not isinstance(source, str | PathLike):
+        return _load_function(name, source)
+    if source in SCRIPTS:
         return LoadedPolicy(name, SCRIPT, source, None, seed)
-    named = isinstance(source, str) and names_a_function(source)
-    if named or callable(source):
-        # Its weights may lie anywhere, so an earlier result is never taken for this one's.
-        moment = f"loaded at {datetime.now():%Y-%m-%d %H:%M:%S.%f}"
-        return LoadedPolicy(name, FUNCTION, import_function(name) if named else source, moment)
+    if names_a_function(name):
+        return _load_function(name, import_function(name))
     return _load_file(name, files_of(source)[0], seed, by_type)
+
+
+def _load_function(name: str, function: Any) -> LoadedPolicy:
+    if isinstance(function, type):
+        raise ValueError(f"{name} is a class; give an instance of it, or a function")
+    if not (callable(function) or hasattr(function, "for_battle")):
+        raise ValueError(f"{name} is not callable")
+    # Its weights may lie anywhere, so an earlier result is never taken for this one's.
+    moment = f"loaded at {datetime.now():%Y-%m-%d %H:%M:%S.%f}"
+    return LoadedPolicy(name, FUNCTION, function, moment)
 
 
 def _load_file(name: str, path: Path, seed: int, by_type: bool) -> LoadedPolicy:

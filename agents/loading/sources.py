@@ -1,20 +1,21 @@
 """Finding the files or the function that a policy's name stands for."""
 
 import difflib
-import pkgutil
 import re
 import sys
+from importlib import import_module
+from operator import attrgetter
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
-from agents.common.policy import Policy
 from agents.roles.library.library import SHIPPED
 from agents.scripted import SCRIPTS
 
 LIBRARY = "library"
 TEAMS = ("policies/seed-*.npz",)
 _IN_A_RUN = ("prior.npz", "library.npz", *TEAMS, "priors/seed-*.npz")
-_FUNCTION = re.compile(r"[\w.]+:[^\W\d][\w.]*")
+_FUNCTION = re.compile(r"([\w.]+|.+\.py):[^\W\d][\w.]*")
 
 
 def files_of(name: str | PathLike[str], patterns: tuple[str, ...] = _IN_A_RUN) -> list[Path]:
@@ -36,16 +37,16 @@ def names_a_function(name: str) -> bool:
     return bool(_FUNCTION.fullmatch(name)) and not Path(name).exists()
 
 
-def import_function(name: str) -> Policy:
-    """What `MODULE:FUNCTION` names. The module may lie in the present folder."""
-    if "" not in sys.path:
-        sys.path.insert(0, "")
+def import_function(name: str) -> Any:
+    """What `MODULE:FUNCTION` or `FILE.py:FUNCTION` names. A module may lie in the present folder."""
+    module, _, attribute = name.rpartition(":")
+    folder = ""
+    if module.endswith(".py"):
+        folder = str(Path(module).parent.absolute())
+        module = Path(module).stem
+    if folder not in sys.path:
+        sys.path.insert(0, folder)
     try:
-        function = pkgutil.resolve_name(name.replace(".py:", ":"))
-    except (ImportError, AttributeError, SyntaxError, ValueError) as error:
+        return attrgetter(attribute)(import_module(module))
+    except (ImportError, AttributeError, SyntaxError) as error:
         raise ValueError(f"cannot load {name}: {error}") from None
-    if isinstance(function, type):
-        raise ValueError(f"{name} is a class; name an instance of it, or a function")
-    if not (callable(function) or hasattr(function, "for_battle")):
-        raise ValueError(f"{name} is not callable")
-    return function

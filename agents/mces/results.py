@@ -75,6 +75,7 @@ class Result:
         return fmean([stage.cap for stage in self.stages] or [math.nan])
 
     def certificate(self) -> str:
+        """What is and is not certified, in plain words."""
         if self.certified:
             return "\n".join([self._claim(), *self._exceptions()])
         cause = "It was interrupted"

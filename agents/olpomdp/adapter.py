@@ -44,6 +44,7 @@ class ParallelBatch(VectorEnv):
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
 
     def linear_features(self) -> LinearFeatures:
+        """Features for `learn` that suit any observation."""
         return LinearFeatures(self._width, self._count)
 
     def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Observation, dict]:

@@ -53,7 +53,11 @@ def compare(
     progress: Callable[[int, int], None] | None = None,
     **reading: Any,
 ) -> Comparison:
-    """Fit one set of parameters for everyone, in each model. `reading` goes to `steps.prepare`."""
+    """Fit each of the four models to a table of steps, with one set of parameters for everyone.
+
+    `reading` says how to read the table: `columns`, `judged`, `choices`, `reward_range` and
+    `judgment_range`, as the options of `wargus-lite fit` do.
+    """
     steps = _steps(data, reading)
     method = method or Method()
     unit, units = _units(steps, method.folds)

@@ -56,10 +56,12 @@ class Comparison:
 
     @property
     def selected(self) -> str:
+        """The simplest model that predicts held-out data about as well as the best."""
         return select(self.heldout)
 
     @property
     def tests(self) -> list[PairedTest]:
+        """A paired test on the held-out losses for each pair of models."""
         return paired_tests(self.heldout)
 
     def table(self) -> pd.DataFrame:

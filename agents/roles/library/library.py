@@ -121,8 +121,10 @@ class Library:
         return cls(prior, met, successors)
 
     def save(self, path: str | PathLike[str]) -> None:
+        """Write the library, whole or not at all."""
         storage.save(Path(path), KIND, FORMAT_VERSION, self.stored())
 
     @classmethod
     def load(cls, path: str | PathLike[str] = SHIPPED) -> Self:
+        """Read a library's file; by default the one that ships."""
         return cls.from_stored(storage.load(Path(path), KIND, FORMAT_VERSION), path)

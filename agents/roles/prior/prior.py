@@ -92,10 +92,12 @@ class RolePrior:
         return cls(units, State(roles.astype(int), widths, Base(*base.tolist())))
 
     def save(self, path: str | PathLike[str]) -> None:
+        """Write the prior, whole or not at all."""
         storage.save(Path(path), KIND, FORMAT_VERSION, self.stored())
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
+        """Read a prior's file."""
         return cls.from_stored(storage.load(Path(path), KIND, FORMAT_VERSION), path)
 
 

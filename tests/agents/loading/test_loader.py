@@ -163,3 +163,35 @@ def test_a_script_made_for_one_map_is_evaluated_on_another_but_not_silently_misu
     assert evaluate(script, env, 4).won.all()
     with pytest.raises(ValueError, match="this environment's metadata"):
         script(env.reset()[0])
+
+
+class Coin:
+    """Tosses a coin at each reset, and then attacks the mill or holds."""
+
+    def __init__(self):
+        self.random = np.random.default_rng(0)
+        self.resets = 0
+
+    def reset(self):
+        self.attacks = self.random.random() < 0.5
+        self.resets += 1
+
+    def __call__(self, observation):
+        return np.full(6, 9) if self.attacks else np.arange(6)
+
+
+def test_copies_of_a_policy_make_their_own_draws():
+    steps = evaluate(load_policy(Coin()), battle_v0.vector_env(40), 40).steps
+    assert 10 < np.sum(steps == 200) < 30
+
+
+def test_one_team_is_played_by_the_users_own_object():
+    coin = Coin()
+    record_battle(battle_v0.gym_env(record=True, max_cycles=2), load_policy(coin))
+    assert coin.resets == 1
+
+
+@pytest.mark.parametrize(("source", "cause"), [(Coin, "is a class"), (7, "not callable")])
+def test_what_is_no_policy_is_refused(source, cause):
+    with pytest.raises(ValueError, match=cause):
+        load_policy(source)

@@ -95,7 +95,12 @@ class TeamBattle(gymnasium.Env):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        """`options` are those of `Options`."""
+        """Make a battle.
+
+        `scenario` is a map's name, `generated`, `generated:SEED`, a file's path or a `Scenario`. The
+        `options` are `max_cycles`, `reward`, `keep_dead`, `fog`, `moves`, `defenders`, `record` and
+        `threads`; docs/battle.md explains each.
+        """
         self._side = side = _TeamSide((), scenario, opponent, render_mode, **options)
         self._renderer = Renderer(side.battles, 0, render_mode)
         self.render_mode = render_mode
@@ -161,7 +166,12 @@ class VectorBattle(VectorEnv):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        """`options` are those of `Options`."""
+        """Make a battle.
+
+        `scenario` is a map's name, `generated`, `generated:SEED`, a file's path or a `Scenario`. The
+        `options` are `max_cycles`, `reward`, `keep_dead`, `fog`, `moves`, `defenders`, `record` and
+        `threads`; docs/battle.md explains each.
+        """
         self._side = side = _TeamSide((num_envs,), scenario, opponent, render_mode, **options)
         shown = range(num_envs if render_mode == "rgb_array" else 1)
         self._renderers = [Renderer(side.battles, row, render_mode) for row in shown]
@@ -200,6 +210,7 @@ class VectorBattle(VectorEnv):
         return observation, output.total_reward.copy(), ending[0], ending[1], infos
 
     def action_masks(self) -> np.ndarray:
+        """For each row, every unit's mask in one flat array."""
         return self._side.mask.reshape(self.num_envs, -1).astype(bool)
 
     def state(self) -> np.ndarray:

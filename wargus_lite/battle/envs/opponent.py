@@ -22,7 +22,7 @@ class Opponent:
         self._policy = policy
         self._remembers = hasattr(policy, "reset")
         self._by_row = self._remembers and "rows" in inspect.signature(policy.reset).parameters
-        # A policy that can only forget every row at once leaves restarted rows to a copy of itself.
+        # A policy that can only forget every row at once leaves running rows to copies of itself.
         self._copies: list[tuple[Any, np.ndarray]] = []
 
     def __call__(self, observation: Mapping[str, np.ndarray]) -> Any:
@@ -41,7 +41,8 @@ class Opponent:
         elif self._by_row:
             self._policy.reset(rows=rows)
         else:
-            fresh = copy.deepcopy(self._policy)
-            fresh.reset()
+            taken = np.any([rows, *(theirs for _, theirs in self._copies)], axis=0)
             kept = [(policy, theirs & ~rows) for policy, theirs in self._copies]
-            self._copies = [pair for pair in [*kept, (fresh, rows)] if pair[1].any()]
+            kept.append((copy.deepcopy(self._policy), ~taken))
+            self._copies = [pair for pair in kept if pair[1].any()]
+            self._policy.reset()

@@ -87,7 +87,12 @@ class ParallelBattle(ParallelEnv):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        """`options` are those of `Options`."""
+        """Make a battle.
+
+        `scenario` is a map's name, `generated`, `generated:SEED`, a file's path or a `Scenario`. The
+        `options` are `max_cycles`, `reward`, `keep_dead`, `fog`, `moves`, `defenders`, `record` and
+        `threads`; docs/battle.md explains each.
+        """
         self.render_mode = check_render_mode(render_mode)
         both_sides = one_of("control", control, ("team", "both")) == "both"
         self._battles = battles = Battles(1, scenario, Options.of(options, render_mode), both_sides)
