@@ -1,11 +1,16 @@
-PYTHON ?= python3
 VENV ?= .venv
+ifeq ($(OS),Windows_NT)
+PYTHON ?= python
+BIN := $(VENV)/Scripts
+else
+PYTHON ?= python3
 BIN := $(VENV)/bin
+endif
 
 .PHONY: demo test lint setup
 
 demo: $(VENV)/.demo
-	$(BIN)/wargus-lite transfer
+	$(BIN)/python -m wargus_lite_scripts transfer
 
 test: $(VENV)/.develop
 	$(BIN)/python -m pytest -q -n auto --maxprocesses 4

@@ -12,6 +12,7 @@ import typer
 
 from agents.benchmark import report
 from agents.benchmark.plan import Plan, machine
+from agents.common.errors import InputError
 from wargus_lite_scripts.output import Out, Seed, open_run
 from wargus_lite_scripts.terminal import console, print_table, printable, progress_bar, run_command
 
@@ -39,7 +40,7 @@ def main(
     """
     python = shutil.which(peer_python or sys.executable)
     if python is None:
-        raise ValueError(f"there is no interpreter {peer_python}")
+        raise InputError(f"there is no interpreter {peer_python}")
     batches = smax_batch or SMAX_BATCHES
     plan = Plan("wargus_lite:wargus_lite/Battle-v0", "transfer2", seconds, seed, batches, python)
     settings = asdict(plan) | {"machine": machine()}

@@ -14,6 +14,7 @@ from agents.behavioral.fitting import report
 from agents.behavioral.fitting.comparison import Method, compare, compare_one, each_table
 from agents.behavioral.plots import comparison_figure
 from agents.behavioral.trials import FILE_NAME
+from agents.common.errors import InputError
 from agents.common.runs import Run
 from wargus_lite_scripts.output import Cluster, Out, Seed, WorkerCount, digest, open_run
 from wargus_lite_scripts.terminal import console, print_table, printable, progress_bar, run_command
@@ -36,17 +37,20 @@ def main(
         typer.Argument(metavar="FILE", help="CSV or TSV files, or folders of study or simulate."),
     ],
     participant: Annotated[str | None, _column("Who answered.")] = None,
-    block: Annotated[str | None, _column("Optional. Learning restarts with each block.")] = None,
+    block: Annotated[str | None, _column("Optional. Learning restarts with each; or none.")] = None,
     episode: Annotated[str | None, _column("The trial, of one step or several.")] = None,
     x: Annotated[str | None, _column("Optional. The sector, or the chosen cell.")] = None,
     y: Annotated[str | None, _column("Goes with --x.")] = None,
-    state: Annotated[str | None, _column("In place of x and y: a state or chosen option.")] = None,
+    state: Annotated[
+        str | None, _column("In place of x and y: a state or option; or none.")
+    ] = None,
     context: Annotated[str | None, _column("Optional. Each has its own values.")] = None,
     reward: Annotated[str | None, _column("The step's outcome.")] = None,
     judgment: Annotated[str | None, _column("The stated chance; empty if missed.")] = None,
     judged: Annotated[
-        Timing, typer.Option(help="Whether a row's judgment came before its reward was seen.")
-    ] = Timing.before,
+        Timing | None,
+        typer.Option(help="Whether a row's judgment came before its reward was seen, the default."),
+    ] = None,
     choices: Annotated[
         bool, typer.Option("--choices", help="Fit the choices, even if there are judgments.")
     ] = False,
@@ -55,6 +59,16 @@ def main(
     ] = None,
     judgment_range: Annotated[
         Range, typer.Option(metavar="LOW HIGH", help="For a scale other than 0-1 or percent.")
+    ] = None,
+    missing: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="CODE", help="Marks a missing reward, choice or judgment. Repeatable."
+        ),
+    ] = None,
+    real: Annotated[
+        list[str] | None,
+        typer.Option(metavar="VALUE", help="Only looks like such a code, or a slip. Repeatable."),
     ] = None,
     encoding: Annotated[str, typer.Option(metavar="NAME", help="Such as utf-16.")] = "utf-8",
     per_participant: Annotated[
@@ -102,15 +116,20 @@ def main(
     roles |= {"state": state, "context": context, "reward": reward, "judgment": judgment}
     columns = {role: name for role, name in roles.items() if name is not None}
     paths = [path / FILE_NAME if path.is_dir() else path for path in files]
-    reading: dict[str, Any] = {"columns": columns, "judged": judged.value, "choices": choices}
+    reading: dict[str, Any] = {
+        "columns": columns,
+        "judged": judged and judged.value,
+        "choices": choices,
+    }
     reading |= {"reward_range": reward_range, "judgment_range": judgment_range}
+    reading |= {"missing": missing or [], "real": real or []}
     method = Method(folds, starts, seed, fit_discount, spill_every_step, _fixed(fix or []))
     steps = prepare(read_tables(paths, columns, encoding), **reading)
 
     inputs = [{"name": path.name, "digest": digest(path.read_bytes())} for path in paths]
     settings = {"files": inputs, "encoding": encoding, "per_participant": per_participant}
+    _say(*report.describe(steps))
     with open_run("fit", settings | reading | asdict(method), out, workers, cluster) as run:
-        _say(*report.describe(steps))
         with progress_bar("fitting") as progress:
             result = compare(steps, method, progress)
         _say(*(f"Note: {note}" for note in result.notes), "")
@@ -132,7 +151,7 @@ def _fixed(assignments: list[str]) -> dict[str, float]:
         try:
             fixed[name.strip().replace("-", "_")] = float(value)
         except ValueError:
-            raise ValueError(
+            raise InputError(
                 f"--fix takes NAME=VALUE, like forgetting=1, not {assignment!r}"
             ) from None
     return fixed

@@ -12,7 +12,7 @@ import typer
 from agents.common.runs import Run, find_run
 from agents.common.storage import digest, to_json
 from agents.common.workers import Workers
-from wargus_lite_scripts.terminal import messages, printable
+from wargus_lite_scripts.terminal import console, messages, printable
 
 __all__ = ["Cluster", "Out", "Seed", "WorkerCount", "digest", "open_run"]
 
@@ -41,14 +41,17 @@ def open_run(
 ) -> Iterator[Run]:
     """The run's folder. `settings` holds all that decides the results, input digests included.
 
+    What the block prints is held back until it ends, so that no fault in printing costs a result.
     Pass `any_version` for work that cannot be done again, such as a person's answers.
     """
     identity = {"command": command, "settings": settings, "versions": _versions()}
     folder = out or Path("results", f"{command}-{digest(to_json(identity).encode())[:8]}")
     if any_version and out is None:
         folder = find_run(folder.parent, command, settings) or folder
-    with Run(folder, identity, Workers(workers, cluster), any_version) as run:
+    with console, Run(folder, identity, Workers(workers, cluster), any_version) as run:
         yield run
+    for note in run.notes:
+        messages.print(printable(note))
     messages.print(f"Results are in {printable(folder)}")
 
 

@@ -15,7 +15,7 @@ def main(
     opponent: shared.Opponent = None,
     defenders: shared.Defenders = None,
     seed: Annotated[int, typer.Option(min=0, max=2**62, help="Decides the dice.")] = 0,
-    fog: Annotated[bool, typer.Option("--fog", help="See only what your units see.")] = False,
+    fog: shared.Fog = None,
     moves: Annotated[
         bool, typer.Option(help="Whether units can be sent to a place, besides at an enemy.")
     ] = True,
@@ -31,11 +31,12 @@ def main(
     shared.check_replay_path(save, overwrite)
     shared.need_display()
     options = {"fog": fog, "moves": moves, "defenders": defenders, "max_cycles": max_cycles}
-    game = Playing(shared.make_battle(scenario, opponent, seed, **options), seed, speed)
+    env = shared.make_battle(scenario, opponent, seed, **options)
+    fog = bool(env.metadata["fog"])
+    game = Playing(env, seed, speed)
     try:
         run(game, "wargus-lite play")
     finally:  # an interrupted battle is worth keeping too
-        console.print(printable(shared.outcome(game.recording)))
         if save and game.recording.cycles:
             against = f", against {Path(opponent).name}" if opponent else ""
             about = f"played by a person{against}, seed {seed}"
@@ -43,6 +44,7 @@ def main(
             messages.print(f"The replay is in {printable(save)}")
         elif save:
             messages.print("No step was played, so there is no replay.")
+        console.print(printable(shared.outcome(game.recording, fog)))
 
 
 if __name__ == "__main__":

@@ -1,14 +1,15 @@
 """wargus-lite roles"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from agents.loading.sources import TEAMS, files_of
-from agents.roles import explanation
+from agents.roles import Team, explanation
 from agents.roles.prior.prior import SWEEPS, fit_prior
-from agents.roles.units import TARGET_KINDS, Units, load_team
+from agents.roles.units import TARGET_KINDS, Units
 from wargus_lite_scripts.output import Out, Seed, digest, open_run
 from wargus_lite_scripts.terminal import console, print_table, printable, run_command
 
@@ -24,10 +25,12 @@ def main(
     """Fit a role prior to trained teams, save it, and say what each role does."""
     files = [file for run in runs for file in files_of(run, TEAMS)]
     files = list({file.resolve(): file for file in files}.values())  # each team counts once
-    units = Units.joined([load_team(file) for file in files])
+    teams = [Team.load(file) for file in files]
+    units = Units.joined([team.units for team in teams])
     digests = {str(file): digest(file.read_bytes()) for file in files}
     with open_run("roles", {"policies": digests, "sweeps": sweeps, "seed": seed}, out) as run:
         prior = fit_prior(units, seed, sweeps)
+        prior = replace(prior, options={"fog": all(team.options.get("fog") for team in teams)})
         found = explanation.describe(prior)
         rows = [
             [

@@ -7,8 +7,10 @@ from typing import Annotated, Any
 
 import typer
 
+from agents.common.errors import InputError
 from agents.mces import METHODS, Result, Settings
 from agents.mces.results import Progress
+from wargus_lite.common.errors import InputError as TableLimit
 from wargus_lite.tabular.exact.audit import audit, pruning_regret
 from wargus_lite.tabular.exact.centralized import solve_centralized
 from wargus_lite.tabular.exact.values import table_value
@@ -66,7 +68,7 @@ def main(
         height=height,
     )
     if team and match.opponent:
-        raise ValueError("mces-mp is for a team with no opponent: dec-tiger, or a file")
+        raise InputError("mces-mp is for a team with no opponent: dec-tiger, or a file")
     if (own := match.file_discount) not in (None, 1):
         messages.print(f"The file's discount of {own:g} is not used: a search sums the rewards.")
     identity = match.source | asdict(settings) | {"seed": seed}
@@ -166,7 +168,7 @@ def _exact_figures(match: games.Match, result: Result) -> dict[str, Any]:
         figures["best_value"] = solve_centralized(match.single_agent, horizon).value
         if result.certified:
             figures["regret"] = pruning_regret(match.single_agent, horizon, result.policy, kept)
-    except (ValueError, KeyboardInterrupt) as error:  # a limit of the solvers or of the model
+    except (TableLimit, KeyboardInterrupt) as error:  # a limit of the solvers or of the model
         messages.print(f"Some exact figures are left out: {str(error) or 'interrupted'}")
     return figures
 

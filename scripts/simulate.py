@@ -1,6 +1,5 @@
 """Write the study's file for simulated participants with known parameters."""
 
-import shlex
 from dataclasses import asdict
 from typing import Annotated
 
@@ -8,6 +7,7 @@ import typer
 
 from agents.behavioral.models import MODELS
 from agents.behavioral.trials import FILE_NAME, simulate
+from agents.common.errors import shell_word
 from wargus_lite_scripts.output import Out, Seed, open_run
 from wargus_lite_scripts.shared import mission_options as options
 from wargus_lite_scripts.terminal import console, print_table, printable, run_command
@@ -49,7 +49,7 @@ def main(
             ["model", *learner.values(), "noise"],
             [[model, *learner.values().values(), noise]],
         )
-        file = shlex.quote(str(run.folder / FILE_NAME))
+        file = shell_word(str(run.folder / FILE_NAME))
         console.print(printable(f"Next: wargus-lite fit {file}"), soft_wrap=True)
         found = {"simulated": True, "file": FILE_NAME, "rows": len(table), "success_rate": success}
         run.finish(found | {"model": model, "parameters": learner.values()})

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from agents.common.errors import InputError
 from wargus_lite.tabular.exact.centralized import solve_centralized
 from wargus_lite.tabular.exact.decentralized import solve_decentralized
 from wargus_lite.tabular.exact.plans import Plan
@@ -66,7 +67,7 @@ def main(
 
 def _kind(match: games.Match, centralized: bool) -> str:
     if centralized and match.opponent:
-        raise ValueError("--centralized is for a team with no opponent: dec-tiger, or a file")
+        raise InputError("--centralized is for a team with no opponent: dec-tiger, or a file")
     if match.opponent:
         return f"Best response to {match.opponent}"
     if len(match.game.model.names.agents) == 1:

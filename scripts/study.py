@@ -1,15 +1,15 @@
 """Collect one person's judgments in a window."""
 
-import shlex
 import time
-from functools import partial
 from typing import Annotated
 
 import pandas as pd
 import typer
 
+from agents.behavioral.study.answers import Answers
 from agents.behavioral.study.session import Session
 from agents.behavioral.trials import FILE_NAME
+from agents.common.errors import InputError, shell_word
 from wargus_lite.common.window import has_display
 from wargus_lite_scripts.output import Out, Seed, open_run
 from wargus_lite_scripts.shared import mission_options as options
@@ -36,28 +36,33 @@ def main(
     """
     name = time.strftime("p-%Y%m%d-%H%M%S") if participant is None else participant.strip()
     if not name or not name.isprintable():
-        raise ValueError("--participant needs a name of printable characters")
+        raise InputError("--participant needs a name of printable characters")
     protocol, settings = options.open_protocol(trials, size, path, predator, opponent)
     if not has_display():
-        raise ValueError("the study needs a display; `wargus-lite simulate` needs none")
+        raise InputError("the study needs a display; `wargus-lite simulate` needs none")
     from agents.behavioral.study import window
 
     settings |= {"participant": name, "seed": seed}
     with open_run("study", settings, out, any_version=True) as run:
-        file = run.folder / FILE_NAME
-        earlier = pd.read_csv(file) if file.exists() else None
-        session = Session(protocol, name, seed, partial(run.write_table, FILE_NAME), earlier)
+        answers = Answers(run)
+        session = Session(protocol, name, seed, answers.save, answers.earlier())
+        answers.check(pd.DataFrame(session.rows))
         if not session.complete and (run.folder / "summary.json").exists():
-            raise ValueError(f"{run.folder} holds a finished study; choose another with --out")
+            raise InputError(f"{run.folder} holds a finished study; choose another with --out")
         try:
             if not session.complete:
                 window.run(session)
         finally:
-            if session.complete:
+            if session.rows:
+                answers.write_table(pd.DataFrame(session.rows))
+            again = f"repeat the command with --participant {shell_word(name)}"
+            if not answers.table_is_current:
+                advice = f"Another program holds {answers.file} open. Close it, and {again}"
+            elif session.complete:
                 run.finish({"file": FILE_NAME, "rows": len(session.rows)})
-                advice = f"The study is complete. Next: wargus-lite fit {shlex.quote(str(file))}"
+                advice = f"The study is complete. Next: wargus-lite fit {shell_word(answers.file)}"
             else:
-                advice = f"To go on, repeat the command with --participant {shlex.quote(name)}"
+                advice = f"To go on, {again}"
             console.print(printable(f"{len(session.rows)} answers saved. {advice}"), soft_wrap=True)
 
 

@@ -1,10 +1,18 @@
 """What every command shows: tables, progress and one-line errors."""
 
+import codecs
+import errno
+import io
 import math
 import os
+import signal
 import sys
+import threading
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from types import FrameType
+from typing import Any
 
 import typer
 from rich import box
@@ -12,41 +20,112 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 from rich.table import Table
 
+from agents.common import errors as agents_errors
+from wargus_lite.common import errors as env_errors
+
 __all__ = ["percent", "print_table", "progress_bar", "run_command"]
 
+BAD_INPUT = agents_errors.InputError | env_errors.InputError
+_SPELLED = {"→": "->", "−": "-", "–": "-", "×": "x", "±": "+/-", "…": "...", "━": "=", "╸": "="}
+_GONE = errno.EPIPE, errno.EINVAL, errno.EIO  # a closed pipe, the same on Windows, a hang-up
+
+
+class _Console(Console):
+    """Falls silent when nobody reads on, as after `| head`, and lets the work go on."""
+
+    def on_broken_pipe(self) -> None:
+        self.quiet = True
+        with suppress(OSError, ValueError):  # so that Python's own last flush succeeds too
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+
+    def __exit__(self, *details: Any) -> None:  # where all that was printed gets written
+        try:
+            super().__exit__(*details)
+        except OSError as error:
+            if error.errno not in _GONE:
+                raise
+            self.on_broken_pipe()
+
+
 # Markup is off, so that users' names print as they were typed.
-console = Console(
+console = _Console(
     markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 160
 )
-messages = Console(markup=False, highlight=False, emoji=False, stderr=True, soft_wrap=True)
+messages = _Console(markup=False, highlight=False, emoji=False, stderr=True, soft_wrap=True)
 
 
 def run_command(
     command: Callable[..., None], arguments: Sequence[str] | None = None, name: str | None = None
 ) -> None:
-    """Run a Typer function. A ValueError or OSError is bad input, and is shown as one line."""
+    """Run a Typer function. An InputError or OSError is shown as one line, and all else as a bug.
+
+    A hang-up or SIGTERM stops it as Ctrl-C does, so that it can save its work.
+    """
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="wargus_lite")
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.command(context_settings={"help_option_names": ["-h", "--help"]})(command)
     try:
-        status = app(arguments, prog_name=name, standalone_mode=False)
+        with _stopping_gently() as signals:
+            status = app(arguments, prog_name=name, standalone_mode=False)
     except Exception as error:
         # Typer's usage errors have no public class, only this method.
         usage = hasattr(error, "format_message")
-        if "WARGUS_LITE_TRACEBACK" in os.environ or not (
-            usage or isinstance(error, ValueError | OSError)
-        ):
+        expected = isinstance(error, BAD_INPUT | OSError | MemoryError)
+        if "WARGUS_LITE_TRACEBACK" in os.environ or not (usage or expected):
             raise
         text = getattr(error, "format_message", error.__str__)()
+        text = f"out of memory. {text}" if isinstance(error, MemoryError) else text
         messages.print("error:", printable(" ".join(text.split())))
         status = 2 if usage else 1
     if status == 130:
         messages.print("interrupted")
+        status = 128 + signals[0] if signals else status
     sys.exit(status or 0)
 
 
+@contextmanager
+def _stopping_gently() -> Iterator[list[int]]:
+    received: list[int] = []
+
+    def stop(number: int, frame: FrameType | None) -> None:
+        received.append(number)
+        if number == signal.SIGTERM:
+            signal.signal(number, signal.SIG_DFL)  # a second one ends it at once
+        if len(received) == 1:  # a closing terminal hangs up twice
+            on_ctrl_c = signal.getsignal(signal.SIGINT)
+            (on_ctrl_c if callable(on_ctrl_c) else signal.default_int_handler)(number, frame)
+
+    known = [getattr(signal, name) for name in ("SIGHUP", "SIGTERM") if hasattr(signal, name)]
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    # One that is ignored, as under nohup, stays so.
+    ours = [n for n in known if in_main_thread and signal.getsignal(n) is signal.SIG_DFL]
+    for number in ours:
+        signal.signal(number, stop)
+    try:
+        yield received
+    finally:
+        for number in ours:
+            signal.signal(number, signal.SIG_DFL)
+
+
 def printable(text: object) -> str:
-    """Text without control characters, which could command the terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in str(text))
+    """Text that the terminal can show, and without control characters, which could command it."""
+    plain = "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in str(text))
+    return plain.encode(console.encoding, "wargus_lite").decode(console.encoding)
+
+
+def _spell_out(error: UnicodeError) -> tuple[str, int]:
+    """For an encoding that lacks a character: alpha for α, -> for →, and otherwise its escape."""
+    assert isinstance(error, UnicodeEncodeError)
+    character = error.object[error.start]
+    name = unicodedata.name(character, "")
+    greek = name.startswith("GREEK") and name.split()[-1].lower()
+    return _SPELLED.get(character) or greek or ascii(character)[1:-1], error.start + 1
+
+
+codecs.register_error("wargus_lite", _spell_out)
 
 
 def percent(estimate: Mapping[str, float], signed: bool = False) -> str:

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from agents.common import storage
+from agents.common.errors import InputError
 from wargus_lite.battle.catalogue import MAPS, is_generated
 from wargus_lite.battle.replay import Replay, load_replay, record_battle, save_replay
 from wargus_lite.battle.replay.file import KIND
@@ -33,7 +34,7 @@ def main(
     seed: Annotated[
         int | None, typer.Option(min=0, max=2**62, help="Decides the battle; by default 0.")
     ] = None,
-    fog: shared.Fog = False,
+    fog: shared.Fog = None,
     moves: shared.Moves = False,
     opponent: shared.Opponent = None,
     defenders: shared.Defenders = None,
@@ -64,7 +65,7 @@ def main(
         _refuse_for_a_replay(options | {"policy": policy, "seed": seed, "opponent": opponent})
     elif kind == "policy":
         if policy is not None:
-            raise ValueError(f"{source} is a policy, and so is --policy {policy}; give one")
+            raise InputError(f"{source} is a policy, and so is --policy {policy}; give one")
         source, policy = None, source
     if not (save or export):
         shared.need_display()
@@ -83,7 +84,7 @@ def main(
         from wargus_lite.battle.windows import Watching, run
 
         run(Watching(replay, speed, tint), "wargus-lite watch")
-    console.print(printable(shared.outcome(replay.recording)))
+    console.print(printable(shared.outcome(replay.recording, replay.fog)))
 
 
 def _kind_of(source: str | None) -> str:
@@ -93,7 +94,7 @@ def _kind_of(source: str | None) -> str:
     path = Path(source)
     stored = path.suffix.lower() in (".replay", ".npz")
     if stored and not path.exists():
-        raise ValueError(f"there is no file {source}")
+        raise InputError(f"there is no file {source}")
     if path.is_file() and (stored or zipfile.is_zipfile(path)):
         return (
             KIND if path.suffix.lower() == ".replay" or storage.kind_of(path) == KIND else "policy"
@@ -111,7 +112,7 @@ def _refuse_for_a_replay(options: dict[str, Any]) -> None:
     for name, value in options.items():
         if value is not None and value is not False:
             flag = name.replace("_", "-")
-            raise ValueError(
+            raise InputError(
                 f"a replay shows a battle as it was played, so --{flag} does not apply"
             )
 
@@ -119,15 +120,15 @@ def _refuse_for_a_replay(options: dict[str, Any]) -> None:
 def _fight(
     scenario: str | None, name: str | None, opponent: str | None, seed: int, options: dict[str, Any]
 ) -> Replay:
-    from agents.loading import load_policy
-
     if name is None:
         name = "roles" if options["fog"] else "library"  # the library has never met fog
-    policy = load_policy(name, seed)
+    policy = shared.load_one(name, seed)
+    if options["fog"] is None and policy.options.get("fog"):
+        options["fog"] = True
     if scenario is None:
         scenario = policy.scenario or "training"
         if not (is_generated(scenario) or scenario in MAPS or Path(scenario).is_file()):
-            raise ValueError(
+            raise InputError(
                 f"{name} was trained on {scenario}, which is not here; give FILE --policy {name}"
             )
     env = shared.make_battle(scenario, opponent, seed, **options)

@@ -2,6 +2,7 @@
 
 from os import PathLike
 
+from wargus_lite.common.errors import InputError
 from wargus_lite.tabular import plain_drawing
 from wargus_lite.tabular.files.reader import read_model
 from wargus_lite.tabular.game import Game
@@ -11,7 +12,7 @@ from wargus_lite.tabular.views import Views
 def game(path: str | PathLike[str] | None = None, horizon: int = 3) -> Game:
     """Rewards are undiscounted, whatever the file declares, and costs are negated."""
     if not isinstance(path, str | PathLike):
-        raise ValueError(f"path must name a .dpomdp or .POMDP file, not {path!r}")
+        raise InputError(f"path must name a .dpomdp or .POMDP file, not {path!r}")
     return Game(
         name="model_file_v0",
         model=read_model(path).model,

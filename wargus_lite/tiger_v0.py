@@ -3,6 +3,7 @@
 from numbers import Real
 
 from wargus_lite.common.arguments import flag
+from wargus_lite.common.errors import InputError
 from wargus_lite.tabular.game import Game
 from wargus_lite.tabular.games.tiger import drawing, rules
 from wargus_lite.tabular.views import Views
@@ -13,12 +14,12 @@ def game(
 ) -> Game:
     """Tiger as a `Game`, whose model the exact solvers take. The environments take these too."""
     if isinstance(rivalry, bool) or not isinstance(rivalry, Real) or not 0 <= rivalry <= 1:
-        raise ValueError(f"rivalry must be a number from 0 to 1, not {rivalry!r}")
+        raise InputError(f"rivalry must be a number from 0 to 1, not {rivalry!r}")
     public_growl = flag("public_growl", public_growl)
     if not flag("cooperative", cooperative):
         model = rules.tiger_model(float(rivalry), public_growl)
     elif rivalry:
-        raise ValueError("a cooperative game has no rivalry")
+        raise InputError("a cooperative game has no rivalry")
     else:
         model = rules.dec_tiger_model(public_growl)
     return Game(

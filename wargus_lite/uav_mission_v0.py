@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from wargus_lite.common.arguments import flag, whole_number
+from wargus_lite.common.errors import InputError
 from wargus_lite.tabular.game import Opponent
 from wargus_lite.tabular.games.mission import drawing, rules
 from wargus_lite.tabular.games.mission.chances import path_chances
@@ -30,9 +31,9 @@ def game(
     route = _staircase(*size) if path is None else _checked_path(_sectors("path", path, size))
     starts = _lairs(route, size[0]) if predator is None else _sectors("predator", predator, size)
     if route[0] in starts:
-        raise ValueError(f"the predator cannot start in the UAV's own sector, {route[0]}")
+        raise InputError(f"the predator cannot start in the UAV's own sector, {route[0]}")
     if len(set(starts)) < len(starts):
-        raise ValueError("predator lists a sector twice")
+        raise InputError("predator lists a sector twice")
     moves = len(route) - 1
     fuel = min(moves + SPARE_STEPS, MAX_STEPS) if horizon is None else horizon
     layout = Layout(*size, route, starts, whole_number("horizon", fuel, moves, MAX_STEPS))
@@ -85,18 +86,18 @@ def _sectors(name: str, value: Any, size: tuple[int, int]) -> tuple[Sector, ...]
     except ValueError:
         array = np.empty(0)
     if array.dtype.kind not in "iu" or array.shape[1:] != (2,) or not len(array):
-        raise ValueError(f"{name} takes sectors as (x, y) in whole numbers, not {value!r}")
+        raise InputError(f"{name} takes sectors as (x, y) in whole numbers, not {value!r}")
     for x, y in array[((array < 0) | (array >= size)).any(axis=1)][:1]:
-        raise ValueError(f"{name} has ({x}, {y}), outside the {size[0]}×{size[1]} grid")
+        raise InputError(f"{name} has ({x}, {y}), outside the {size[0]}×{size[1]} grid")
     return tuple((x, y) for x, y in array.tolist())
 
 
 def _checked_path(route: tuple[Sector, ...]) -> tuple[Sector, ...]:
     if not 2 <= len(route) <= MAX_STEPS + 1:
-        raise ValueError(f"path needs from 2 to {MAX_STEPS + 1} sectors, not {len(route)}")
+        raise InputError(f"path needs from 2 to {MAX_STEPS + 1} sectors, not {len(route)}")
     if route[-1] in route[:-1]:
-        raise ValueError(f"path reaches its goal, {route[-1]}, before its end")
+        raise InputError(f"path reaches its goal, {route[-1]}, before its end")
     for here, there in itertools.pairwise(route):
         if abs(here[0] - there[0]) + abs(here[1] - there[1]) > 1:
-            raise ValueError(f"path jumps from {here} to {there}; a move goes to a side neighbour")
+            raise InputError(f"path jumps from {here} to {there}; a move goes to a side neighbour")
     return route

@@ -8,6 +8,7 @@ import numpy as np
 
 from agents.behavioral.models import Parameters
 from agents.behavioral.rule import NO_STATE, SIDES, judgment, learn
+from agents.common.errors import InputError
 
 Sector = tuple[int, int]
 
@@ -45,9 +46,9 @@ class BehavioralAgent:
         seed: int | None = None,
     ) -> None:
         if not reward_range[0] < reward_range[1]:
-            raise ValueError(f"reward_range must rise, but is {reward_range}")
+            raise InputError(f"reward_range must rise, but is {reward_range}")
         if not 0 <= decay <= 1:
-            raise ValueError(f"decay must lie between 0 and 1, not {decay}")
+            raise InputError(f"decay must lie between 0 and 1, not {decay}")
         self._rule = parameters.rule()
         self._decay = decay
         self._low, self._high = map(float, reward_range)
@@ -65,7 +66,7 @@ class BehavioralAgent:
 
         def choose(context: int, step: int, cell: int) -> tuple[int, _Table]:
             if step >= len(path):
-                raise ValueError(f"the episode goes on after the path's {len(path)} actions")
+                raise InputError(f"the episode goes on after the path's {len(path)} actions")
             return int(path[step]), self._table(context)
 
         def future(context: int, step: int, cell: int) -> float:
@@ -85,9 +86,9 @@ class BehavioralAgent:
         `exploration` is the chance of a random action in place of the best one.
         """
         if not 0 <= exploration <= 1:
-            raise ValueError(f"exploration must lie between 0 and 1, not {exploration}")
+            raise InputError(f"exploration must lie between 0 and 1, not {exploration}")
         if not isinstance(env.action_space, gymnasium.spaces.Discrete):
-            raise ValueError(f"the agent needs Discrete actions, not {env.action_space}")
+            raise InputError(f"the agent needs Discrete actions, not {env.action_space}")
         actions = range(env.action_space.n)
 
         def values(context: int, step: int, cell: int) -> list[float]:
@@ -115,7 +116,7 @@ class BehavioralAgent:
         while True:
             number = len(steps)
             cell = self._cells[observation]
-            (x, y) = self._sectors[observation]
+            x, y = self._sectors[observation]
             action, table = choose(context, number, cell)
             stated = judgment(table.values[cell], self._low, self._high, self._rule.weighting)
             observation, reward, terminated, truncated, _ = env.step(action)

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import NamedTuple
 
 from agents.behavioral.rule import Rule
+from agents.common.errors import InputError
 
 
 class Scale(NamedTuple):
@@ -33,7 +34,7 @@ SCALES = {
     "forgetting": Scale("φ", 0, 1),
     "spill_over": Scale("ε", 0, 1),
     "weighting": Scale("β", 0.1, 10, logarithmic=True),
-    "temperature": Scale("τ", 0.005, 50, logarithmic=True),
+    "temperature": Scale("τ", 1e-12, 50, logarithmic=True),  # a fit searches less far down
 }
 
 # Simplest first. The discount and the temperature belong to the fit, not to a model.
@@ -48,10 +49,10 @@ MODELS = {
 def check_values(values: Mapping[str, float | None]) -> None:
     for name, value in values.items():
         if name not in SCALES:
-            raise ValueError(f"no parameter is named {name!r}; choose from {', '.join(SCALES)}")
+            raise InputError(f"no parameter is named {name!r}; choose from {', '.join(SCALES)}")
         scale = SCALES[name]
         if value is not None and not scale.low <= value <= scale.high:
-            raise ValueError(f"{name} must lie between {scale.low} and {scale.high}, not {value}")
+            raise InputError(f"{name} must lie between {scale.low} and {scale.high}, not {value}")
 
 
 def make_rule(values: Mapping[str, float], spill_every_step: bool = False) -> Rule:
@@ -91,6 +92,6 @@ class Parameters:
     def within(self, model: str) -> "Parameters":
         """This learner without the biases that `model` lacks."""
         if model not in MODELS:
-            raise ValueError(f"no model is named {model!r}; choose from {', '.join(MODELS)}")
+            raise InputError(f"no model is named {model!r}; choose from {', '.join(MODELS)}")
         kept = {name: getattr(self, name) for name in MODELS[model]}
         return Parameters(**kept, discount=self.discount, spill_every_step=self.spill_every_step)

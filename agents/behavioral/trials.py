@@ -9,6 +9,7 @@ import numpy as np
 
 from agents.behavioral.agent import BehavioralAgent, Sector, Step
 from agents.behavioral.models import Parameters
+from agents.common.errors import InputError
 from agents.evaluation.seeds import derive
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ class Protocol:
             "y": step.y,
             "context": "x{}y{}".format(*predator),  # a spreadsheet would take 3,0 for a number
             "reward": step.reward,
-            "judgment": round(step.judgment, DECIMALS),
+            "judgment": round(step.judgment, 12),
             "exact": round(self.exact[predator][step.step], DECIMALS),
         }
 
@@ -60,7 +61,7 @@ def simulate(
     import pandas as pd
 
     if not 0 <= noise <= 1:
-        raise ValueError(f"noise must lie between 0 and 1, not {noise}")
+        raise InputError(f"noise must lie between 0 and 1, not {noise}")
     metadata = protocol.env.metadata
     rows = []
     for number in range(1, participants + 1):
@@ -72,6 +73,6 @@ def simulate(
             first_seed = derive(seed, "trials", number) if episode == 1 else None
             for step in agent.judge(protocol.env, protocol.path, first_seed):
                 stated = min(max(step.judgment + noise * errors.standard_normal(), 0.0), 1.0)
-                noisy = step._replace(judgment=stated)
+                noisy = step._replace(judgment=round(stated, DECIMALS))
                 rows.append(protocol.row(f"simulated-{number}", episode, noisy))
     return pd.DataFrame(rows)

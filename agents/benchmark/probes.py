@@ -122,16 +122,25 @@ def scale(env_id: str, scenario: str, batch: int, seconds: float, seed: int) -> 
 
 def leak(env_id: str, scenario: str, steps: int, seed: int) -> dict[str, Any]:
     """How far the process's peak memory rises, once the path cache is full."""
-    import resource
-
     env = gymnasium.make_vec(env_id, 16, scenario=scenario)
     streams = _vector_steps(env, "random", seed), _parallel_steps(env_id, scenario, "random", seed)
     peaks = []
     for share in 0.25, 1:
         for stream, calls in zip(streams, (steps / 16, steps / 50), strict=True):
             sum(cost for _, cost in islice(stream, int(share * calls)))
-        peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
-    return {"growth": (peaks[1] - peaks[0]) * (1 if sys.platform == "darwin" else 1024)}
+        peaks.append(_peak_memory())
+    return {"growth": peaks[1] - peaks[0]}
+
+
+def _peak_memory() -> int:
+    """The process's, in bytes. On Windows, of what Python and NumPy took since the first call."""
+    try:
+        import resource
+    except ImportError:
+        tracemalloc.start()
+        return tracemalloc.get_traced_memory()[0]
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak if sys.platform == "darwin" else peak * 1024
 
 
 class _Stopwatch(gymnasium.vector.VectorWrapper):
@@ -161,7 +170,7 @@ def _vector_steps(
     from agents.scripted import Script
 
     policy = Script(script, env.metadata, seed)
-    (observation, _) = env.reset(seed=seed)
+    observation, _ = env.reset(seed=seed)
     resetting = 0
     while True:
         actions = policy(observation)
@@ -179,7 +188,7 @@ def _parallel_steps(env_id: str, scenario: str, script: str, seed: int) -> _Stre
     import_module(module)
     env = pettingzoo.make("parallel", name, scenario=scenario)
     policy = Script(script, env.metadata, seed)
-    (observations, _) = env.reset(seed=seed)
+    observations, _ = env.reset(seed=seed)
     while True:
         seen = [observations[agent] for agent in env.agents]
         chosen = policy({key: np.array([each[key] for each in seen]) for key in seen[0]})

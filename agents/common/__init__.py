@@ -1,6 +1,7 @@
 """What the learners share: the `Policy` protocol, compiling, stored files and runs."""
 
 from agents.common.episodes import EpisodeStarts
+from agents.common.errors import InputError
 from agents.common.policy import Observation, Policy, parallel_actions
 
-__all__ = ["EpisodeStarts", "Observation", "Policy", "parallel_actions"]
+__all__ = ["EpisodeStarts", "InputError", "Observation", "Policy", "parallel_actions"]

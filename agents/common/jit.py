@@ -9,12 +9,15 @@ from functools import partial
 from typing import Any
 
 from numba import njit
+from numba.core.cpu import CPUTargetOptions
 
 from agents.common.source_digest import source_digest
 
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "nogil": True}
 # Without its runtime Numba cannot allocate, and stops counting references at every array view.
-_LEAN: dict[str, Any] = {"_nrt": False, "forceinline": True}
+# The switch is private, so it is used only while it exists.
+_NO_RUNTIME = {"_nrt": False} if hasattr(CPUTargetOptions, "_nrt") else {}
+_LEAN: dict[str, Any] = {"forceinline": True, **_NO_RUNTIME}
 
 
 def kernel(

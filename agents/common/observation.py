@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from agents.common.errors import InputError
+
 
 class Columns(NamedTuple):
     alive: int
@@ -30,7 +32,7 @@ class Columns(NamedTuple):
 def columns_of(metadata: Mapping[str, Any]) -> Columns:
     fields = list(metadata.get("observation_fields", ()))
     if missing := [name for name in Columns._fields if name not in fields]:
-        raise ValueError(f"this needs a battle's observations, with {', '.join(missing)}")
+        raise InputError(f"this needs a battle's observations, with {', '.join(missing)}")
     # Unsigned, so that compiled code indexes without checking for negatives.
     return Columns(*np.array([fields.index(name) for name in Columns._fields], np.uint64))
 
@@ -41,14 +43,14 @@ def unit_tables(observation: Mapping[str, Any], columns: Columns) -> tuple[np.nd
     masks = np.ascontiguousarray(observation["action_mask"], np.int8)
     fits = tables.ndim >= 2 and masks.ndim >= 1 and tables.shape[:-2] == masks.shape[:-1]
     if not fits or tables.shape[-1] <= max(columns) or masks.shape[-1] < tables.shape[-2]:
-        raise ValueError(f"not a battle's observation and mask: {tables.shape}, {masks.shape}")
+        raise InputError(f"not a battle's observation and mask: {tables.shape}, {masks.shape}")
     return tables.reshape(-1, *tables.shape[-2:]), masks.reshape(-1, masks.shape[-1])
 
 
 def check_rows(tables: np.ndarray, by_row: np.ndarray) -> None:
     """Refuse observations of another battle than the one whose metadata gave `by_row`."""
     if tables.shape[-2] != len(by_row):
-        raise ValueError(
+        raise InputError(
             f"the policy was made for a battle of {len(by_row)} units, and this one has "
             f"{tables.shape[-2]}; make it with this environment's metadata"
         )

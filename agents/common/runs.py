@@ -1,6 +1,7 @@
 """An output folder that belongs to one run, keeps finished work and never loses results."""
 
 import json
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 from filelock import FileLock, Timeout
 
 from agents.common import storage
+from agents.common.errors import InputError
 from agents.common.workers import Job, Workers
 
 if TYPE_CHECKING:
@@ -17,7 +19,12 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FORMAT_VERSION = 1
-_FORMULA_START = r"^(?=[=+\-@\t\r])"
+_FORMULA_START = r"^(?='*[=+\-@\t\r])"  # a reader takes one apostrophe off again
+# A user's names may be in scripts that Matplotlib's own font lacks.
+_CJK_FONTS = frozenset((
+    "Noto Sans CJK JP", "Noto Sans CJK SC", "WenQuanYi Zen Hei", "Microsoft YaHei", "Yu Gothic",
+    "Malgun Gothic", "PingFang SC", "Hiragino Sans", "Arial Unicode MS",
+))  # fmt: skip
 Progress = Callable[[int, int], None]
 
 
@@ -39,17 +46,18 @@ class Run:
         self.folder = folder
         self._identity = json.loads(storage.to_json(identity))
         self._workers = workers or Workers(1)
-        self._checkpoints = folder / ".checkpoints"
-        self._lock = FileLock(self._checkpoints / "lock", timeout=0)
+        self.notes: list[str] = []
+        self.checkpoints = folder / ".checkpoints"
+        self._lock = FileLock(self.checkpoints / "lock", timeout=0)
         self._finished = False
 
     def __enter__(self) -> Self:
         self._refuse_other_results()
-        self._checkpoints.mkdir(parents=True, exist_ok=True)
+        self.checkpoints.mkdir(parents=True, exist_ok=True)
         try:
             self._lock.acquire()
         except Timeout:
-            raise ValueError(f"another process is writing to {self.folder}") from None
+            raise InputError(f"another process is writing to {self.folder}") from None
         try:
             self._refuse_other_results()  # another process may have come and gone meanwhile
             self._finished = (self.folder / "summary.json").exists()
@@ -67,12 +75,12 @@ class Run:
         self, stage: str, jobs: Mapping[str, Job], progress: Progress | None = None
     ) -> dict[str, dict[str, Any]]:
         """Each job's result, computed once and kept. Names must be valid in a file name."""
-        paths = {name: self._checkpoints / stage / f"{name}.npz" for name in jobs}
-        missing = {name: job for name, job in jobs.items() if not _is_whole(paths[name])}
+        paths = {name: self.checkpoints / stage / f"{name}.npz" for name in jobs}
+        missing = {name: job for name, job in jobs.items() if not storage.is_whole(paths[name])}
         report = progress or (lambda done, total: None)
         report(len(jobs) - len(missing), len(jobs))
         for count, (name, result) in enumerate(self._workers.run(missing), 1):
-            self._claim()
+            self.claim()
             storage.save(paths[name], "checkpoint", FORMAT_VERSION, result)
             report(len(jobs) - len(missing) + count, len(jobs))
         # Always read back, so that a continued run sees exactly what an unbroken one does.
@@ -80,15 +88,28 @@ class Run:
 
     @contextmanager
     def file(self, name: str) -> Iterator[Path]:
-        """A path to write one result to. A finished run's files are never replaced."""
+        """A path to write one result to.
+
+        In a finished run a file is replaced only if it is damaged. `notes` tells of any difference.
+        """
         path = self.folder / name
-        if self._finished and path.exists():
-            with TemporaryDirectory() as discard:
-                yield Path(discard, path.name)
-        else:
-            self._claim()
+        if not (self._finished and path.exists()):
+            self.claim()
             with storage.atomic(path) as scratch:
                 yield scratch
+            return
+        with TemporaryDirectory() as folder:
+            yield (again := Path(folder, path.name))
+            found = path.read_bytes()
+            expected = again.read_bytes()
+        if found == expected:
+            return
+        if expected.startswith(found) or (path.suffix == ".npz" and not storage.is_whole(path)):
+            with storage.atomic(path) as scratch:
+                scratch.write_bytes(expected)
+            self.notes.append(f"{path} was damaged, and is restored")
+        else:
+            self.notes.append(f"{path} has been changed, and is kept; delete it to get it anew")
 
     def write_table(self, name: str, table: "pd.DataFrame") -> None:
         """Write CSV in which no text can be taken for a spreadsheet formula."""
@@ -97,7 +118,14 @@ class Run:
             safe.to_csv(path, index=False, errors="backslashreplace")
 
     def write_figure(self, name: str, figure: "Figure") -> None:
-        with self.file(name) as path:
+        from matplotlib.font_manager import get_font_names
+        from matplotlib.text import Text
+
+        fonts = ["sans-serif", *sorted(_CJK_FONTS.intersection(get_font_names()))]
+        for text in figure.findobj(Text):
+            text.set_fontfamily(fonts)
+        with self.file(name) as path, warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
             figure.savefig(path, dpi=110)
 
     def finish(self, results: Mapping[str, Any]) -> None:
@@ -106,49 +134,48 @@ class Run:
             summary = {"format": FORMAT_VERSION, **self._identity, **results}
             path.write_text(storage.to_json(summary, indent=2) + "\n", encoding="utf-8")
 
-    def _claim(self) -> None:
-        # Only with the first result, so that a run refused for bad input leaves the folder free.
-        record = self._checkpoints / "run.json"
+    def claim(self) -> None:
+        """Mark the folder as this run's. That waits for the first result, so that a run which is
+        refused for bad input leaves the folder free.
+        """
+        record = self.checkpoints / "run.json"
         if not record.exists():
             with storage.atomic(record) as scratch:
                 scratch.write_text(storage.to_json(self._identity, indent=2), encoding="utf-8")
 
     def _refuse_other_results(self) -> None:
-        record = self._checkpoints / "run.json"
+        record = self.checkpoints / "run.json"
         advice = "choose another folder with --out"
         if self.folder.exists() and not self.folder.is_dir():
-            raise ValueError(f"{self.folder} is a file; {advice}")
+            raise InputError(f"{self.folder} is a file; {advice}")
         if record.exists():
             try:
                 theirs = json.loads(record.read_bytes())
             except ValueError:
-                raise ValueError(f"{record} is damaged; {advice}") from None
+                raise InputError(f"{record} is damaged; {advice}") from None
+            if not isinstance(theirs, dict):
+                raise InputError(f"{record} is damaged; {advice}")
             if self._any_version:
                 theirs["versions"] = self._identity["versions"]
             if difference := _first_difference(theirs, self._identity):
-                raise ValueError(f"{self.folder} holds another run ({difference}); {advice}")
+                raise InputError(f"{self.folder} holds another run ({difference}); {advice}")
         elif any(not entry.name.startswith(".") for entry in self.folder.glob("*")):
-            raise ValueError(f"{self.folder} holds other files; {advice}")
+            raise InputError(f"{self.folder} holds other files; {advice}")
 
 
 def find_run(parent: Path, command: str, settings: Mapping[str, Any]) -> Path | None:
     """The folder in `parent` that last ran with these settings, under whatever versions."""
     wanted = json.loads(storage.to_json(settings))
-    found = []
-    for record in parent.glob(f"{command}-*/.checkpoints/run.json"):
-        with suppress(ValueError):  # a damaged record is not this run's
-            if json.loads(record.read_bytes()).get("settings") == wanted:
-                found.append(record.parents[1])
+    found = [folder for folder in parent.glob(f"{command}-*") if settings_of(folder) == wanted]
     return max(found, key=lambda folder: folder.stat().st_mtime, default=None)
 
 
-def _is_whole(checkpoint: Path) -> bool:
-    """A missing or damaged checkpoint is simply computed again."""
-    try:
-        storage.load(checkpoint, "checkpoint", FORMAT_VERSION)
-    except (FileNotFoundError, ValueError):
-        return False
-    return True
+def settings_of(folder: Path) -> dict[str, Any]:
+    """The settings of the run in this folder, or none if it holds no run that can be read."""
+    for record in folder / ".checkpoints" / "run.json", folder / "summary.json":
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            return dict(json.loads(record.read_bytes())["settings"])
+    return {}
 
 
 def _first_difference(theirs: Any, ours: Any, name: str = "run") -> str | None:

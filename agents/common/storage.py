@@ -12,6 +12,8 @@ from typing import Any
 
 import numpy as np
 
+from agents.common.errors import InputError
+
 PARTIAL_PREFIX = ".partial-"
 
 
@@ -58,8 +60,8 @@ def read(path: Path, versions: Mapping[str, int]) -> tuple[str, dict[str, Any]]:
             # By the header's list, since a damaged directory can hide an array without an error.
             return kind, {name: archive[name] for name in header["arrays"]} | header["values"]
     if kind not in versions:
-        raise ValueError(f"{path} holds a {kind}, not a {' or '.join(versions)}")
-    raise ValueError(f"{path} has format {version}: upgrade wargus-lite to open it")
+        raise InputError(f"{path} holds a {kind}, not a {' or '.join(versions)}")
+    raise InputError(f"{path} has format {version}: upgrade wargus-lite to open it")
 
 
 def load(path: Path, kind: str, version: int) -> dict[str, Any]:
@@ -73,6 +75,14 @@ def kind_of(path: Path) -> str:
         return str(header["kind"])
 
 
+def is_whole(path: Path) -> bool:
+    try:
+        with _opened(path) as (header, archive):
+            return all(archive[name] is not None for name in header["arrays"])
+    except (FileNotFoundError, InputError):
+        return False
+
+
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[dict[str, Any], Any]]:
     """The header and the arrays. Whatever fails within the block counts as damage."""
@@ -84,4 +94,4 @@ def _opened(path: Path) -> Iterator[tuple[dict[str, Any], Any]]:
             ValueError, KeyError, TypeError, EOFError, OSError, RuntimeError,
             zipfile.BadZipFile, zlib.error,
         ):  # fmt: skip
-            raise ValueError(f"{path} is damaged, or was not written by wargus-lite") from None
+            raise InputError(f"{path} is damaged, or was not written by wargus-lite") from None

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from agents.common.episodes import EpisodeStarts
+from agents.common.errors import InputError
 from agents.common.policy import Observation, Policy
 
 _GENERATORS = "Generator", "RandomState", "Random"  # NumPy's, PyTorch's and Python's
@@ -50,7 +51,7 @@ class TeamByTeam:
                 self._players[place].reset()
             actions.append(self._players[place]({k: v[row] for k, v in observation.items()}))
             if (found := np.shape(actions[-1])) != shape[-1:]:
-                raise ValueError(
+                raise InputError(
                     f"the policy must return actions of shape {shape[-1:]}, not {found}"
                 )
         return np.reshape(actions, shape)
@@ -62,8 +63,8 @@ def _copy_of(policy: Policy) -> Policy:
     try:
         copy.deepcopy(policy, copied)
     except (TypeError, RuntimeError) as error:
-        raise ValueError(
-            f"a policy with reset() is copied for each row of a batch, and this one cannot be: {error}"
+        raise InputError(
+            f"a policy with reset() is copied for each row, and this one cannot be: {error}"
         ) from None
     parts = copied.get(id(copied), ())  # where deepcopy keeps all that it has copied
     shared = {id(part): part for part in parts if type(part).__name__ in _GENERATORS}

@@ -1,11 +1,12 @@
 """Where jobs run: on local cores, or on a Dask cluster."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import joblib
+
+from agents.common.errors import InputError
 
 # A job carries all its inputs and returns arrays and JSON values, so workers share no files.
 Job = Callable[[], Mapping[str, Any]]
@@ -20,23 +21,28 @@ class Workers:
         """Yield each job's name and result as it finishes."""
         if not jobs:
             return
-        with self._backend(len(jobs)):
+        if self.cluster is not None:
+            yield from _on_cluster(self.cluster, jobs)
+            return
+        count = min(self.count or joblib.cpu_count(), len(jobs))
+        with joblib.parallel_config("loky", n_jobs=count, inner_max_num_threads=1):
             parallel = joblib.Parallel(return_as="generator_unordered", batch_size=1)
             yield from parallel(joblib.delayed(_named)(name, job) for name, job in jobs.items())
 
-    @contextmanager
-    def _backend(self, jobs: int) -> Iterator[None]:
-        if self.cluster is None:
-            count = min(self.count or joblib.cpu_count(), jobs)
-            with joblib.parallel_config("loky", n_jobs=count, inner_max_num_threads=1):
-                yield
-            return
-        try:
-            from distributed import Client
-        except ImportError:
-            raise ValueError('--cluster needs Dask: pip install ".[cluster]"') from None
-        with Client(self.cluster, timeout=10), joblib.parallel_config("dask", n_jobs=-1):
-            yield
+
+def _on_cluster(address: str, jobs: Mapping[str, Job]) -> Iterator[tuple[str, Mapping[str, Any]]]:
+    try:
+        from distributed import Client, as_completed
+    except ImportError:
+        raise InputError('--cluster needs Dask: pip install ".[cluster]"') from None
+    try:
+        client = Client(address, timeout=10)
+    except ValueError as error:
+        raise InputError(f"--cluster {address}: {error}") from None
+    with client:
+        futures = [client.submit(_named, name, job, pure=False) for name, job in jobs.items()]
+        for future in as_completed(futures):
+            yield future.result()
 
 
 def _named(name: str, job: Job) -> tuple[str, Mapping[str, Any]]:

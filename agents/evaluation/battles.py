@@ -6,13 +6,16 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from gymnasium.vector import VectorEnv
 
+from agents.common import autoreset
+from agents.common.errors import InputError
 from agents.common.policy import Observation, Policy
 from agents.common.team_by_team import TeamByTeam
-from agents.evaluation.intervals import Estimate, clustered, wilson
+from agents.evaluation.intervals import Estimate, bootstrap, clustered, wilson
 from agents.evaluation.seeds import derive
 
 __all__ = ["Evaluation", "MakeEnv", "Observation", "Outcomes", "Policy", "evaluate", "play_once"]
 MAX_EPISODES = 10_000_000
+_BATCH_BYTES = 2**24
 
 
 class MakeEnv(Protocol):
@@ -67,22 +70,68 @@ def evaluate(
     one is copied for each row.
     """
     if not 1 <= episodes <= MAX_EPISODES:
-        raise ValueError(f"episodes must lie between 1 and {MAX_EPISODES:,}, not {episodes:,}")
+        raise InputError(f"episodes must lie between 1 and {MAX_EPISODES:,}, not {episodes:,}")
     if not isinstance(env, VectorEnv):
-        raise ValueError("evaluate needs a vector environment, as gymnasium.make_vec gives")
+        raise InputError("evaluate needs a vector environment, as gymnasium.make_vec gives")
     if not (callable(policy) or hasattr(policy, "for_battle")):
-        raise ValueError(f"{policy!r} is not a policy; agents.loading.load_policy loads one")
+        raise InputError(f"{policy!r} is not a policy; agents.loading.load_policy loads one")
+    if battles is not None and not len(battles):
+        raise InputError("battles is empty")
+    episodes = int(episodes)
     act: Any = policy.for_battle(env.metadata) if hasattr(policy, "for_battle") else policy
     act = act if batched else TeamByTeam(act)
     played = []
     for first in range(0, episodes, env.num_envs):
         numbers = range(first, first + env.num_envs)
-        options = None if battles is None else {"battle": np.take(battles, numbers, mode="wrap")}
+        options = (
+            None
+            if battles is None
+            else {"battle": [battles[number % len(battles)] for number in numbers]}
+        )
         seeds = [derive(seed, "episode", number) for number in numbers]
         played.append(play_once(act, env, seeds, options)._asdict())
     won, returns, steps = (column[:episodes] for column in Outcomes.joined(played))
-    rate = wilson(won.sum(), episodes) if battles is None else clustered(won, len(battles))
-    return Evaluation(rate, won, returns, steps)
+    return Evaluation(win_rate(won, battles), won, returns, steps)
+
+
+def rows_that_fit(make_env: MakeEnv, most: int) -> int:
+    """How many rows to play at once, so that a large battle's observations stay small."""
+    space: Any = make_env(num_envs=1).single_observation_space
+    return min(most, max(_BATCH_BYTES // (4 * int(np.prod(space["observation"].shape))), 1))
+
+
+def win_rate(won: np.ndarray, battles: Sequence[int] | None = None) -> Estimate:
+    """From one policy's episodes, which went round `battles` if any are named."""
+    if battles is None:
+        return wilson(won.sum(), len(won))
+    return clustered(won, np.asarray(battles[: len(won)]))
+
+
+def win_rate_over_seeds(won: np.ndarray, battles: Sequence[int] | None = None) -> Estimate:
+    """From several teams' wins in the same episodes, of shape (teams, episodes).
+
+    The teams share the luck of the episodes, so the interval also spans the one for that alone.
+    """
+    if len(won) == 1:
+        return win_rate(won[0], battles)
+    by_team = bootstrap(won.mean(axis=1))
+    by_episode = win_rate(won.mean(axis=0), battles or range(won.shape[1]))
+    return Estimate(
+        by_team.mean, min(by_team.low, by_episode.low), max(by_team.high, by_episode.high)
+    )
+
+
+def reset_rows(env: VectorEnv, seeds: Sequence[int], options: dict[str, Any] | None) -> Any:
+    """The first observation, with each row's own seed and, if `options` list them, own battle."""
+    listed: Any = list(seeds)
+    if not options or not np.ndim(options.get("battle", 0)) or env.metadata.get("battle_by_row"):
+        return env.reset(seed=listed, options=options)[0]
+    # Gymnasium's own vector environments hand every row the same options.
+    observation, _ = env.reset(seed=listed)
+    for row, battle in enumerate(options["battle"]):
+        own = options | {"battle": battle, "reset_mask": np.arange(env.num_envs) == row}
+        observation, _ = env.reset(seed=listed, options=own)
+    return observation
 
 
 def play_once(
@@ -91,15 +140,16 @@ def play_once(
     """One episode in every row. Waiting for all keeps short episodes from counting more."""
     if hasattr(policy, "reset"):
         policy.reset()
-    observation, _ = env.reset(seed=list(seeds), options=options)  # type: ignore[arg-type]
+    observation = reset_rows(env, seeds, options)
+    mode = autoreset.mode_of(env)
     running = np.ones(env.num_envs, bool)
     won = np.zeros(env.num_envs, bool)
     returns = np.zeros(env.num_envs)
     steps = np.zeros(env.num_envs, np.int64)
     while running.any():
-        observation, rewards, terminated, truncated, infos = env.step(policy(observation))
+        observation, rewards, ended, infos = autoreset.step(env, mode, policy(observation))
         returns += running * rewards
         steps += running
         won |= running & infos["won"]
-        running &= ~(terminated | truncated)
+        running &= ~ended
     return Outcomes(won, returns, steps)

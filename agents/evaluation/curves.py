@@ -5,7 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from agents.evaluation.intervals import bootstrap, bootstrap_band, interquartile_mean
+from agents.evaluation.intervals import (
+    bootstrap,
+    bootstrap_band,
+    interquartile_mean,
+    paired_difference,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -35,11 +40,11 @@ def window_names(episodes: int) -> tuple[str, str]:
     return f"first {min(WINDOW, episodes)}", f"last {min(FINAL_WINDOW, episodes)}"
 
 
-def over_seeds(values: np.ndarray, lowest: float = 0) -> dict[str, float]:
-    """For rates or, with `lowest=-1`, their differences."""
-    return bootstrap(values, (lowest, 1))._asdict() | {
-        "interquartile_mean": interquartile_mean(values)
-    }
+def over_seeds(rates: np.ndarray, less: np.ndarray | None = None) -> dict[str, float]:
+    """Of one rate a seed or, with `less`, of its lead over another method's rate."""
+    estimate = bootstrap(rates) if less is None else paired_difference(rates, less)
+    values = rates if less is None else rates - less
+    return estimate._asdict() | {"interquartile_mean": interquartile_mean(values)}
 
 
 def transfer_measures(won: np.ndarray) -> dict[str, Any]:
@@ -66,9 +71,9 @@ def draw_curves(
     """Win rates of shape (seeds, points), as means and 95% bands. `order` fixes the colours."""
     for name, runs in curves.items():
         colour = COLOURS[[*order, *curves].index(name) % len(COLOURS)]
-        mean, low, high = bootstrap_band(runs, (0, 1))
+        mean, low, high = bootstrap_band(runs)
         axes.plot(x[: len(mean)], mean, color=colour, label=name, linewidth=1.6)
-        axes.fill_between(x[: len(mean)], low, high, color=colour, alpha=0.18, linewidth=0)
+        axes.fill_between(x[: len(mean)], low, high, color=colour, alpha=0.12, linewidth=0)
     axes.set_ylim(-0.03, 1.03)
     axes.yaxis.set_major_formatter(lambda share, _: f"{share:.0%}")
     axes.grid(alpha=0.25)
@@ -81,7 +86,7 @@ def curve_figure(won: np.ndarray, title: str) -> "Figure":
 
     figure = Figure(figsize=(7, 4), layout="constrained")
     axes = figure.subplots()
-    (ends, runs) = block_means(won)
+    ends, runs = block_means(won)
     draw_curves(axes, ends, {"wins": runs})
     axes.set(xlabel="episode", ylabel="win rate")
     axes.set_title(title, parse_math=False)

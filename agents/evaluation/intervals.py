@@ -6,7 +6,10 @@ import numpy as np
 import scipy  # its statistics take half a second to load, so they load on first use
 from numpy.typing import ArrayLike
 
-RESAMPLES = 2000
+_TAIL = 0.025
+# How many runs' worth of weight the run that has not turned up yet gets. With 1 the interval of
+# all-or-nothing runs is Clopper and Pearson's, and with 1/2 Jeffreys', which can cover only 91%.
+_UNSEEN = 0.75
 
 
 class Estimate(NamedTuple):
@@ -18,32 +21,55 @@ class Estimate(NamedTuple):
 
 
 def bootstrap_band(
-    runs: ArrayLike, bounds: tuple[float, float] = (-np.inf, np.inf)
+    runs: ArrayLike, bounds: tuple[float, float] | None = None, weights: ArrayLike = 1.0
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The mean over the first axis (seeds) and its bootstrap interval, which one seed lacks.
+    """The mean over the first axis (seeds) and its interval, which one seed lacks.
 
-    The plain percentile interval covers only 84% with five seeds, so it is widened as Student's
-    interval is wider than the normal one.
+    A few good runs cannot rule out that others fail. So this is a Bayesian bootstrap that also
+    weighs one run that was not seen: at the lower of the `bounds` for the low end, and at the
+    upper for the high end. Without finite bounds it is Student's interval. By default, values
+    that all lie from 0 to 1 are taken for rates, and others have no bounds.
     """
     values = np.asarray(runs, dtype=float)
-    count = len(values)
-    mean = values.mean(axis=0)
-    if count == 1:
+    weights = np.broadcast_to(weights, len(values)).astype(float)
+    mean = np.average(values, axis=0, weights=weights)
+    if len(values) == 1:
         return mean, mean * np.nan, mean * np.nan
-    draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
-    ends = np.percentile(np.tensordot(draws / count, values, 1), [2.5, 97.5], axis=0)
-    widening = (
-        scipy.stats.t.ppf(0.975, count - 1)
-        / scipy.stats.norm.ppf(0.975)
-        * (count / (count - 1)) ** 0.5
-    )
-    low, high = np.clip(mean + widening * (ends - mean), *bounds)
-    return mean, low, high
+    rates = ((values >= 0) & (values <= 1)).all()
+    lowest, highest = bounds or ((0, 1) if rates else (-np.inf, np.inf))
+    if not np.isfinite([lowest, highest]).all():
+        margin = scipy.stats.t.isf(_TAIL, len(values) - 1) * scipy.stats.sem(values)
+        return mean, np.maximum(mean - margin, lowest), np.minimum(mean + margin, highest)
+    low = lowest + _lower_end(values - lowest, weights)
+    high = highest - _lower_end(highest - values, weights)
+    return mean, np.minimum(low, mean), np.maximum(high, mean)
 
 
-def bootstrap(runs: ArrayLike, bounds: tuple[float, float] = (-np.inf, np.inf)) -> Estimate:
+def _lower_end(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Of the mean of these values and a 0 under Dirichlet weights, by the Beta of equal moments."""
+    top = values.max(axis=0)
+    shares = np.divide(values, top, out=np.ones_like(values), where=top > 0)
+    total = weights.sum() + _UNSEEN
+    mean = np.tensordot(weights, shares, 1) / total
+    variance = (np.tensordot(weights, shares**2, 1) / total - mean**2) / (total + 1)
+    size = mean * (1 - mean) / variance - 1
+    return top * scipy.special.betaincinv(mean * size, (1 - mean) * size, _TAIL)
+
+
+def bootstrap(runs: ArrayLike, bounds: tuple[float, float] | None = None) -> Estimate:
     """The mean of one number per seed."""
     return Estimate(*map(float, bootstrap_band(runs, bounds)))
+
+
+def paired_difference(first: np.ndarray, second: np.ndarray) -> Estimate:
+    """The mean lead of one method's rates over another's, paired by seed.
+
+    In the run that was not seen, one method does its worst or its best, and the other as usual.
+    """
+    leads = first - second
+    lowest = min(-second.mean(), first.mean() - 1, leads.min())
+    highest = max(first.mean(), 1 - second.mean(), leads.max())
+    return bootstrap(leads, (lowest, highest))
 
 
 def interquartile_mean(runs: ArrayLike) -> float:
@@ -52,24 +78,19 @@ def interquartile_mean(runs: ArrayLike) -> float:
 
 def wilson(successes: int, trials: int) -> Estimate:
     """A rate from independent trials, with Wilson's score interval."""
-    return _score_interval(float(successes / trials), trials)
+    low, high = scipy.stats.binomtest(int(successes), trials).proportion_ci(method="wilson")
+    return Estimate(float(successes / trials), float(low), float(high))
 
 
-def clustered(won: np.ndarray, battles: int) -> Estimate:
-    """A rate from episodes that go round some battles.
+def clustered(won: np.ndarray, battles: int | np.ndarray) -> Estimate:
+    """A rate from episodes that go round some battles, given by their count or their numbers.
 
-    Episodes of one battle are alike, so this is Wilson's interval at the effective sample size.
+    Episodes of one battle are alike, so the interval is over the battles' rates, and speaks of
+    battles like these. With a single battle it speaks of that one.
     """
-    rate = float(won.mean())
-    groups = np.arange(won.size) % battles
-    variance = np.sum(np.bincount(groups, won - rate) ** 2) / won.size**2
-    fewest = min(battles, won.size)
-    size = np.clip(rate * (1 - rate) / variance, fewest, won.size) if variance else fewest
-    return _score_interval(rate, float(size))
-
-
-def _score_interval(rate: float, size: float) -> Estimate:
-    pull = scipy.stats.norm.ppf(0.975) ** 2 / size
-    spread = np.sqrt(pull * rate * (1 - rate) + pull**2 / 4)
-    low, high = np.clip((rate + pull / 2 + np.array([-spread, spread])) / (1 + pull), 0, 1)
-    return Estimate(rate, min(float(low), rate), max(float(high), rate))
+    numbers = np.resize(np.arange(battles) if isinstance(battles, int) else battles, won.size)
+    _, battle, counts = np.unique(numbers, return_inverse=True, return_counts=True)
+    if len(counts) == 1:
+        return wilson(round(won.sum()), won.size)
+    rates = np.bincount(battle, won) / counts
+    return Estimate(*map(float, bootstrap_band(rates, weights=counts / counts.max())))

@@ -3,27 +3,25 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, NoReturn
 
 from agents.common import storage
+from agents.common.errors import InputError
 from agents.common.policy import Policy
 from agents.common.team_by_team import TeamByTeam
-from agents.loading.sources import files_of, import_function, names_a_function
-from agents.olpomdp import BattleFeatures, SoftmaxPolicy
-from agents.roles import units
-from agents.roles.initializers import copy_by_type
+from agents.loading.sources import EVERY_SEED, LIBRARY, files_of, import_function, names_a_function
+from agents.roles import team
 from agents.roles.library import library
-from agents.roles.policies import InitializedPolicy, LibraryPolicy, PriorPolicy
+from agents.roles.policies import LibraryPolicy, PriorPolicy
 from agents.roles.prior import prior
 from agents.scripted import SCRIPTS, Script
 
 SCRIPT = "script"
 FUNCTION = "function"
 _STORED: dict[str, tuple[int, Any]] = {
-    units.KIND: (units.FORMAT_VERSION, units.Units),
+    team.KIND: (team.FORMAT_VERSION, team.Team),
     prior.KIND: (prior.FORMAT_VERSION, prior.RolePrior),
     library.KIND: (library.FORMAT_VERSION, library.Library),
 }
@@ -39,7 +37,7 @@ class LoadedPolicy:
 
     name: str
     kind: str  # "script", "function", "team policy", "role prior" or "role library"
-    content: Any  # the script's name, the function, `Units`, a `RolePrior` or a `Library`
+    content: Any  # the script's name, the function, a `Team`, a `RolePrior` or a `Library`
     digest: str | None  # changes whenever the policy may have
     seed: int = 0
     by_type: bool = False
@@ -47,12 +45,16 @@ class LoadedPolicy:
     @property
     def scenario(self) -> str | None:
         """The battle that a saved team was trained on."""
-        return str(self.content.scenarios[0]) if self.kind == units.KIND else None
+        return str(self.content.units.scenarios[0]) if self.kind == team.KIND else None
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The battle's arguments that a saved team or prior learned under, such as `fog`."""
+        return dict(self.content.options) if self.kind in (team.KIND, prior.KIND) else {}
 
     def fits(self, metadata: Mapping[str, Any]) -> bool:
         """False for a saved team whose units are not this battle's."""
-        present = metadata["present_agents"] or ()
-        return self.kind != units.KIND or set(self.content.names) == set(present)
+        return self.kind != team.KIND or self.content.fits(metadata)
 
     def __call__(self, *_: object) -> NoReturn:
         raise TypeError("to call a loaded policy yourself, first get .for_battle(env.metadata)")
@@ -69,12 +71,9 @@ class LoadedPolicy:
             return PriorPolicy(content, metadata, self.seed)
         if self.kind == library.KIND:
             return LibraryPolicy(content, metadata, self.seed)
-        if self.fits(metadata):
-            weights = content.weights_for(metadata["agent_names"])
-            return SoftmaxPolicy(weights, BattleFeatures(metadata), self.seed)
-        if self.by_type:
-            return InitializedPolicy(partial(copy_by_type, content), metadata, self.seed)
-        raise ValueError(
+        if self.by_type or self.fits(metadata):
+            return content.policy(metadata, self.seed)
+        raise InputError(
             f"{self.name} was trained for the units of {self.scenario}'s team, and the side that "
             "it is to command has others; "
             "`wargus-lite roles` makes a prior from it, which plays any battle"
@@ -99,14 +98,28 @@ def load_policy(
         return LoadedPolicy(name, SCRIPT, source, None, seed)
     if names_a_function(name):
         return _load_function(name, import_function(name))
-    return _load_file(name, files_of(source)[0], seed, by_type)
+    path, *others = files_of(source)
+    if others:
+        raise InputError(
+            f"{name} holds {len(others) + 1} seeds; name one, such as {path}, or use load_policies"
+        )
+    return _load_file(name, path, seed, by_type)
+
+
+def load_policies(
+    source: str | PathLike[str], seed: int = 0, by_type: bool = False
+) -> list[LoadedPolicy]:
+    """As `load_policy`, but a run's folder gives the policy of each of its seeds."""
+    if source in (*SCRIPTS, LIBRARY) or not Path(source).is_dir():
+        return [load_policy(source, seed, by_type)]
+    return [_load_file(str(path), path, seed, by_type) for path in files_of(source, EVERY_SEED)]
 
 
 def _load_function(name: str, function: Any) -> LoadedPolicy:
     if isinstance(function, type):
-        raise ValueError(f"{name} is a class; give an instance of it, or a function")
+        raise InputError(f"{name} is a class; give an instance of it, or a function")
     if not (callable(function) or hasattr(function, "for_battle")):
-        raise ValueError(f"{name} is not callable")
+        raise InputError(f"{name} is not callable")
     # Its weights may lie anywhere, so an earlier result is never taken for this one's.
     moment = f"loaded at {datetime.now():%Y-%m-%d %H:%M:%S.%f}"
     return LoadedPolicy(name, FUNCTION, function, moment)

@@ -9,12 +9,14 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from agents.common.errors import InputError
 from agents.roles.library.library import SHIPPED
 from agents.scripted import SCRIPTS
 
 LIBRARY = "library"
 TEAMS = ("policies/seed-*.npz",)
 _IN_A_RUN = ("prior.npz", "library.npz", *TEAMS, "priors/seed-*.npz")
+EVERY_SEED = ("libraries/seed-*.npz", *_IN_A_RUN)  # library.npz is only the best of these
 _FUNCTION = re.compile(r"([\w.]+|.+\.py):[^\W\d][\w.]*")
 
 
@@ -26,11 +28,11 @@ def files_of(name: str | PathLike[str], patterns: tuple[str, ...] = _IN_A_RUN) -
     if not path.is_dir():
         close = difflib.get_close_matches(str(name), [*SCRIPTS, LIBRARY], n=1)
         advice = f"did you mean {close[0]!r}?" if close else f"scripts are {', '.join(SCRIPTS)}"
-        raise ValueError(f"there is no file or folder {name}" + f"; {advice}" * (not path.suffix))
+        raise InputError(f"there is no file or folder {name}" + f"; {advice}" * (not path.suffix))
     for pattern in patterns:
         if found := sorted(path.glob(pattern), key=lambda file: (len(file.name), file.name)):
             return found
-    raise ValueError(f"{path} holds none of {', '.join(patterns)}")
+    raise InputError(f"{path} holds none of {', '.join(patterns)}")
 
 
 def names_a_function(name: str) -> bool:
@@ -38,7 +40,7 @@ def names_a_function(name: str) -> bool:
 
 
 def import_function(name: str) -> Any:
-    """What `MODULE:FUNCTION` or `FILE.py:FUNCTION` names. A module may lie in the present folder."""
+    """What `MODULE:FUNCTION` or `FILE.py:FUNCTION` names. The present folder is searched too."""
     module, _, attribute = name.rpartition(":")
     folder = ""
     if module.endswith(".py"):
@@ -49,4 +51,4 @@ def import_function(name: str) -> Any:
     try:
         return attrgetter(attribute)(import_module(module))
     except (ImportError, AttributeError, SyntaxError) as error:
-        raise ValueError(f"cannot load {name}: {error}") from None
+        raise InputError(f"cannot load {name}: {error}") from None

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from agents.common.errors import InputError
 from agents.common.jit import kernel
 from agents.mces import bounds
 from agents.mces.opponents import OpponentModels, lead_widths
@@ -90,7 +91,7 @@ class HoeffdingTest:
 class OpponentAwareTest(HoeffdingTest):
     """Two tests, either of which decides.
 
-    The sure one takes Λ from all that any candidate can play. The other takes it from the candidate
+    The sure one takes Λ from all that any opponent can play. The other takes it from the candidate
     that the belief favours, and widens its margin for the leads that a wrong guess puts outside.
     """
 
@@ -110,7 +111,7 @@ class OpponentAwareTest(HoeffdingTest):
 
     def record(self, leads: Leads) -> None:
         if self._sure.record(leads):
-            raise ValueError("the rewards show that the opponent is none of the candidate models")
+            raise InputError("the rewards lie outside the `lowest` and `highest` of the models")
         self._predicted.record(leads)
 
     def verdict(self, sequences: np.ndarray) -> Verdict:

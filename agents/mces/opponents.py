@@ -32,14 +32,16 @@ class Belief(NamedTuple):
 def lead_widths(
     models: OpponentModels, tree: Sequences, policy: np.ndarray, sequences: np.ndarray
 ) -> np.ndarray:
-    """Two rows of Λ by sequence: over all candidates, and for the one most believed in."""
+    """Two rows of Λ by sequence: for any opponent, and for the candidate most believed in."""
     widths = []
+    sure = _width(models, np.ones(models.lowest.shape, bool))
     for belief in beliefs(models, tree, policy, sequences):
         nodes = [*belief.played, belief.possible]
         while len(nodes) < tree.horizon:
             nodes.append(_reached(models, nodes[-1], np.ones(models.successor.shape[1], bool)))
         favourite = models.candidate == np.bincount(models.candidate, belief.weights).argmax()
-        widths.append([_width(models, np.array(nodes) & among) for among in (True, favourite)])
+        predicted = (np.array(nodes) & favourite) @ (models.actions > 0)
+        widths.append([sure, _width(models, predicted)])
     return np.array(widths).reshape(-1, 2).T
 
 
@@ -76,9 +78,8 @@ def _reached(models: OpponentModels, nodes: np.ndarray, observations: np.ndarray
     return reached
 
 
-def _width(models: OpponentModels, nodes_by_step: np.ndarray) -> float:
-    """Λ = Σ_t 2(R_max − R_min), over the actions that these nodes can play at step t."""
-    playable = nodes_by_step @ (models.actions > 0)
+def _width(models: OpponentModels, playable: np.ndarray) -> float:
+    """Λ = Σ_t 2(R_max − R_min), over the opponent's actions that are `playable` at step t."""
     highest = np.where(playable, models.highest, -np.inf).max(axis=1)
     lowest = np.where(playable, models.lowest, np.inf).min(axis=1)
     return float(2 * (highest - lowest).sum())

@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 from numbers import Integral
 
+from agents.common.errors import InputError
+
 METHODS = "racing", "mces-p", "mces-ip", "mces-mp"
 MIN_EPSILON = 1e-4
 MAX_HORIZON = 1000
@@ -24,8 +26,12 @@ class Problem:
 
     def __post_init__(self) -> None:
         _check_count("horizon", self.horizon, 1, MAX_HORIZON)
+        # NumPy's small types would overflow.
+        object.__setattr__(self, "horizon", int(self.horizon))
+        for name in "lowest_reward", "highest_reward":
+            object.__setattr__(self, name, float(getattr(self, name)))
         if not 0 <= self.span < math.inf:
-            raise ValueError("the reward range must be finite, with the lowest reward first")
+            raise InputError("the reward range must be finite, with the lowest reward first")
 
     @property
     def span(self) -> float:
@@ -45,16 +51,16 @@ class Settings:
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
-            raise ValueError(f"method must be one of {', '.join(METHODS)}, not {self.method!r}")
+            raise InputError(f"method must be one of {', '.join(METHODS)}, not {self.method!r}")
         if not MIN_EPSILON <= self.epsilon <= 1:
-            raise ValueError(
+            raise InputError(
                 f"epsilon is a share of one step's reward range, from {MIN_EPSILON} to 1, "
                 f"not {self.epsilon}"
             )
         if not 1e-100 <= self.delta < 1:
-            raise ValueError(f"delta must lie above 0 and below 1, not {self.delta}")
+            raise InputError(f"delta must lie above 0 and below 1, not {self.delta}")
         if not 0 <= self.prune < 1:
-            raise ValueError(f"prune must lie from 0 to below 1, not {self.prune}")
+            raise InputError(f"prune must lie from 0 to below 1, not {self.prune}")
         _check_count("restarts", self.restarts, 0, MAX_RESTARTS)
         _check_count("max_steps", self.max_steps, 0)
 
@@ -62,4 +68,4 @@ class Settings:
 def _check_count(name: str, value: int, low: int, high: float = math.inf) -> None:
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= value <= high:
         limit = "up" if high == math.inf else f"to {high:,}"
-        raise ValueError(f"{name} must be a whole number from {low} {limit}, not {value!r}")
+        raise InputError(f"{name} must be a whole number from {low} {limit}, not {value!r}")

@@ -10,6 +10,8 @@ import numpy as np
 from gymnasium.spaces import Discrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 
+from agents.common import autoreset
+from agents.common.errors import InputError
 from agents.common.jit import kernel
 from agents.evaluation.seeds import derive
 from agents.mces.problem import Problem
@@ -53,7 +55,7 @@ class _Episodes(NamedTuple):
     explored: np.ndarray  # the sequence at which the row explored, or _NONE
     tried: np.ndarray  # the action that it took there
     earned: np.ndarray  # the return since then, or since the start
-    resetting: np.ndarray  # whether the environment spends the row's next step on a reset
+    resetting: np.ndarray  # whether the row's episode ended with the last step
 
 
 class Sampler:
@@ -114,12 +116,13 @@ class Sampler:
             np.zeros(rows, np.int64), np.zeros(rows), np.zeros(rows, bool),
         )  # fmt: skip
         played.visited[0] = self._roots(env.reset()[0])
+        mode = autoreset.mode_of(env)
+        pauses = mode is AutoresetMode.NEXT_STEP
         for step in range(problem.horizon):
             actions = np.zeros(rows, np.int64)
             _act(policy, lineup, played, step, step >= depth, actions)
-            self.steps += rows - int(np.count_nonzero(played.resetting))
-            seen, rewards, terminated, truncated, _ = env.step(actions)
-            np.logical_or(terminated, truncated, out=played.resetting)
+            self.steps += rows - pauses * int(np.count_nonzero(played.resetting))
+            seen, rewards, played.resetting[:], _ = autoreset.step(env, mode, actions)
             seen = np.asarray(seen, np.int64)
             rewards = np.asarray(rewards, np.float64)
             low, high, going = _observe(played, step, seen, rewards, tree.roots, tree.observations)
@@ -132,16 +135,16 @@ class Sampler:
     def _roots(self, seen: np.ndarray) -> np.ndarray | int:
         tree = self.tree
         if tree.blank_start and (seen != tree.observations).any():
-            raise ValueError("a reset shows more than the last observation: set blank_start=False")
+            raise InputError("a reset shows more than the last observation: set blank_start=False")
         if seen.min() < 0 or seen.max() >= tree.observations + tree.blank_start:
-            raise ValueError("a reset gave an observation outside the space")
+            raise InputError("a reset gave an observation outside the space")
         return 0 if tree.blank_start else seen
 
     def _check_range(self, low: float, high: float) -> None:
         problem = self._problem
         slack = 1e-6 * problem.span  # the environment may round to float32
         if not problem.lowest_reward - slack <= low <= high <= problem.highest_reward + slack:
-            raise ValueError(
+            raise InputError(
                 f"steps paid from {low:g} to {high:g}, counting 0 after an early end, outside the "
                 f"stated range of {problem.lowest_reward:g} to {problem.highest_reward:g}"
             )
@@ -152,13 +155,10 @@ def _batch(episodes: int) -> int:
 
 
 def _sizes(env: VectorEnv) -> list[int]:
-    mode = AutoresetMode(env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP))
-    if mode != AutoresetMode.NEXT_STEP:
-        raise ValueError("the vector environment must use Gymnasium's default autoreset, next step")
     sizes = []
     for space in env.single_observation_space, env.single_action_space:
         if not isinstance(space, Discrete) or space.start != 0:
-            raise ValueError(f"observations and actions must be Discrete from 0, not {space}")
+            raise InputError(f"observations and actions must be Discrete from 0, not {space}")
         sizes.append(int(space.n))
     return sizes
 
@@ -212,12 +212,12 @@ def _observe(
         earned[row] += rewards[row]
         low, high = min(low, rewards[row]), max(high, rewards[row])
         if np.isnan(rewards[row]):
-            raise ValueError("a step's reward is not a number")
+            raise InputError("a step's reward is not a number")
         if steps_remain and ended[row]:
             low, high = min(low, 0.0), max(high, 0.0)
         elif steps_remain:
             if not 0 <= seen[row] < observations:
-                raise ValueError("a step gave an observation outside the space, or the blank one")
+                raise InputError("a step gave an observation outside the space, or the blank one")
             visited[step + 1, row] = roots + visited[step, row] * observations + seen[row]
             going += 1
     return low, high, going

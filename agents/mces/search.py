@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager
 import numpy as np
 from numpy.typing import ArrayLike
 
+from agents.common.errors import InputError
 from agents.evaluation.seeds import derive
 from agents.mces.climb import Climb
 from agents.mces.hoeffding import HoeffdingTest, OpponentAwareTest
@@ -42,7 +43,7 @@ def search(
     """
     settings = settings or Settings()
     if settings.method == "mces-ip" and opponents is None:
-        raise ValueError("mces-ip needs candidate models of the opponent")
+        raise InputError("mces-ip needs candidate models of the opponent")
     with closing(Sampler(make_env, problem, seed, settings.max_steps)) as sampler:
         whole = _Search(sampler, problem, settings, opponents, start)
 
@@ -175,7 +176,7 @@ class _Search:
         tree = self.tree
         whole = policy.shape == (len(tree),) and policy.dtype.kind in "iu"
         if not whole or policy.min() < 0 or policy.max() >= tree.actions:
-            raise ValueError(
+            raise InputError(
                 f"start must hold an action from 0 to {tree.actions - 1} "
                 f"for each of the {len(tree):,} sequences"
             )

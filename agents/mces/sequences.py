@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from agents.common.errors import InputError
+
 MAX_ENTRIES = 2_000_000  # sequences times actions
 
 
@@ -22,7 +24,7 @@ class Sequences:
         while len(sizes) < horizon and sum(sizes) * actions <= MAX_ENTRIES:
             sizes.append(sizes[-1] * observations)
         if sum(sizes) * actions > MAX_ENTRIES:
-            raise ValueError(
+            raise InputError(
                 f"a policy at horizon {horizon:,} is too large to search: the limit is "
                 f"{MAX_ENTRIES:,} pairs of an observation sequence and an action, "
                 f"so this game's longest horizon is {len(sizes) - 1}"

@@ -9,6 +9,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from pettingzoo import ParallelEnv
 
+from agents.common.errors import InputError
 from agents.olpomdp.features import LinearFeatures
 
 Observation = dict[str, np.ndarray]
@@ -28,7 +29,7 @@ class ParallelBatch(VectorEnv):
         self.metadata = {**first.metadata, "autoreset_mode": AutoresetMode.NEXT_STEP}
         self._actions = [first.action_space(agent) for agent in self.agents]
         if not all(isinstance(space, spaces.Discrete) for space in self._actions):
-            raise ValueError("every agent needs a Discrete action space")
+            raise InputError("every agent needs a Discrete action space")
         self._inputs = [_unmasked(first.observation_space(agent)) for agent in self.agents]
         self._width = max(map(spaces.flatdim, self._inputs))
         self._count = max(int(space.n) for space in self._actions)
@@ -48,10 +49,15 @@ class ParallelBatch(VectorEnv):
         return LinearFeatures(self._width, self._count)
 
     def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Observation, dict]:
-        if not isinstance(seed, Sequence):
-            seed = [None if seed is None else seed + row for row in range(self.num_envs)]
+        if not np.ndim(seed):
+            seed = [None if seed is None else int(seed) + row for row in range(self.num_envs)]
         pairs = zip(self.envs, seed, strict=True)
-        return self._stack([env.reset(seed=own, options=options) for env, own in pairs]), {}
+        return self._stack(
+            [
+                env.reset(seed=None if own is None else int(own), options=options)
+                for env, own in pairs
+            ]
+        ), {}
 
     def step(self, actions: Any) -> tuple[Observation, np.ndarray, np.ndarray, np.ndarray, dict]:
         rewards = np.zeros((self.num_envs, len(self.agents)))

@@ -45,6 +45,7 @@ class BattleFeatures:
     """180 indicators: friend or enemy × 9 quantities × 10 bins. Move actions are not offered."""
 
     size = 2 * _SIDE
+    definition = repr((QUANTITIES, BINS, _EDGES, _HOLD))  # what gives each weight its meaning
 
     def __init__(self, metadata: Mapping[str, Any]) -> None:
         self._columns = columns_of(metadata)

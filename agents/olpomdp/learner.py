@@ -2,17 +2,21 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from itertools import repeat
+from typing import NamedTuple
 
 import numpy as np
-from gymnasium.vector import VectorEnv
+from gymnasium.vector import AutoresetMode, VectorEnv
 
+from agents.common import autoreset
+from agents.common.errors import InputError
 from agents.common.jit import kernel
+from agents.evaluation.battles import reset_rows
 from agents.evaluation.seeds import derive
 from agents.olpomdp import gradient
 from agents.olpomdp.features import Features
 
-_DRAWS_AHEAD = 256
+_DRAWS_AHEAD = 512
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,7 @@ class Settings:
         if not (
             0 <= self.step_size <= 100 and 0 <= self.trace_decay <= 1 and self.reward_limit > 0
         ):
-            raise ValueError(
+            raise InputError(
                 "step_size must lie between 0 and 100, trace_decay between 0 and 1, "
                 "and reward_limit above 0"
             )
@@ -50,6 +54,7 @@ class _Ledger(NamedTuple):
     traces: np.ndarray  # like weights
     episode: np.ndarray  # (rows,) how many are finished
     resetting: np.ndarray  # (rows,) the next step is only a reset
+    drawn: np.ndarray  # (rows,) its place among its random draws
 
 
 def learn(
@@ -64,12 +69,14 @@ def learn(
 ) -> History:
     """Train a copy of `weights` (rows, agents, features) for this many episodes in every row.
 
-    The environment's infos must carry `unit_rewards`. A row's result depends on its seed alone.
+    The environment's infos must carry `unit_rewards`. A row's result depends on its seed alone,
+    and not on the autoreset mode.
     """
     rows = env.num_envs
+    episodes = int(episodes)
     agents = env.single_action_space.shape or ()
     if np.shape(weights) != (rows, *agents, features.size) or len(seeds) != rows:
-        raise ValueError(f"need {rows} seeds and weights of shape {(rows, *agents, features.size)}")
+        raise InputError(f"need {rows} seeds and weights of shape {(rows, *agents, features.size)}")
     ledger = _Ledger(
         np.zeros((rows, episodes), bool),
         np.zeros((rows, episodes)),
@@ -78,31 +85,37 @@ def learn(
         np.zeros(weights.shape),
         np.zeros(rows, np.int64),
         np.zeros(rows, bool),
+        np.zeros(rows, np.int64),
     )
     own, traces = (each.reshape(-1, features.size) for each in (ledger.weights, ledger.traces))
-    battles: Any = [derive(seed, "battle") for seed in seeds]
-    observation, _ = env.reset(seed=battles, options=options)
-    rates = (float(settings.step_size), float(settings.reward_limit))
-    finished = 0
+    observation = reset_rows(env, [derive(seed, "battle") for seed in seeds], options)
+    mode = autoreset.mode_of(env)
+    pauses = mode is AutoresetMode.NEXT_STEP
+    rates = float(settings.step_size), float(settings.reward_limit)
     decay = float(settings.trace_decay)
-    for draws in _uniform_draws(seeds, weights.shape[1]):
+    finished = 0
+    for draws in _uniform_draws(seeds, weights.shape[1], ledger.drawn):
         if finished == rows * episodes:
             break
         legal, indices, values = features(observation)
-        actions = _choose(own, traces, decay, legal, indices, values, draws)
-        observation, _, terminated, truncated, infos = env.step(actions.reshape(rows, -1))
-        outcome = infos["unit_rewards"], terminated, truncated, infos["won"]
-        if ended := _credit(*ledger, *outcome, *rates):
+        actions = _choose(own, traces, decay, legal, indices, values, draws, ledger.drawn)
+        observation, _, over, infos = autoreset.step(env, mode, actions.reshape(rows, -1))
+        if ended := _credit(*ledger, infos["unit_rewards"], over, infos["won"], pauses, *rates):
             finished += ended
             if progress:
                 progress(finished, rows * episodes)
     return History(*ledger[:4])
 
 
-def _uniform_draws(seeds: Sequence[int], agents: int) -> Iterator[np.ndarray]:
+def _uniform_draws(seeds: Sequence[int], agents: int, drawn: np.ndarray) -> Iterator[np.ndarray]:
+    """Each row's coming draws as (rows, steps, agents), of which it has used the first `drawn`."""
     generators = [np.random.default_rng(derive(seed, "actions")) for seed in seeds]
+    draws = np.array([each.random((_DRAWS_AHEAD, agents)) for each in generators])
     while True:
-        yield from np.hstack([each.random((_DRAWS_AHEAD, agents)) for each in generators])
+        yield from repeat(draws, _DRAWS_AHEAD // 2)  # a step uses at most two
+        for row, (used, generator) in enumerate(zip(drawn, generators, strict=True)):
+            draws[row] = np.vstack([draws[row, used:], generator.random((used, agents))])
+        drawn[:] = 0
 
 
 @kernel(allocates=True)
@@ -114,11 +127,16 @@ def _choose(
     indices: np.ndarray,
     values: np.ndarray | None,
     draws: np.ndarray,
+    drawn: np.ndarray,
 ) -> np.ndarray:
     chances = np.empty(indices.shape[:2])
     actions = np.empty(len(indices), np.int64)
     gradient.softmax(weights, legal, indices, values, chances)
-    gradient.sample(chances, draws, actions)
+    agents = draws.shape[2]
+    for row in range(len(draws)):
+        team = slice(row * agents, (row + 1) * agents)
+        gradient.sample(chances[team], draws[row, drawn[row]], actions[team])
+        drawn[row] += 1
     gradient.extend_traces(traces, decay, indices, values, chances, actions)
     return actions
 
@@ -132,10 +150,11 @@ def _credit(
     traces: np.ndarray,
     episode: np.ndarray,
     resetting: np.ndarray,
+    drawn: np.ndarray,
     rewards: np.ndarray,
-    terminated: np.ndarray,
-    truncated: np.ndarray,
+    over: np.ndarray,
     victories: np.ndarray,
+    pauses: bool,
     step_size: float,
     reward_limit: float,
 ) -> int:
@@ -150,9 +169,12 @@ def _credit(
             gradient.reinforce(weights[row], traces[row], rewards[row], step_size, reward_limit)
             returns[row, number] += rewards[row].sum()
             steps[row, number] += 1
-            if terminated[row] or truncated[row]:
+            if over[row]:
                 won[row, number] = victories[row]
-                resetting[row] = True
+                resetting[row] = pauses
+                if not pauses:  # so that it learns exactly as if a step had been spent on the reset
+                    traces[row] = 0.0
+                    drawn[row] += 1
                 episode[row] += 1
                 ended += 1
     return ended

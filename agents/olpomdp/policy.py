@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from agents.common.errors import InputError
 from agents.olpomdp import gradient
 from agents.olpomdp.features import Active, Features
 
@@ -22,7 +23,7 @@ class SoftmaxPolicy:
     def __init__(self, weights: np.ndarray, features: Features, seed: int = 0) -> None:
         """`weights` is (agents, features), or (rows, agents, features) for a team in each row."""
         if weights.shape[-1] != features.size:
-            raise ValueError(f"the weights have {weights.shape[-1]} features, not {features.size}")
+            raise InputError(f"the weights have {weights.shape[-1]} features, not {features.size}")
         self.weights = np.array(weights, float, order="C")
         self._features = features
         self._random = np.random.default_rng(seed)
@@ -31,7 +32,7 @@ class SoftmaxPolicy:
         """Of the same shape as the action mask."""
         shape = np.shape(observation["action_mask"])
         if shape[-self.weights.ndim : -1] != self.weights.shape[:-1]:
-            raise ValueError(
+            raise InputError(
                 f"the policy is for units of shape {self.weights.shape[:-1]}, "
                 f"but the observation holds {shape[:-1]}"
             )

@@ -3,14 +3,15 @@
 from agents.roles.library import Library
 from agents.roles.policies import LibraryPolicy, PriorPolicy
 from agents.roles.prior import RolePrior, fit_prior
-from agents.roles.units import Units, load_team
+from agents.roles.team import Team
+from agents.roles.units import Units
 
 __all__ = [
     "Library",
     "LibraryPolicy",
     "PriorPolicy",
     "RolePrior",
+    "Team",
     "Units",
     "fit_prior",
-    "load_team",
 ]

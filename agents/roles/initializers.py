@@ -43,9 +43,9 @@ def first_weights(
     metadata: Mapping[str, Any],
     seed: int,
 ) -> np.ndarray:
-    """(agents, 180) for one team; absent units get zeros."""
+    """(agents, features) for one team; absent units get zeros."""
     new_units, places = new_units_of(observation, metadata)
-    weights = np.zeros((len(observation["action_mask"]), BattleFeatures.size))
-    if len(places):
-        weights[places] = initializer(new_units, np.random.default_rng(derive(seed, "start")))
+    given = initializer(new_units, np.random.default_rng(derive(seed, "start")))
+    weights = np.zeros((len(observation["action_mask"]), given.shape[1]))
+    weights[places] = given
     return weights

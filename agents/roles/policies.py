@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from agents.common.episodes import EpisodeStarts
+from agents.common.errors import InputError
+from agents.common.observation import columns_of
 from agents.common.policy import Observation
 from agents.evaluation.seeds import derive
 from agents.olpomdp import BattleFeatures, SoftmaxPolicy
@@ -15,6 +17,7 @@ from agents.roles.initializers import first_weights
 from agents.roles.library.library import Library
 from agents.roles.library.switching import SwitchingFeatures
 from agents.roles.prior.prior import RolePrior, nearest_roles
+from agents.roles.unit_features import is_alive
 from agents.roles.units import Initializer
 
 
@@ -22,12 +25,17 @@ class InitializedPolicy:
     """Gives each unit its weights at the start of every episode, which it notices by itself."""
 
     def __init__(
-        self, initializer: Initializer, metadata: Mapping[str, Any], seed: int = 0
+        self,
+        initializer: Initializer,
+        metadata: Mapping[str, Any],
+        seed: int = 0,
+        features: Features | None = None,
     ) -> None:
         self._initializer = initializer
         self._metadata = metadata
         self._seed = seed
-        self._features: Features = BattleFeatures(metadata)
+        self._columns = columns_of(metadata)
+        self._features = features or BattleFeatures(metadata)
         self._starts = EpisodeStarts(metadata)
         self._policy: SoftmaxPolicy | None = None
         self._due: Any = False  # the rows that `reset` has named
@@ -52,7 +60,7 @@ class InitializedPolicy:
     def _current(self, observation: Observation) -> SoftmaxPolicy:
         agents = np.shape(observation["action_mask"])[:-1]
         if not agents:
-            raise ValueError(
+            raise InputError(
                 "this policy takes a whole team's observation; "
                 "with PettingZoo, call it through agents.common.parallel_actions"
             )
@@ -77,6 +85,8 @@ class InitializedPolicy:
 
     def _team(self, observation: Observation, row: tuple[int, ...], seed: int) -> np.ndarray:
         view = {key: value[row] for key, value in observation.items()}
+        if not is_alive(view, self._columns).any():  # the end of a lost battle
+            return np.zeros((len(view["action_mask"]), self._features.size))
         return first_weights(self._initializer, view, self._metadata, seed)
 
 
@@ -100,10 +110,10 @@ class LibraryPolicy(InitializedPolicy):
     _features: SwitchingFeatures
 
     def __init__(self, library: Library, metadata: Mapping[str, Any], seed: int = 0) -> None:
-        super().__init__(library.initialize, metadata, seed)
+        features = SwitchingFeatures(metadata, library.successors)
+        super().__init__(library.initialize_switching, metadata, seed, features)
         self._library = library
         self._names = np.array(role_names(library.prior))
-        self._features = SwitchingFeatures(metadata, library.successors)
 
     def roles(self, observation: Observation) -> list[Any]:
         """The name of the role that each agent now plays."""
@@ -112,6 +122,3 @@ class LibraryPolicy(InitializedPolicy):
         playing = weights.reshape(len(blocks), -1, BattleFeatures.size)[range(len(blocks)), blocks]
         roles = nearest_roles(playing, self._library.means)
         return self._names[roles.reshape(weights.shape[:-1])].tolist()
-
-    def _team(self, observation: Observation, row: tuple[int, ...], seed: int) -> np.ndarray:
-        return self._library.with_switches(super()._team(observation, row, seed))

@@ -10,6 +10,7 @@ from agents.common.observation import Columns, columns_of
 from agents.evaluation.battles import play_once
 from agents.evaluation.seeds import derive
 from agents.olpomdp import BattleFeatures, History, Settings, SoftmaxPolicy, learn
+from agents.olpomdp.features import Features
 from agents.roles.initializers import first_weights
 from agents.roles.units import PHASES, TARGET_KINDS, Initializer, Units, new_units_of
 
@@ -43,6 +44,7 @@ def trained_units(
     scenarios: Sequence[str],
     seeds: Sequence[int],
     options: Any = None,
+    features: Features | None = None,
 ) -> list[Units]:
     """Each row's team, with its units' features and what they attack in one episode a seed."""
     columns = columns_of(env.metadata)
@@ -57,7 +59,9 @@ def trained_units(
         return actions
 
     for seed in seeds:
-        policy = SoftmaxPolicy(weights, BattleFeatures(env.metadata), derive(seed, "attention"))
+        policy = SoftmaxPolicy(
+            weights, features or BattleFeatures(env.metadata), derive(seed, "attention")
+        )
         play_once(watched, env, [derive(seed, "watched")] * env.num_envs, options)
     teams = []
     for row, view in enumerate(first_observations(env, options)):
@@ -65,14 +69,20 @@ def trained_units(
         attention = tally[row, places] / tally[row, places].sum(axis=(1, 2), keepdims=True)
         names = np.array(env.metadata["agent_names"])[places]
         labels = names, np.array(new_units.types), np.full(len(places), scenarios[row])
-        teams.append(Units(weights[row, places], new_units.features, attention, *labels))
+        teams.append(
+            Units(
+                weights[row, places, : BattleFeatures.size], new_units.features, attention, *labels
+            )
+        )
     return teams
 
 
-def trained_team(env: VectorEnv, weights: np.ndarray, scenario: str, seed: int) -> Units:
+def trained_team(
+    env: VectorEnv, weights: np.ndarray, scenario: str, seed: int, features: Features | None = None
+) -> Units:
     """The same for an environment of one row."""
     seeds = [derive(seed, episode) for episode in range(_WATCHED_EPISODES)]
-    return trained_units(env, weights[None], [scenario], seeds)[0]
+    return trained_units(env, weights[None], [scenario], seeds, features=features)[0]
 
 
 def target_kinds(

@@ -1,20 +1,20 @@
-"""Teams before and after training: who the units are, and the policies that they learned."""
+"""Units before and after training: who they are, and the policies that they learned."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
-from os import PathLike
-from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from agents.common import storage
+from agents.common.errors import InputError
 from agents.common.observation import columns_of
 from agents.olpomdp import BattleFeatures
 from agents.roles.unit_features import UNIT_FEATURES, is_alive, unit_features
 
-KIND = "team policy"
-FORMAT_VERSION = 1
+# Names what the weights and the unit features mean. Any edit to their definitions changes it.
+FEATURE_SET = "targets-" + storage.digest(repr((BattleFeatures.definition, UNIT_FEATURES)).encode())
+_FIRST_FEATURE_SET = "targets-3bd533eacc1f35c9"  # of the files that name none
 TARGET_KINDS = ("hold", "friend", "mobile enemy", "tower", "mill")
 PHASES = ("while mobile enemies live", "afterwards")
 
@@ -58,10 +58,8 @@ class Units:
     def __getitem__(self, which: Any) -> Self:
         return type(self)(**{name: column[which] for name, column in vars(self).items()})
 
-    def weights_for(self, agents: Sequence[str]) -> np.ndarray:
-        """(agents, 180) by name; an agent that was absent from the battle gets zeros."""
-        known = dict(zip(self.names, self.weights, strict=True))
-        return np.array([known.get(agent, np.zeros(BattleFeatures.size)) for agent in agents])
+    def stored(self) -> dict[str, Any]:
+        return vars(self) | {"feature_set": FEATURE_SET}
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
@@ -70,6 +68,11 @@ class Units:
 
     @classmethod
     def from_stored(cls, content: Mapping[str, Any], source: object = "the result") -> Self:
+        if (theirs := content.get("feature_set", _FIRST_FEATURE_SET)) != FEATURE_SET:
+            raise InputError(
+                f"{source} was learned with the feature set {theirs}, and this code has "
+                f"{FEATURE_SET}, in which its weights would mean something else"
+            )
         count = len(np.atleast_1d(content.get("names", ())))
         widths = [BattleFeatures.size], [len(UNIT_FEATURES)], [len(PHASES), len(TARGET_KINDS)]
         shapes = [(count, *width) for width in widths] + [(count,)] * 3
@@ -78,14 +81,5 @@ class Units:
             text = column.dtype.kind == "U" and len(shape) == 1
             numbers = column.dtype.kind == "f" and len(shape) > 1 and np.isfinite(column).all()
             if not count or column.shape != shape or not (text or numbers):
-                raise ValueError(f"{source} is damaged: its {field.name} do not fit")
+                raise InputError(f"{source} is damaged: its {field.name} do not fit")
         return cls(*(np.asarray(content[field.name]) for field in fields(cls)))
-
-
-def save_team(path: Path, team: Units, win_rate: float) -> None:
-    storage.save(path, KIND, FORMAT_VERSION, vars(team) | {"win_rate": win_rate})
-
-
-def load_team(path: str | PathLike[str]) -> Units:
-    """The units of a team that `wargus-lite train` saved."""
-    return Units.from_stored(storage.load(Path(path), KIND, FORMAT_VERSION), path)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from agents.common.errors import InputError
 from agents.common.jit import kernel, part
 from agents.common.observation import Columns, check_rows, columns_of, unit_tables
 
@@ -38,7 +39,7 @@ class Script:
 
     def __init__(self, name: str, metadata: Mapping[str, Any], seed: int = 0) -> None:
         if name not in SCRIPTS:
-            raise ValueError(f"unknown script {name!r}; choose from {', '.join(SCRIPTS)}")
+            raise InputError(f"unknown script {name!r}; choose from {', '.join(SCRIPTS)}")
         self._kind = list(SCRIPTS).index(name)
         self._columns = columns_of(metadata)
         halves = metadata["observation_halves"]

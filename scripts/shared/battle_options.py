@@ -1,14 +1,19 @@
 """The battle's options, and what else `watch` and `play` share."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from agents.common.errors import InputError
 from wargus_lite.battle.replay.recording import Recording
 from wargus_lite.battle.types import CYCLES_PER_STEP, DRAW, ENEMY, TEAM
 from wargus_lite.common.files import check_new
 from wargus_lite.common.window import has_display
+from wargus_lite_scripts.terminal import messages, printable
+
+if TYPE_CHECKING:
+    from agents.loading import LoadedPolicy
 
 Opponent = Annotated[
     str | None,
@@ -18,7 +23,19 @@ Defenders = Annotated[
     str | None,
     typer.Option(metavar="AI", help="The enemy's AI: guard, hunt, rush, stand or passive."),
 ]
-Fog = Annotated[bool, typer.Option("--fog", help="Each unit sees by its own sight.")]
+Fog = Annotated[
+    bool | None,
+    typer.Option(
+        "--fog/--no-fog",
+        help="Each unit sees by its own sight. By default, as a saved policy was trained.",
+    ),
+]
+Reward = Annotated[
+    str | None,
+    typer.Option(
+        help="attackers, killer, team or damage. By default as a saved policy was trained."
+    ),
+]
 Moves = Annotated[bool, typer.Option("--moves", help="Add the eight move actions.")]
 MaxCycles = Annotated[
     int | None, typer.Option(min=1, metavar="STEPS", help="The time limit; by default the map's.")
@@ -28,28 +45,44 @@ Save = Annotated[Path | None, typer.Option(metavar="FILE", help="Write a replay,
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files that exist.")]
 
 
-def make_battle(scenario: str, opponent: str | None, seed: int, **options: Any) -> Any:
-    """A Gymnasium battle that records, against its AI or the named policy."""
+def load_one(name: str, seed: int) -> "LoadedPolicy":
+    """For one battle. Of a run with several seeds it takes the first, and says so."""
     from agents.loading import load_policy
+    from agents.loading.sources import LIBRARY, files_of
+    from agents.scripted import SCRIPTS
+
+    if name not in (*SCRIPTS, LIBRARY) and Path(name).is_dir() and len(files := files_of(name)) > 1:
+        name = str(files[0])
+        messages.print(printable(f"Playing {name}, the first of {len(files)} seeds."))
+    return load_policy(name, seed)
+
+
+def make_battle(scenario: str, opponent: str | None, seed: int, **options: Any) -> Any:
+    """A Gymnasium battle that records, against its AI or the named policy.
+
+    With `fog=None` there is fog if the opponent was trained under it.
+    """
     from wargus_lite import battle_v0
 
     if opponent is not None and options["defenders"] is not None:
-        raise ValueError("give --opponent or --defenders, not both")
+        raise InputError("give --opponent or --defenders, not both")
     # Its own seed, so that equal policies do not make the same draws.
-    policy = None if opponent is None else load_policy(opponent, seed + 1)
+    policy = None if opponent is None else load_one(opponent, seed + 1)
+    if options["fog"] is None:
+        options["fog"] = policy is not None and policy.options.get("fog", False)
     return battle_v0.gym_env(scenario, opponent=policy, record=True, **options)
 
 
 def check_speed(speed: float) -> None:
     if speed != speed:  # Typer's range lets NaN through
-        raise ValueError("--speed must be a number from 0.25 to 32")
+        raise InputError("--speed must be a number from 0.25 to 32")
 
 
 def check_replay_path(path: Path | None, overwrite: bool) -> None:
     if path is None:
         return
     if path.suffix.lower() in (".gif", ".mp4"):
-        raise ValueError(f"--save writes a replay; for a video, use watch --export {path}")
+        raise InputError(f"--save writes a replay; for a video, use watch --export {path}")
     check_output(path, overwrite)
 
 
@@ -57,22 +90,23 @@ def check_output(path: Path, overwrite: bool) -> None:
     try:
         check_new(path, overwrite)
     except FileExistsError:
-        raise ValueError(
+        raise InputError(
             f"{path} exists already; choose another name, or add --overwrite"
         ) from None
 
 
 def need_display() -> None:
     if not has_display():
-        raise ValueError(
+        raise InputError(
             "there is no display to open a window on; "
             "`wargus-lite watch ... --export battle.gif` (or .mp4) needs none"
         )
 
 
-def outcome(recording: Recording) -> str:
+def outcome(recording: Recording, fog: bool) -> str:
     steps = recording.cycles // CYCLES_PER_STEP
     undecided = "time ran out" if steps >= recording.scenario.max_steps else "left unfinished"
     endings = {TEAM: "the team won", ENEMY: "the team lost", DRAW: "a draw"}
     ending = endings.get(recording.winner, undecided)
-    return f"{recording.scenario.name}: {ending} after {steps} step{'s' * (steps != 1)}"
+    where = recording.scenario.name + " under fog" * fog
+    return f"{where}: {ending} after {steps} step{'s' * (steps != 1)}"

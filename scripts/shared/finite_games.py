@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
+from agents.common.errors import InputError
 from agents.mces import OpponentModels, Problem, Result, Settings, search
 from agents.mces.results import Progress
 from wargus_lite import model_file_v0, tiger_v0, uav_mission_v0, uav_pursuit_v0
@@ -100,9 +101,9 @@ def load_match(
         accepted = ()
         source = {"game": name}
     else:
-        raise ValueError(f"{name} is neither a file nor one of {', '.join(_NAMED)}")
+        raise InputError(f"{name} is neither a file nor one of {', '.join(_NAMED)}")
     for key in given.keys() - set(accepted):
-        raise ValueError(f"--{key.replace('_', '-')} does not apply to {name}")
+        raise InputError(f"--{key.replace('_', '-')} does not apply to {name}")
     game = build(**settings, **given, **({} if horizon is None else {"horizon": horizon}))
     if not known:
         source["file_digest"] = digest(Path(name).read_bytes())

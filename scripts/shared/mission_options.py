@@ -8,6 +8,7 @@ import typer
 from agents.behavioral.files.steps import MAX_ROWS
 from agents.behavioral.models import Parameters
 from agents.behavioral.trials import Protocol
+from agents.common.errors import InputError
 from wargus_lite import uav_mission_v0
 
 _BIASES = {"forgetting": 0.8, "spill_over": 0.2, "weighting": 0.65}
@@ -61,13 +62,13 @@ def learner(
     full = Parameters(learning_rate, discount, spill_every_step=every_step, **_BIASES | given)
     kept = full.within(model)
     if lacking := [name for name in given if name not in kept.values()]:
-        raise ValueError(f"the {model} model has no {' or '.join(lacking)}; see --model")
+        raise InputError(f"the {model} model has no {' or '.join(lacking)}; see --model")
     return kept
 
 
 def check_rows(protocol: Protocol, participants: int) -> None:
     if (most := participants * protocol.trials * len(protocol.path)) > MAX_ROWS:
-        raise ValueError(f"a data set could have {most:,} rows, and the limit is {MAX_ROWS:,}")
+        raise InputError(f"a data set could have {most:,} rows, and the limit is {MAX_ROWS:,}")
 
 
 def _sectors(option: str, text: str | None) -> list[tuple[int, int]] | None:
@@ -76,5 +77,5 @@ def _sectors(option: str, text: str | None) -> list[tuple[int, int]] | None:
     pair = r"(\d{1,3})\s*,\s*(\d{1,3})"
     found = re.findall(pair, text)
     if not found or re.sub(pair, "", text).strip(" ,;()[]"):
-        raise ValueError(f"{option} takes sectors such as '0,0 1,0 1,1', not {text!r}")
+        raise InputError(f"{option} takes sectors such as '0,0 1,0 1,1', not {text!r}")
     return [(int(x), int(y)) for x, y in found]

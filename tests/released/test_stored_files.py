@@ -8,10 +8,11 @@ import shutil
 import zlib
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
-from wargus_lite.battle.replay import load_replay
+from wargus_lite.battle.replay import file, load_replay
 
 STORED = Path(__file__).with_name("format-1")
 
@@ -71,3 +72,15 @@ def test_a_half_finished_study_is_found_in_its_default_folder(study):
     study([50], None, "--participant", "p01", "--trials", 4)
     assert [path.name for path in Path("results").iterdir()] == ["study-0123abcd"]
     assert len(pd.read_csv("results/study-0123abcd/judgments.csv")) == 9
+
+
+def test_a_team_takes_its_options_from_its_run(command):
+    record = Path("team/.checkpoints/run.json")
+    record.write_text(record.read_text().replace('"fog": false', '"fog": true'))
+    assert "under fog" in command("watch", "team/policies/seed-0.npz", "--save", "a")[1]
+
+
+def test_a_replay_opens_after_units_gain_a_field(monkeypatch):
+    wider = np.dtype([*file.PLACEMENT.descr, ("mana", "<i2")])
+    monkeypatch.setattr(file, "PLACEMENT", wider)
+    assert not load_replay(STORED / "battle.replay").recording.scenario.units["mana"].any()

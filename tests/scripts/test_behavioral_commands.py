@@ -1,6 +1,7 @@
 """study, simulate, fit and recover, as a user runs them."""
 
 import json
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -121,3 +122,47 @@ def test_bad_input_gets_one_line(command, arguments, message):
     assert status == 1
     assert printed.splitlines()[-1].startswith("error:")
     assert message in printed.splitlines()[-1]
+
+
+def test_edited_answers_are_not_continued_but_a_spreadsheets_copy_is(study):
+    options = "--participant", "ann", "--trials", 3
+    study([40, 7.5], "ann", *options)
+    table = pd.read_csv("ann/judgments.csv")
+    table.assign(x=3).to_csv("ann/judgments.csv", index=False)
+    assert "has been edited" in study([40], "ann", *options)[2]
+    table.to_csv("ann/judgments.csv", index=False, sep=";", decimal=",", encoding="utf-8-sig")
+    study([60], "ann", *options)
+    assert pd.read_csv("ann/judgments.csv")["judgment"].tolist() == [0.4, 0.075, 0.6]
+
+
+def test_no_answer_is_lost_while_a_spreadsheet_holds_the_table(study, monkeypatch):
+    options = "--participant", "ann", "--trials", 3
+    study([40] * 30, "unbroken", *options)
+    study([40, 40], "held", *options)
+
+    def refuse(*_):
+        raise PermissionError(13, "The file is being used by another process")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", refuse)
+        status, printed, _ = study([40] * 30, "held", *options)
+    assert (status, "Close it" in printed) == (0, True)
+    assert "complete" in study([], "held", *options)[1]
+    assert Path("held/judgments.csv").read_text() == Path("unbroken/judgments.csv").read_text()
+
+
+def test_a_name_like_a_formula_survives_the_study_and_the_fit(study, command):
+    study([n % 101 for n in range(60)], "one", "--participant", "=1+1", "--trials", 6)
+    assert command("fit", "one", "--per-participant", "--out", "fit", *QUICK)[0] == 0
+    assert summary("fit")["per_participant"][0]["participant"] == "=1+1"
+    assert set(pd.read_csv("fit/predictions.csv")["participant"]) == {"'=1+1"}
+
+
+def test_the_options_that_a_refusal_suggests_settle_it(command):
+    command("simulate", "--participants", 3, "--out", "made")
+    table = pd.read_csv("made/judgments.csv")
+    table.loc[[3, 9], "reward"] = -999, -998
+    table.to_csv("lab.csv", index=False)
+    status, _, error = command("fit", "lab.csv")
+    assert (status, "line 5" in error) == (1, True)
+    assert command("fit", "lab.csv", *re.findall(r"--missing=-\d+", error), *QUICK)[0] == 0

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from agents.common import storage
+from agents.common.workers import Workers
 
 TRAIN = ["train", "training", "--seeds", "6", "--episodes", "260"]
 SMALL = {
@@ -106,3 +107,13 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_local_result(command, tmp_
                 worker.wait()
     assert results("cluster") == results("local")
     assert not any(tmp_path.glob("second/*"))
+
+
+@pytest.mark.slow
+def test_a_cluster_with_one_thread_gets_the_jobs():
+    distributed = pytest.importorskip("distributed")
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **loopback) as cluster:
+        workers = Workers(cluster=cluster.scheduler_address)
+        [(_, result)] = workers.run({"job": lambda: {"process": os.getpid()}})
+    assert result["process"] != os.getpid()

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from agents.common import storage
+from agents.roles import Team
 from agents.roles.prior.prior import RolePrior
-from agents.roles.units import load_team
 
 
 def summary(folder):
@@ -38,7 +38,7 @@ def test_transfer_shows_the_gain_and_its_summary_follows_from_its_rows(command):
 
 def test_the_steps_run_singly(command):
     assert command("train", "training", "--episodes", 600, "--out", "source")[0] == 0
-    team = load_team(Path("source/policies/seed-0.npz"))
+    team = Team.load("source/policies/seed-0.npz").units
     assert team.weights.shape == (6, 180)
     assert team.attention[5, :, 3:].sum() > 0.5  # the ballista shoots buildings
     assert "not a role prior" in command("train", "transfer2", "--prior", "source")[2]
@@ -99,3 +99,75 @@ def test_bad_input_gets_one_line_and_loses_nothing(command, arguments, cause):
     assert cause in error
     assert len(error.splitlines()) == 1
     assert Path("taken/episodes.csv").read_text() == "mine"
+
+
+def test_a_team_from_the_library_keeps_its_switches_and_its_level(command):
+    arguments = "train", "generated:7", "--prior", "library", "--workers", 1
+    command(*arguments, "--episodes", 200, "--out", "gentle")
+    command(*arguments, "--episodes", 100, "--step-size", 5, "--out", "reckless")
+    assert pd.read_csv("gentle/episodes.csv").won.mean() > 0.9
+    assert pd.read_csv("reckless/episodes.csv").won.mean() < 0.5
+    command("evaluate", "gentle", "reckless", "--scenario", "generated:7", "--out", "e")
+    assert min(row["win_rate"]["mean"] for row in summary("e")["results"]) > 0.94
+    assert command("evaluate", "gentle", "--scenario", "training", "--episodes", 2)[0] == 0
+    assert command("roles", "gentle", "--sweeps", 1)[0] == 0
+
+
+def test_a_team_and_its_prior_keep_their_options_unless_told_otherwise(command):
+    command("train", "training", "--fog", "--reward", "team", "--episodes", 2, "--out", "run")
+    Path("run/policies/seed-0.npz").rename("team.npz")
+    command("roles", "team.npz", "--sweeps", 1, "--out", "prior")
+    quick = "--scenario", "training", "--episodes", 1
+    assert "fog" in command("evaluate", "team.npz", "prior", "roles", *quick, "--out", "e")[1]
+    found = [(row["options"]["fog"], row["options"]["reward"]) for row in summary("e")["results"]]
+    assert found == [(True, "team"), (True, "attackers"), (False, "attackers")]
+    assert "fog" not in command("evaluate", "team.npz", "--no-fog", *quick)[1]
+    assert "under fog" in command("watch", "team.npz", "--save", "a")[1]
+    assert "under fog" in command("watch", "mirror", "--opponent", "prior", "--save", "b")[1]
+    assert "under fog" not in command("watch", "team.npz", "--no-fog", "--save", "c")[1]
+    assert "under fog" in command("train", "transfer1", "--prior", "prior", "--episodes", 1)[1]
+
+
+def test_every_seed_of_a_run_is_scored(command):
+    run = Path(__file__).parents[1] / "released/format-1/team"  # one seed learned, and one did not
+    command("evaluate", run, "--scenario", "training", "--episodes", 10, "--out", "e")
+    [result] = summary("e")["results"]
+    assert [row["win_rate"]["mean"] for row in result["by_seed"]] == [1, 0]
+    assert result["win_rate"]["mean"] == 0.5
+    assert result["win_rate"]["low"] < 0.1
+    assert pd.read_csv("e/episodes.csv").groupby("seed").size().to_dict() == {0: 10, 1: 10}
+    assert "the first of 2 seeds" in command("watch", run, "--save", "a")[2]
+
+
+def test_weights_of_another_feature_set_are_refused(command, monkeypatch):
+    command("train", "training", "--episodes", 1, "--out", "run")
+    monkeypatch.setattr("agents.roles.units.FEATURE_SET", "targets-edited")
+    for policy in "run", "library":
+        assert "feature set" in command("evaluate", policy)[2]
+
+
+def test_a_rerun_restores_damaged_files_and_keeps_edited_ones(command):
+    arguments = "train", "training", "--episodes", 3, "--out", "run"
+    command(*arguments)
+    files = [Path("run", name) for name in ("policies/seed-0.npz", "curve.png", "summary.json")]
+    whole = [file.read_bytes() for file in files]
+    for file, content in zip(files, whole, strict=True):
+        file.write_bytes(content[:200])
+    Path("run/episodes.csv").write_text("mine")
+    status, _, told = command(*arguments)
+    assert (status, told.count("restored"), told.count("is kept")) == (0, 3, 1)
+    assert [file.read_bytes() for file in files] == whole
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_name_in_any_script_is_drawn_without_warnings(command):
+    Path("戦場.toml").write_bytes(
+        (Path(__file__).parents[2] / "assets/example-battle.toml").read_bytes()
+    )
+    assert command("train", "戦場.toml", "--episodes", 1, "--workers", 1)[0] == 0
+
+
+def test_a_bugs_own_value_error_is_not_taken_for_bad_input(command):
+    Path("buggy.py").write_text("def act(seen):\n    return int('one')\n")
+    with pytest.raises(ValueError, match="invalid literal"):
+        command("evaluate", "buggy:act", "--episodes", 1)

@@ -8,6 +8,7 @@ from wargus_lite.battle.scenarios import schema
 from wargus_lite.battle.scenarios.reader import DATA, parse_scenario, read_scenario
 from wargus_lite.battle.scenarios.scenario import Scenario
 from wargus_lite.common.arguments import whole_number
+from wargus_lite.common.errors import InputError
 
 PAPER_MAPS = ("training", "transfer1", "transfer1-two-knights", "transfer2")
 MAPS = (*PAPER_MAPS, "mirror")
@@ -40,7 +41,7 @@ def load_scenario(source: Source) -> Scenario:
     if isinstance(source, Scenario):
         return source
     if not isinstance(source, str | PathLike):
-        raise ValueError(f"scenario must be a name or a path, not {source!r}")
+        raise InputError(f"scenario must be a name or a path, not {source!r}")
     if is_generated(source):
         from wargus_lite.battle.scenarios.generator import generated_scenario  # loads Numba
 
@@ -50,8 +51,8 @@ def load_scenario(source: Source) -> Scenario:
     if Path(source).is_file():
         return read_scenario(Path(source))
     if Path(source).suffix:
-        raise ValueError(f"there is no scenario file {source}")
-    raise ValueError(schema.unknown("scenario", str(source), (*MAPS, "generated")))
+        raise InputError(f"there is no scenario file {source}")
+    raise InputError(schema.unknown("scenario", str(source), (*MAPS, "generated")))
 
 
 @cache

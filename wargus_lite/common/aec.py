@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 
 from wargus_lite.common.arguments import agent_action
@@ -9,6 +10,14 @@ from wargus_lite.common.arguments import agent_action
 
 class TurnByTurn(parallel_to_aec_wrapper):
     """PettingZoo's conversion, refusing a bad action on its own agent's turn."""
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        return self.env.np_random
+
+    @property
+    def np_random_seed(self) -> int:
+        return self.env.np_random_seed
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         super().reset(seed=seed, options=options)

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from wargus_lite.common.errors import InputError
 from wargus_lite.common.files import new_file
 
 T = TypeVar("T")
@@ -29,7 +30,7 @@ def save(path: Path, kind: str, version: int, content: Mapping[str, Any], overwr
     header = {"kind": kind, "version": version, "arrays": [*arrays], "values": values}
     arrays["_header"] = np.array(json.dumps(header))
     if sum(array.nbytes + 256 for array in arrays.values()) > MAX_BYTES:
-        raise ValueError(f"a {kind} may hold at most {MAX_BYTES // 2**20} MiB before compression")
+        raise InputError(f"a {kind} may hold at most {MAX_BYTES // 2**20} MiB before compression")
     with new_file(path, overwrite) as scratch, scratch.open("wb") as file:
         np.savez_compressed(file, **arrays)
 
@@ -51,4 +52,4 @@ def load(path: Path, kind: str, version: int, build: Callable[[dict[str, Any]], 
                 return build(header["values"] | {name: archive[name] for name in names})
         except _DAMAGE:
             fault = f"is damaged, or is not a wargus-lite {kind}"
-    raise ValueError(f"{path} {fault}")
+    raise InputError(f"{path} {fault}")

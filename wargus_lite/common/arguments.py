@@ -1,37 +1,68 @@
 """Checks on what callers pass to an environment, made before any state changes."""
 
-from collections.abc import Mapping, Sequence
+import difflib
+import math
+import operator
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from wargus_lite.common.errors import InputError
 
-def whole_number(name: str, value: Any, low: int, high: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, int | np.integer):
-        raise ValueError(f"{name} must be a whole number, not {value!r}")
-    if not low <= value <= high:
-        raise ValueError(f"{name} must lie between {low:,} and {high:,}, not {value:,}")
-    return int(value)
+RESET_OPTIONS = "battle", "repeat", "reset_mask"
+
+
+def whole_number(name: str, value: Any, low: int, high: float) -> int:
+    """Python's, NumPy's or a scalar tensor's, as an int, which cannot overflow."""
+    try:
+        number = operator.index(value)
+    except TypeError:
+        number = None
+    if number is None or isinstance(value, bool):
+        raise InputError(f"{name} must be a whole number, not {value!r}")
+    if not low <= number <= high:
+        limits = f"lie between {low:,} and {high:,}" if high < math.inf else f"be {low} or more"
+        raise InputError(f"{name} must {limits}, not {number:,}")
+    return number
+
+
+def checked_seed(seed: Any) -> int | None:
+    return None if seed is None else whole_number("a seed", seed, 0, math.inf)
+
+
+def check_reset_options(
+    options: Mapping[str, Any] | None, known: Sequence[str], arguments: Iterable[str]
+) -> None:
+    """Refuse an option that was surely meant to do something. Others belong to wrappers."""
+    for key in options or ():
+        if key in known:
+            continue
+        if key in ("seed", *arguments):
+            raise InputError(f"{key!r} is an argument, and does nothing among a reset's options")
+        if close := difflib.get_close_matches(str(key).lower(), RESET_OPTIONS, n=1, cutoff=0.7):
+            advice = (
+                f"did you mean {close[0]!r}?" if close[0] in known else "it does not apply here"
+            )
+            raise InputError(f"unknown reset option {key!r}; {advice}")
 
 
 def flag(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
-        raise ValueError(f"{name} must be True or False, not {value!r}")
+        raise InputError(f"{name} must be True or False, not {value!r}")
     return bool(value)
 
 
 def one_of(name: str, value: Any, choices: Sequence[Any]) -> Any:
     if value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+        raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
     return value
 
 
 def agent_action(agent: str, action: Any, count: int) -> int:
     """One agent's action as an int in range(count)."""
-    if isinstance(action, np.ndarray) and action.shape == ():
-        action = action.item()
     if action is None:
-        raise ValueError(f"no action was given for {agent}")
+        raise InputError(f"no action was given for {agent}")
     return whole_number(f"the action of {agent}", action, 0, count - 1)
 
 
@@ -41,7 +72,7 @@ def action_array(
     """Actions as a contiguous int64 array. With several agents, the last axis is theirs."""
     array = np.asarray(actions)
     if array.shape != shape or array.dtype.kind not in "iu":
-        raise ValueError(
+        raise InputError(
             f"actions must be whole numbers of shape {shape}, for {', '.join(agents)}; "
             f"got {array.dtype} of shape {array.shape}"
         )
@@ -63,15 +94,16 @@ def rows_to_reset(
     seeds: Sequence[int | None]
     if seed is None:
         seeds = [None] * num_envs
-    elif isinstance(seed, Sequence | np.ndarray):
-        seeds = list(seed)
+    elif isinstance(seed, Sequence) or np.ndim(seed):
+        seeds = [checked_seed(own) for own in seed]  # type: ignore[union-attr]
     else:
-        seeds = [seed + row for row in range(num_envs)]
+        first = whole_number("a seed", seed, 0, math.inf)
+        seeds = range(first, first + num_envs)
     if len(seeds) != num_envs:
-        raise ValueError(f"got {len(seeds)} seeds for {num_envs} environments")
+        raise InputError(f"got {len(seeds)} seeds for {num_envs} environments")
     if not options or "reset_mask" not in options:
         return dict(enumerate(seeds))
     mask = np.asarray(options["reset_mask"])
     if mask.shape != (num_envs,) or mask.dtype != np.bool_:
-        raise ValueError(f"reset_mask must be a boolean array of shape ({num_envs},)")
+        raise InputError(f"reset_mask must be a boolean array of shape ({num_envs},)")
     return {int(row): seeds[row] for row in np.flatnonzero(mask)}

@@ -5,16 +5,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from wargus_lite.common.errors import InputError
+
 
 def check_new(path: Path, overwrite: bool = False) -> None:
     """Raise now what would otherwise stop the writing, after the work is done."""
     if path.is_dir():
-        raise ValueError(f"{path} is a folder")
+        raise InputError(f"{path} is a folder")
     if path.exists() and not overwrite:
         raise FileExistsError(f"{path} exists already; choose another name, or ask to overwrite")
     folder = next(parent for parent in path.absolute().parents if parent.exists())
     if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise ValueError(f"cannot write {path}: {folder} is not a folder that can be written to")
+        raise InputError(f"cannot write {path}: {folder} is not a folder that can be written to")
 
 
 @contextmanager

@@ -8,20 +8,27 @@ import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from numba import njit, typeof, types
+from numba import config, njit, typeof, types
 from numba.core import event
+from numba.core.cpu import CPUTargetOptions
 from numba.extending import intrinsic, register_jitable
 
+from wargus_lite.common import interpreted
 from wargus_lite.common.source_digest import source_digest
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# Without its runtime Numba cannot allocate, and stops counting references at every call.
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+_INTERPRETED = config.DISABLE_JIT  # type: ignore[attr-defined]
+# Without its runtime Numba cannot allocate, and stops counting references at every call, which
+# makes the battle four times as fast. The switch is private, so it is used only while it exists.
+_NO_RUNTIME = {"_nrt": False} if hasattr(CPUTargetOptions, "_nrt") else {}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", **_NO_RUNTIME}
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """An entry point that fills the arrays it is given, and lets other threads run."""
+    if _INTERPRETED:
+        return interpreted.interpreted(function)
     function.__qualname__ += "_" + source_digest(function.__module__)
     try:
         return njit(cache=True, nogil=True, **_OPTIONS)(function)
@@ -46,7 +53,7 @@ def pasted_rule(function: Callable[..., Any]) -> Any:
 
 def specialise(function: Any, *arguments: Any) -> Callable[..., Any]:
     """A kernel fixed to these arguments' types, which it then trusts: checking them takes 10 µs."""
-    return function.compile(tuple(map(typeof, arguments)))
+    return function if _INTERPRETED else function.compile(tuple(map(typeof, arguments)))
 
 
 def _trailing_zeros(_: Any, word: Any) -> Any:
@@ -56,7 +63,8 @@ def _trailing_zeros(_: Any, word: Any) -> Any:
     return types.int64(word), emit
 
 
-lowest_bit: Any = intrinsic(_trailing_zeros)  # the position of a 64-bit word's lowest set bit
+# The position of a 64-bit word's lowest set bit.
+lowest_bit: Any = interpreted.lowest_bit if _INTERPRETED else intrinsic(_trailing_zeros)
 
 
 class _Notice(event.Listener):

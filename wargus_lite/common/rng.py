@@ -1,23 +1,24 @@
 """SplitMix64: one 64-bit word of random state per row, cheap to seed, copy and compile."""
 
-import secrets
+import math
 
 import numpy as np
 
+from wargus_lite.common.arguments import whole_number
 from wargus_lite.common.jit import pasted_rule
 
 _INCREMENT = np.uint64(0x9E3779B97F4A7C15)
 
 
-def seed_word(seed: int | None) -> int:
-    """The generator state for a seed, or an unpredictable one for None."""
-    if seed is None:
-        return secrets.randbits(64)
-    if isinstance(seed, bool) or not isinstance(seed, int | np.integer) or seed < 0:
-        raise ValueError(f"a seed is a whole number from 0 up, not {seed!r}")
+def unpredictable_words(count: int) -> np.ndarray:
+    return np.random.default_rng().integers(2**64, size=count, dtype=np.uint64)
+
+
+def seed_word(seed: int) -> int:
+    """The generator state for a seed."""
     # Scrambled, so that neighbouring seeds start far apart in the one long sequence.
     word = 0
-    rest = int(seed)
+    rest = whole_number("a seed", seed, 0, math.inf)
     while True:
         rest, limb = divmod(rest, 2**64)
         word = (word + limb + int(_INCREMENT)) % 2**64

@@ -7,6 +7,8 @@ from typing import Self, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from wargus_lite.common.errors import InputError
+
 Memory = TypeVar("Memory", bound=Hashable)
 MAX_NODES = 1_000_000
 
@@ -28,18 +30,18 @@ class Controller:
         nodes = len(self.start)
         shapes = self.start.shape, self.actions.shape[:-1], self.successor.shape[:-1]
         if set(shapes) != {(nodes,)}:
-            raise ValueError("a controller's start, actions and successor need one row a node")
+            raise InputError("a controller's start, actions and successor need one row a node")
         for chances in self.start, self.actions:
             if not ((chances >= 0).all() and np.allclose(chances.sum(axis=-1), 1, 0, 1e-9)):
-                raise ValueError("a controller's probabilities must be from 0 up and sum to 1")
+                raise InputError("a controller's probabilities must be from 0 up and sum to 1")
         successor = self.successor
         if successor.dtype.kind != "i" or successor.min() < 0 or successor.max() >= nodes:
-            raise ValueError("a controller's successors must be the numbers of its nodes")
+            raise InputError("a controller's successors must be the numbers of its nodes")
 
     def check_fit(self, actions: int, observations: int) -> None:
         found = self.actions.shape[1], self.successor.shape[1]
         if found != (actions, observations):
-            raise ValueError(
+            raise InputError(
                 f"the policy has {found[0]} actions and {found[1]} observations, "
                 f"but its agent has {actions} and {observations}"
             )
@@ -70,7 +72,7 @@ class Controller:
                     memories.append(new)
             successor.append([nodes[new] for new in following])
             if len(memories) > MAX_NODES:
-                raise ValueError(f"the rule has more than {MAX_NODES:,} memories")
+                raise InputError(f"the rule has more than {MAX_NODES:,} memories")
         certain = np.eye(actions)
         choices = map(np.asarray, map(act, memories))
         chances = [choice if choice.ndim else certain[choice] for choice in choices]

@@ -61,7 +61,7 @@ def _ranges_by_step(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Given the others' action, over every state that any play can reach by each step."""
     steps = model.steps
-    (state, joint) = np.divmod(model.step_rows(), model.joint_actions)
+    state, joint = np.divmod(model.step_rows(), model.joint_actions)
     lowest, highest = (np.full((horizon, their_actions), edge) for edge in (np.inf, -np.inf))
     reached = np.unique(model.start.state)
     may_be_over = False

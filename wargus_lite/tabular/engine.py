@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wargus_lite.common.jit import kernel, pasted_rule
-from wargus_lite.common.rng import seed_word, uniform
+from wargus_lite.common.rng import seed_word, uniform, unpredictable_words
 from wargus_lite.tabular.game import Game, Scene, Seat, joint_observations
 
 # The opponent draws from its own stream, so the game's draws are the same in every view.
@@ -83,8 +83,8 @@ class Engine:
             horizon=int(game.horizon),
             truncates=bool(game.truncates),
         )
-        unseeded = np.random.default_rng()
-        words, others_words = (unseeded.integers(2**64, size=size, dtype=np.uint64) for _ in "ab")
+        words, others_words = np.zeros((2, size), np.uint64)
+        self._unseeded = True
         outcome, start, origin, step, node = (np.zeros(size, Index) for _ in range(5))
         # Until its reset, a row holds a start outcome, so that it is always safe to read.
         outcome[:] = start[:] = model.first[-2]
@@ -93,8 +93,12 @@ class Engine:
         )
 
     def seed(self, seeds: Mapping[int, int | None]) -> None:
-        """Seed some rows. A row given None continues its stream."""
+        """Call before every reset. A row that is given no seed continues its stream."""
         words = {row: seed_word(seed) for row, seed in seeds.items() if seed is not None}
+        if self._unseeded:  # only now, so that copies of an unseeded environment differ
+            self._unseeded = False
+            for stream in self.rows.words, self.rows.others_words:
+                stream[:] = unpredictable_words(len(stream))
         for row, word in words.items():
             self.rows.words[row] = word
             self.rows.others_words[row] = word ^ _OPPONENT_STREAM

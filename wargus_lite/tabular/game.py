@@ -9,10 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wargus_lite.common.arguments import one_of, whole_number
+from wargus_lite.common.errors import InputError
 from wargus_lite.tabular.controller import Controller
 from wargus_lite.tabular.model import BLANK, Model
 
 MAX_HORIZON = 1_000_000_000
+RENDERING = {"render_modes": ["human", "rgb_array", "ansi"], "render_fps": 2}
+GAME_ARGUMENTS = "horizon", "opponent"
 Opponent = str | Controller | None
 
 
@@ -53,7 +56,7 @@ class Game:
     infos: Mapping[str, np.ndarray] = field(default_factory=dict)  # each (states,), numeric
 
     def __post_init__(self) -> None:
-        whole_number("horizon", self.horizon, 1, MAX_HORIZON)
+        object.__setattr__(self, "horizon", whole_number("horizon", self.horizon, 1, MAX_HORIZON))
 
     def seat(self, opponent: Opponent = None) -> Seat:
         """The first agent against `opponent`; without one, a cooperative game's whole team."""
@@ -62,7 +65,7 @@ class Game:
         if opponent is None and (self.cooperative or alone):
             return Seat(len(model.names.agents), Controller.blind([1], 1))
         if alone:
-            raise ValueError("a game of one agent takes no opponent")
+            raise InputError("a game of one agent takes no opponent")
         if not isinstance(opponent, Controller):
             choices = self._named_opponents()
             name = next(iter(choices)) if opponent is None else opponent
@@ -71,12 +74,7 @@ class Game:
         return Seat(1, opponent)
 
     def metadata(self) -> dict[str, Any]:
-        return {
-            "name": self.name,
-            "render_modes": ["human", "rgb_array", "ansi"],
-            "render_fps": 2,
-            "horizon": self.horizon,
-        }
+        return {"name": self.name, **RENDERING, "horizon": self.horizon}
 
     def observation_names(self, agents: slice) -> list[str]:
         """The name of each index that these agents observe together."""

@@ -9,9 +9,16 @@ from gymnasium.spaces import Discrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from wargus_lite.common.arguments import action_array, agent_action, rows_to_reset, whole_number
+from wargus_lite.common.arguments import (
+    action_array,
+    agent_action,
+    check_reset_options,
+    rows_to_reset,
+    whole_number,
+)
+from wargus_lite.common.seeding import Seeded
 from wargus_lite.tabular.engine import Engine
-from wargus_lite.tabular.game import Game, Opponent, Scene, Seat, joint_names
+from wargus_lite.tabular.game import GAME_ARGUMENTS, Game, Opponent, Scene, Seat, joint_names
 from wargus_lite.tabular.renderer import Renderer
 
 MAX_ENVS = 10_000_000
@@ -37,6 +44,7 @@ class FiniteEnv(gymnasium.Env):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.int64, dict[str, Any]]:
+        check_reset_options(options, (), GAME_ARGUMENTS)
         self._engine.seed({0: seed})
         super().reset(seed=None if seed is None else int(seed))
         observations = self._engine.reset(np.ones(1, bool))
@@ -65,7 +73,7 @@ class FiniteEnv(gymnasium.Env):
         return self.game.info(self._engine.states()[0])
 
 
-class FiniteVectorEnv(VectorEnv):
+class FiniteVectorEnv(Seeded, VectorEnv):
     """Many episodes of a `Game` as a Gymnasium vector environment, in one compiled loop."""
 
     def __init__(
@@ -93,12 +101,15 @@ class FiniteVectorEnv(VectorEnv):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[np.ndarray, dict[str, Any]]:
+        check_reset_options(options, ("reset_mask",), GAME_ARGUMENTS)
         chosen = self._every_row
+        seeds = {}
         if seed is not None or options:
             seeds = rows_to_reset(self.num_envs, seed, options)
-            self._engine.seed(seeds)
             chosen = np.zeros(self.num_envs, bool)
             chosen[list(seeds)] = True
+        self._engine.seed(seeds)
+        self._note_seeds(seeds.values())
         observations = self._engine.reset(chosen)
         self._started = True
         self._renderer.follow(self._engine)

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wargus_lite.common.errors import InputError
+
 MAX_OUTCOMES = 10_000_000
 BLANK = "start"  # the name of the observation at reset, before anything is heard
 
@@ -144,7 +146,7 @@ def from_arrays(
     rows = np.concatenate([rows, np.full(len(start.state), start_row)])
     outcomes = Outcomes(*map(np.concatenate, zip(steps, start, strict=True)))
     if not (outcomes.probability >= 0).all():
-        raise ValueError("a probability is negative or not a number")
+        raise InputError("a probability is negative or not a number")
     possible = np.flatnonzero(outcomes.probability)
     order = possible[np.argsort(rows[possible], kind="stable")]
     rows = rows[order]
@@ -158,7 +160,7 @@ def from_arrays(
 
 def check_size(outcomes: int) -> None:
     if outcomes > MAX_OUTCOMES:
-        raise ValueError(
+        raise InputError(
             f"the model needs a table of {outcomes:,} entries or more; "
             f"the limit is {MAX_OUTCOMES:,}"
         )
@@ -171,7 +173,7 @@ def _check_sums(model: Model, sums: np.ndarray) -> None:
         place = "the start"
         if state < model.states:
             place = f"joint action {action} in state {model.names.states[state]}"
-        raise ValueError(f"the outcomes of {place} sum to {sums[row]:g}, not {expected[row]:d}")
+        raise InputError(f"the outcomes of {place} sum to {sums[row]:g}, not {expected[row]:d}")
 
 
 def _check_values(model: Model) -> None:
@@ -179,14 +181,14 @@ def _check_values(model: Model) -> None:
     outcomes = model.outcomes
     counts = np.array(model.observation_counts)
     if not outcomes.observations.shape[1:] == outcomes.rewards.shape[1:] == counts.shape:
-        raise ValueError("an outcome needs one observation and one reward for each agent")
+        raise InputError("an outcome needs one observation and one reward for each agent")
     if outcomes.state.min() < 0 or outcomes.state.max() >= model.states:
-        raise ValueError("an outcome leads to a state that does not exist")
+        raise InputError("an outcome leads to a state that does not exist")
     blank = (model.start.observations == counts).all()
     heard = model.steps.observations if blank else outcomes.observations
     if (heard < 0).any() or (heard >= counts).any():
-        raise ValueError("an outcome has an observation that does not exist")
+        raise InputError("an outcome has an observation that does not exist")
     if not np.isfinite(outcomes.rewards).all():
-        raise ValueError("a reward is not a finite number")
+        raise InputError("a reward is not a finite number")
     if model.terminal[model.start.state].any():
-        raise ValueError("an episode cannot start in a terminal state")
+        raise InputError("an episode cannot start in a terminal state")

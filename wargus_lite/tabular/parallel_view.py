@@ -7,14 +7,16 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete
 from pettingzoo import ParallelEnv
 
-from wargus_lite.common.arguments import agent_action
+from wargus_lite.common.arguments import agent_action, check_reset_options
+from wargus_lite.common.errors import InputError
+from wargus_lite.common.seeding import Seeded
 from wargus_lite.tabular.controller import Controller
 from wargus_lite.tabular.engine import Engine
-from wargus_lite.tabular.game import Game, Seat
+from wargus_lite.tabular.game import GAME_ARGUMENTS, Game, Seat
 from wargus_lite.tabular.renderer import Renderer
 
 
-class FiniteParallelEnv(ParallelEnv):
+class FiniteParallelEnv(Seeded, ParallelEnv):
     """A `Game` as a PettingZoo parallel environment.
 
     All agents act until the episode ends. `state()` is the state's index and the step.
@@ -51,7 +53,9 @@ class FiniteParallelEnv(ParallelEnv):
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict, dict]:
+        check_reset_options(options, (), GAME_ARGUMENTS)
         self._engine.seed({0: seed})
+        self._note_seeds([seed])
         self._engine.reset(np.ones(1, bool))
         self.agents = self.possible_agents.copy()
         self._renderer.follow(self._engine)
@@ -81,10 +85,10 @@ class FiniteParallelEnv(ParallelEnv):
 
     def _joint(self, actions: Mapping[str, Any]) -> int:
         if not isinstance(actions, Mapping):
-            raise ValueError(f"actions must be a dict with the keys {', '.join(self.agents)}")
+            raise InputError(f"actions must be a dict with the keys {', '.join(self.agents)}")
         for agent in actions:
             if agent not in self.action_spaces:
-                raise ValueError(f"there is no agent {agent!r}, only {', '.join(self.agents)}")
+                raise InputError(f"there is no agent {agent!r}, only {', '.join(self.agents)}")
         joint = 0
         for agent, count in zip(self.agents, self._action_counts, strict=True):
             joint = joint * count + agent_action(agent, actions.get(agent), count)

@@ -26,7 +26,8 @@ class Renderer:
             return game.describe(game, scene)
         if self.mode == "rgb_array":
             return game.draw(game, scene)
-        self._window.show(game.draw(game, scene), self._fps)
+        if self._window.wanted:
+            self._window.show(game.draw(game, scene), self._fps)
         return None
 
     def follow(self, engine: Engine) -> None:

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from wargus_lite.common.aec import TurnByTurn
-from wargus_lite.tabular.game import Game, Opponent
+from wargus_lite.common.errors import InputError
+from wargus_lite.tabular.game import RENDERING, Game, Opponent
 from wargus_lite.tabular.gym_views import FiniteEnv, FiniteVectorEnv
 from wargus_lite.tabular.parallel_view import FiniteParallelEnv
 
@@ -29,6 +30,8 @@ class Views:
         """The game as a Gymnasium environment."""
         return FiniteEnv(self._game(**settings), opponent, render_mode)
 
+    gym_env.metadata = RENDERING  # type: ignore[attr-defined]  # for modes such as "ansi_list"
+
     def vector_env(
         self,
         num_envs: int = 1,
@@ -37,4 +40,8 @@ class Views:
         **settings: Any,
     ) -> FiniteVectorEnv:
         """The game as a Gymnasium vector environment."""
+        if "max_episode_steps" in settings:
+            raise InputError(
+                "a finite game ends at its horizon: pass horizon, not max_episode_steps"
+            )
         return FiniteVectorEnv(self._game(**settings), num_envs, opponent, render_mode)

@@ -1,9 +1,10 @@
 """Which of a table's columns plays which role."""
 
 import re
-import shlex
 import unicodedata
 from collections.abc import Iterable, Mapping
+
+from agents.common.errors import InputError, shell_word
 
 # The other names are only ever suggested: a "round" is a block in one lab and an episode in the
 # next, and a wrong guess would change the fit.
@@ -37,11 +38,11 @@ def assign(header: Iterable[object], named: Mapping[str, str], choices: bool) ->
     names = [str(name) for name in header]
     found = {role: _named_column(role, name, names) for role, name in named.items()}
     if len(set(found.values())) < len(found):
-        raise ValueError("one column is given for two roles; each role needs its own")
+        raise InputError("one column is given for two roles; each role needs its own")
     for role in [role for role in ROLES if role not in found]:
         places = [place for place in _places(role, names) if place not in found.values()]
         if len(places) > 1:
-            raise ValueError(f"{len(places)} columns are named {role}; rename all but one")
+            raise InputError(f"{len(places)} columns are named {role}; rename all but one")
         if places:
             found[role] = places[0]
     _drop_unused(found, named, choices)
@@ -55,17 +56,17 @@ def _places(name: str, names: list[str]) -> list[int]:
 
 def _named_column(role: str, name: str, names: list[str]) -> int:
     if role not in ROLES:
-        raise ValueError(f"no role is named {role!r}; choose from {', '.join(ROLES)}")
+        raise InputError(f"no role is named {role!r}; choose from {', '.join(ROLES)}")
     places = [place for place, other in enumerate(names) if other == name] or _places(name, names)
     if len(places) != 1:
         count = "several columns are" if places else "no column is"
-        raise ValueError(f"--{role}: {count} named {name!r}; the columns are {_listed(names)}")
+        raise InputError(f"--{role}: {count} named {name!r}; the columns are {_listed(names)}")
     return places[0]
 
 
 def _drop_unused(found: dict[str, int], named: Mapping[str, str], choices: bool) -> None:
     if "state" in named and ("x" in named or "y" in named):
-        raise ValueError("give either --state or --x and --y, not both")
+        raise InputError("give either --state or --x and --y, not both")
     if "state" in named:
         found.pop("x", None)
         found.pop("y", None)
@@ -92,9 +93,9 @@ def _check_complete(found: Mapping[str, int], names: list[str], choices: bool) -
         needed += ["state"]
     if missing := [role for role in needed if role not in found]:
         options = guesses | {role: "COLUMN" for role in missing if role not in guesses}
-        advice = " ".join(f"--{r} {shlex.quote(options[r])}" for r in ROLES if r in options)
+        advice = " ".join(f"--{r} {shell_word(options[r])}" for r in ROLES if r in options)
         otherwise = " (or --choices, to fit choices)" if missing[-1] == "judgment" else ""
-        raise ValueError(
+        raise InputError(
             f"no column is named {' or '.join(missing)}; the columns are {_listed(names)}. "
             f"Say which to use, perhaps with: {advice}{otherwise if placed else ''}"
         )

@@ -1,7 +1,6 @@
 """Checks that the rows are in the order in which they happened."""
 
 import re
-import shlex
 from collections.abc import Mapping
 
 import numpy as np
@@ -9,6 +8,7 @@ import pandas as pd
 
 from agents.behavioral.files.columns import ROLES, plain
 from agents.behavioral.files.parsing import Column
+from agents.common.errors import shell_word
 
 _NUMBERED = re.compile(r"(?P<stem>\D{1,40})(?P<number>\d{1,15})")
 
@@ -83,5 +83,5 @@ def _advice(cells: Mapping[str, Column], spare: pd.DataFrame, previous: int, row
         return sort
     changed = spare.iloc[previous].astype(str).to_numpy() != spare.iloc[row].astype(str).to_numpy()
     likely = [str(name) for name in spare.columns[changed] if plain(name) in ROLES["block"]]
-    name = shlex.quote(likely[0]) if likely else "COLUMN"
+    name = shell_word(likely[0]) if likely else "COLUMN"
     return f"{sort}, or if learning restarts here, add --block {name}"

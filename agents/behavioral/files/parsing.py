@@ -8,11 +8,14 @@ from typing import NoReturn
 import numpy as np
 import pandas as pd
 
+from agents.common.errors import InputError, shell_word
+
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "missing", "-", "--", "."}
 _NO_VALUE = {"na", "n/a", "#n/a", "nan", "null"}  # as programs write it; "none" can be a label
 LARGEST = 1e12
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _WHOLE_WITH_POINT = re.compile(r"^([+-]?\d+)[.,]0{1,2}$")
+_GUARDED_FORMULA = re.compile(r"^'(?='*[=+\-@])")  # as spreadsheets and our own files guard one
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -36,7 +39,7 @@ class Column:
 
     def fail(self, row: int, problem: str) -> NoReturn:
         cell = repr(self.text(row)) if self.text(row) else "empty"
-        raise ValueError(f"{self.place(row)}: {self.name} is {cell}, {problem}")
+        raise InputError(f"{self.place(row)}: {self.name} is {cell}, {problem}")
 
     def refuse(self, faulty: np.ndarray, problem: str) -> None:
         """Raise for the first row that is faulty, if any is."""
@@ -49,15 +52,23 @@ class Column:
     def missing(self) -> np.ndarray:
         return self.by_row(text.casefold() in MISSING for text in self.texts)
 
+    def among(self, values: Iterable[object]) -> np.ndarray:
+        """The rows that hold one of these values, in any letter case or spelling of a number."""
+        wanted = {_key(_clean(value)) for value in values}
+        return self.by_row(_key(text) in wanted for text in self.texts)
+
     def refuse_gaps(self) -> None:
         """Rows that lack a label must not come to share one, as if NA were a state."""
         gaps = self.by_row(text.casefold() in _NO_VALUE for text in self.texts)
         if not gaps.all():
             self.refuse(gaps, "but every row needs one; rename it if it is a real label")
 
-    def labels(self, notes: list[str]) -> np.ndarray:
-        """A number for each row's label, counted in order of appearance."""
-        self.refuse(self.by_row(not text for text in self.texts), "but every row needs one")
+    def labels(self, notes: list[str], absent: np.ndarray | bool = False) -> np.ndarray:
+        """A number for each row's label, in order of appearance. Absent rows get the first."""
+        self.refuse(
+            self.by_row(not text for text in self.texts) & ~np.asarray(absent),
+            "but every row needs one",
+        )
         keys = [_WHOLE_WITH_POINT.sub(r"\1", text.casefold()) for text in self.texts]
         first: dict[str, str] = {}
         pairs = [
@@ -65,7 +76,8 @@ class Column:
         ]
         if merged := [pair for pair in pairs if pair[0] != pair[1]]:
             notes.append(f"{self.name}: read {merged[0][1]!r} as {merged[0][0]!r}, and the like")
-        return pd.factorize(np.array(keys, object))[0][self.codes]
+        labels = pd.factorize(np.array(keys, object))[0][self.codes]
+        return pd.factorize(np.where(absent, labels[np.argmin(absent)], labels))[0]
 
     def numbers_or_nan(self, suffix: str = "") -> np.ndarray:
         bare = (text.removesuffix(suffix).rstrip() for text in self.texts)
@@ -73,19 +85,20 @@ class Column:
             float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else np.nan for text in bare
         )
 
-    def numbers(self, may_miss: bool = False, suffix: str = "") -> np.ndarray:
-        """The rows' numbers, with NaN for a missing one if that is allowed."""
-        numbers = self.numbers_or_nan(suffix)
-        missing = self.missing()
-        if not may_miss:
-            self.refuse(missing, "but every row needs a number there")
-        hint = "; leave the cell empty if the answer was missed" if may_miss else ""
-        self.refuse(np.isnan(numbers) & ~missing, f"which is not a number{hint}")
+    def numbers(self, absent: np.ndarray, suffix: str = "") -> np.ndarray:
+        """The rows' numbers, with NaN in those that are known to be `absent`."""
+        numbers = np.where(absent, np.nan, self.numbers_or_nan(suffix))
+        if (faulty := np.isnan(numbers) & ~absent).any():
+            row = int(faulty.argmax())
+            advice = f"if it stands for a missing value, add {option('missing', self.text(row))}"
+            self.fail(row, f"which is not a number; {advice}")
         self.refuse(np.abs(numbers) > LARGEST, f"which is beyond the limit of {LARGEST:g}")
         return numbers
 
-    def whole_numbers(self) -> np.ndarray:
-        numbers = self.numbers()
+    def whole_numbers(self, absent: np.ndarray) -> np.ndarray:
+        """An absent row repeats the first that is not."""
+        numbers = self.numbers(absent)
+        numbers[absent] = np.nan_to_num(numbers[absent.argmin()])
         self.refuse(numbers % 1 != 0, "but a sector's coordinates are whole numbers")
         return numbers.astype(np.int64)
 
@@ -106,26 +119,37 @@ class Column:
             )
 
 
+def option(name: str, value: str) -> str:
+    """An option as it is typed. With = a value may begin with a minus sign."""
+    return f"--{name}={shell_word(value)}"
+
+
+def _key(text: str) -> str | float:
+    return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else text.casefold()
+
+
 def _clean(cell: object) -> str:
     if not isinstance(cell, str) and pd.isna(cell) is True:
         return ""
-    return " ".join(unicodedata.normalize("NFKC", str(cell)).replace("−", "-").split())
+    text = _GUARDED_FORMULA.sub("", unicodedata.normalize("NFKC", str(cell)))
+    return " ".join(text.replace("−", "-").split())
 
 
 def chances(
     column: Column,
     participants: np.ndarray,
     scale: tuple[float, float] | None,
+    missing: Iterable[object],
     notes: list[str],
 ) -> np.ndarray:
     """Judgments between 0 and 1, with NaN for a missed one."""
-    numbers = column.numbers(may_miss=True, suffix="%")
+    numbers = column.numbers(column.missing() | column.among(missing), suffix="%")
     if np.isnan(numbers).all():
-        raise ValueError(f"{column.name} holds no judgment; to fit choices, give --choices")
+        raise InputError(f"{column.name} holds no judgment; to fit choices, give --choices")
     low, high = scale or (0, 100 if _in_percent(column, numbers, participants) else 1)
     column.refuse(
         (numbers < low) | (numbers > high),
-        f"outside {low:g} to {high:g}; leave a missed judgment empty, "
+        f"outside {low:g} to {high:g}; name a code for a missed judgment with --missing CODE, "
         "or give the scale with --judgment-range LOW HIGH",
     )
     if (low, high) != (0, 1):

@@ -10,14 +10,20 @@ from pathlib import Path
 import pandas as pd
 
 from agents.behavioral.files.columns import known_names, plain
+from agents.behavioral.files.steps import MAX_ROWS
+from agents.common.errors import InputError
 
 MAX_BYTES = 200 * 2**20
 HEADER_LINES = 100
 SEPARATORS = ",;\t| "
+_BLANK = SEPARATORS + "\n"
 
 
 def read_table(
-    path: str | PathLike[str], columns: Mapping[str, str] | None = None, encoding: str = "utf-8"
+    path: str | PathLike[str],
+    columns: Mapping[str, str] | None = None,
+    encoding: str = "utf-8",
+    most_rows: int = MAX_ROWS,
 ) -> pd.DataFrame:
     """Read a CSV or TSV file into a DataFrame of text, as `wargus-lite fit` does.
 
@@ -29,9 +35,13 @@ def read_table(
     lines = io.StringIO(_text(path, encoding), newline=None).readlines()
     start, separator, header = _find_header(lines, known_names(columns or {}))
     if len(header) < 2:
-        raise ValueError(f"{path} holds no table: no line names two columns or more")
+        raise InputError(f"{path} holds no table: no line names two columns or more")
+    # Counted before anything is built, which would take half a minute at the limit.
+    below = (line for line in islice(lines, start + 1, None) if line != lines[start])
+    if len(lines) > most_rows and sum(bool(line.strip(_BLANK)) for line in below) > most_rows:
+        raise InputError(f"{path} takes the table past the limit of {MAX_ROWS:,} rows")
     notes = []
-    if titles := sum(bool(line.strip(SEPARATORS + "\n")) for line in lines[:start]):
+    if titles := sum(bool(line.strip(_BLANK)) for line in lines[:start]):
         notes.append(f"{path.name}: passed over {titles} line(s) above the header")
     rows = {}
     repeats = 0
@@ -43,9 +53,17 @@ def read_table(
     if repeats:
         notes.append(f"{path.name}: passed over {repeats} repeat(s) of the header")
     if spanning := [number for number, cells in rows.items() if "\n" in "".join(cells)]:
+        for number in spanning if separator != " " else ():
+            if (
+                max(cell.count(separator) * ("\n" in cell) for cell in rows[number])
+                >= len(header) - 1
+            ):
+                raise InputError(
+                    f"{path}, line {number}: a quotation mark takes later rows into one cell"
+                )
         notes.append(f"{path.name}: a quoted cell in line {spanning[0]} runs over several lines")
     if not rows:
-        raise ValueError(f"{path} has no rows below its header")
+        raise InputError(f"{path} has no rows below its header")
     table = pd.DataFrame(rows.values(), pd.Index(rows, name="line"), header, dtype=object)
     table.attrs["notes"] = notes
     return table
@@ -55,12 +73,14 @@ def read_tables(
     paths: Sequence[Path], columns: Mapping[str, str] | None = None, encoding: str = "utf-8"
 ) -> pd.DataFrame:
     """Several files with the same columns, one after another."""
-    tables = [read_table(path, columns, encoding) for path in paths]
+    tables: list[pd.DataFrame] = []
+    for path in paths:
+        tables.append(read_table(path, columns, encoding, MAX_ROWS - sum(map(len, tables))))
     if len(tables) == 1:
         return tables[0]
     for path, table in zip(paths, tables, strict=True):
         if [*map(plain, table.columns)] != [*map(plain, tables[0].columns)]:
-            raise ValueError(f"{path} and {paths[0]} have different columns")
+            raise InputError(f"{path} and {paths[0]} have different columns")
         table.columns = tables[0].columns
         table.index = pd.Index([f"{line} of {path}" for line in table.index], name="line")
     joined = pd.concat(tables)
@@ -70,18 +90,18 @@ def read_tables(
 
 def _text(path: Path, encoding: str) -> str:
     if path.stat().st_size > MAX_BYTES:
-        raise ValueError(f"{path} is larger than the limit of {MAX_BYTES // 2**20} MB")
+        raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 2**20} MB")
     advice = "save it as CSV in UTF-8, or give --encoding, such as utf-16 or cp1252"
     try:
         text = path.read_bytes().decode(encoding)
     except LookupError:
-        raise ValueError(f"no text encoding is named {encoding!r}") from None
+        raise InputError(f"no text encoding is named {encoding!r}") from None
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise ValueError(f"{path}, line {line}: not {encoding} text; {advice}") from None
+        raise InputError(f"{path}, line {line}: not {encoding} text; {advice}") from None
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
-        raise ValueError(f"{path}, line {line}: a NUL character; {advice}")
+        raise InputError(f"{path}, line {line}: a NUL character; {advice}")
     return text.replace("\ufeff", "")  # joined files have a byte-order mark each
 
 
@@ -126,12 +146,12 @@ def _records(
                 yield number, cells
             number = start + reader.line_num + 1
     except csv.Error as error:
-        raise ValueError(f"{path}, line {number}: a quotation mark is astray ({error})") from None
+        raise InputError(f"{path}, line {number}: a quotation mark is astray ({error})") from None
 
 
 def _fitted(cells: list[str], width: int, place: str, separator: str) -> list[str]:
     if len(cells) < width or any(cells[width:]):
         commas = separator == "," and len(cells) > width
         hint = "; decimal commas need quotes or another separator" if commas else ""
-        raise ValueError(f"{place} has {len(cells)} cell(s), but the header has {width}{hint}")
+        raise InputError(f"{place} has {len(cells)} cell(s), but the header has {width}{hint}")
     return cells[:width]

@@ -12,9 +12,13 @@ from agents.behavioral.fitting.objectives import Objective, objective_for
 from agents.behavioral.fitting.optimize import Space, minimise
 from agents.behavioral.fitting.results import Comparison, ModelFit
 from agents.behavioral.fitting.uncertainty import assess
-from agents.behavioral.models import MODELS, check_values
+from agents.behavioral.models import MODELS, SCALES, check_values
+from agents.common.errors import InputError
 
 MIN_SCORED = 10
+_STRETCHES = 5
+_COLDEST = 2e-4  # of the rewards' mean deviation: choices there are as good as greedy
+_SWITCHED_OFF = {"discount": 1.0, "forgetting": 1.0, "spill_over": 0.0, "weighting": 1.0}
 
 
 @dataclass(frozen=True)
@@ -31,9 +35,9 @@ class Method:
     def __post_init__(self) -> None:
         check_values(self.fixed)
         if self.folds < 2 or self.starts < 1:
-            raise ValueError("a fit needs at least two folds and one start")
+            raise InputError("a fit needs at least two folds and one start")
         if self.fit_discount and "discount" in self.fixed:
-            raise ValueError("the discount cannot be both fitted and fixed")
+            raise InputError("the discount cannot be both fitted and fixed")
 
     def space(self, model: str, steps: Steps) -> Space:
         names = list(MODELS[model])
@@ -42,9 +46,15 @@ class Method:
         if steps.options is not None:
             names.append("temperature")
         elif "temperature" in self.fixed:
-            raise ValueError("only a fit of choices has a temperature")
+            raise InputError("only a fit of choices has a temperature")
         fixed = {name: float(self.fixed[name]) for name in names if name in self.fixed}
-        return Space(tuple(name for name in names if name not in fixed), fixed)
+        # The temperature's floor follows the rewards themselves, whatever range they were given.
+        spread = np.nanmean(abs(steps.reward - np.nanmean(steps.reward))) / np.ptp(
+            steps.reward_range
+        )
+        coldest = SCALES["temperature"]._replace(low=_COLDEST * (spread or 1))
+        free = tuple(name for name in names if name not in fixed)
+        return Space(free, fixed, SCALES | {"temperature": coldest})
 
 
 def compare(
@@ -55,11 +65,11 @@ def compare(
 ) -> Comparison:
     """Fit each of the four models to a table of steps, with one set of parameters for everyone.
 
-    `reading` says how to read the table: `columns`, `judged`, `choices`, `reward_range` and
-    `judgment_range`, as the options of `wargus-lite fit` do.
+    `reading` says how to read the table: `columns`, `judged`, `choices`, `reward_range`,
+    `judgment_range`, `missing` and `real`, as the options of `wargus-lite fit` do.
     """
-    steps = _steps(data, reading)
     method = method or Method()
+    steps = _steps(data, reading, method)
     unit, units = _units(steps, method.folds)
     objective = objective_for(steps, method.spill_every_step)
     spaces = {model: method.space(model, steps) for model in MODELS}
@@ -78,13 +88,16 @@ def compare(
             heldout[model][test] = objective.losses(space.values(found[model]))[test]
         report(fold + 1, folds + 1)
     found = _search(objective, spaces, objective.scored, method.starts)
-    fits = {model: _described(objective, spaces[model], found[model], units) for model in MODELS}
+    independent = _independent(unit, units)
+    fits = {
+        model: _described(objective, spaces[model], found[model], independent) for model in MODELS
+    }
     report(folds + 1, folds + 1)
 
     by_unit = pd.DataFrame({model: np.bincount(units, heldout[model])[labels] for model in MODELS})
     names = np.array(steps.names, object)[labels] if unit == "participant" else by_unit.index + 1
     by_unit.index = pd.Index(names, name=unit)
-    notes = *steps.notes, *_cautions(steps, method, unit, len(labels), fits["default"].loss)
+    notes = *steps.notes, *_cautions(steps, method, unit, len(labels))
     return Comparison(steps, objective.measure, unit, folds, fits, by_unit, notes)
 
 
@@ -92,22 +105,23 @@ def fit_model(
     data: pd.DataFrame | Steps, model: str, method: Method | None = None, **reading: Any
 ) -> ModelFit:
     """Fit one model to all rows, without cross-validation."""
-    steps = _steps(data, reading)
     method = method or Method()
+    steps = _steps(data, reading, method)
     if model not in MODELS:
-        raise ValueError(f"no model is named {model!r}; choose from {', '.join(MODELS)}")
-    units = _units(steps, method.folds)[1]
+        raise InputError(f"no model is named {model!r}; choose from {', '.join(MODELS)}")
+    unit, units = _units(steps, method.folds)
     objective = objective_for(steps, method.spill_every_step)
-    space = method.space(model, steps)
-    positions = minimise(objective, space, objective.scored, method.starts)
-    return _described(objective, space, positions, units)
+    inner = [name for name in MODELS if set(MODELS[name]) <= set(MODELS[model])]
+    spaces = {name: method.space(name, steps) for name in inner}
+    positions = _search(objective, spaces, objective.scored, method.starts)[model]
+    return _described(objective, spaces[model], positions, _independent(unit, units))
 
 
 def compare_each(
     data: pd.DataFrame | Steps, method: Method | None = None, **reading: Any
 ) -> pd.DataFrame:
     """Compare the models for each participant alone: a row for each participant and model."""
-    steps = _steps(data, reading)
+    steps = _steps(data, reading, method or Method())
     people = range(len(steps.names))
     found = [compare_one(steps.of(person), method) for person in people]
     return each_table([row for result in found for row in result["rows"]])
@@ -116,6 +130,7 @@ def compare_each(
 def compare_one(steps: Steps, method: Method | None = None) -> dict[str, Any]:
     """One participant's rows of `compare_each`, as plain values."""
     who = {"participant": steps.names[steps.participant[0]], "scored_rows": int(steps.scored.sum())}
+    steps = replace(steps, timing_known=True)  # one person alone cannot settle that
     if problem := _too_little(steps):
         return {"rows": [who | {"not_fitted": problem}]}
     return {"rows": [who | row for row in compare(steps, method).table().to_dict("records")]}
@@ -123,17 +138,37 @@ def compare_one(steps: Steps, method: Method | None = None) -> dict[str, Any]:
 
 def each_table(rows: list[dict[str, Any]]) -> pd.DataFrame:
     if all("not_fitted" in row for row in rows):
-        raise ValueError(f"no participant can be fitted alone: {rows[0]['not_fitted']}")
+        raise InputError(f"no participant can be fitted alone: {rows[0]['not_fitted']}")
     columns = [*max(rows, key=len), "not_fitted"]
     return pd.DataFrame(rows, columns=columns)
 
 
-def _steps(data: pd.DataFrame | Steps, reading: Mapping[str, Any]) -> Steps:
-    if not isinstance(data, Steps):
-        return prepare(data, **reading)
-    if reading:
-        raise ValueError(f"{', '.join(reading)} cannot change steps that are already prepared")
-    return data
+def _steps(data: pd.DataFrame | Steps, reading: Mapping[str, Any], method: Method) -> Steps:
+    if isinstance(data, Steps) and reading:
+        raise InputError(f"{', '.join(reading)} cannot change steps that are already prepared")
+    steps = data if isinstance(data, Steps) else prepare(data, **reading)
+    if not steps.timing_known and (doubt := _doubt_about_timing(steps, method)):
+        raise InputError(f"{doubt}. Say which is right, with --judged after or --judged before")
+    return replace(steps, timing_known=True)
+
+
+def _doubt_about_timing(steps: Steps, method: Method) -> str | None:
+    """Whether the judgments fit clearly better on the other side of their rows' outcomes."""
+    if steps.options is not None or _too_little(steps):
+        return None
+    losses = []
+    for after in steps.judged_after, not steps.judged_after:
+        objective = objective_for(replace(steps, judged_after=after), method.spill_every_step)
+        space = method.space("default", steps)
+        values = space.values(minimise(objective, space, objective.scored, 1))
+        losses.append(objective.losses(values)[objective.scored].sum())
+    if losses[1] >= losses[0] * min(0.95, np.exp(-10 / steps.scored.sum())):
+        return None
+    timing = "before" if steps.judged_after else "after"
+    return (
+        f"check when the judgments were given: with --judged {timing}, the default model's SSD "
+        f"falls from {losses[0]:.2f} to {losses[1]:.2f}"
+    )
 
 
 def _too_little(steps: Steps) -> str | None:
@@ -147,7 +182,7 @@ def _too_little(steps: Steps) -> str | None:
 def _units(steps: Steps, folds: int) -> tuple[str, np.ndarray]:
     """What is held out and paired: the largest kind of unit of which there are enough."""
     if problem := _too_little(steps):
-        raise ValueError(problem)
+        raise InputError(problem)
     for unit, labels, enough in (
         ("participant", steps.participant, 2),
         ("block", steps.block, folds),
@@ -157,16 +192,27 @@ def _units(steps: Steps, folds: int) -> tuple[str, np.ndarray]:
     return "episode", np.unique(steps.episode, return_inverse=True)[1]
 
 
+def _independent(unit: str, units: np.ndarray) -> np.ndarray:
+    """What the intervals take as independent. A person's errors last for more than an episode."""
+    return units * _STRETCHES // (units.max() + 1) if unit == "episode" else units
+
+
 def _search(
     objective: Objective, spaces: Mapping[str, Space], rows: np.ndarray, starts: int
 ) -> dict[str, np.ndarray]:
-    """Each model's best positions. A weighted model also starts where its plain one ended."""
+    """Each model's best positions. It also starts where each model inside it ended."""
     found: dict[str, np.ndarray] = {}
     for model, space in spaces.items():
-        plain = model.removesuffix("+weighting")
-        also_from = []
-        if plain != model:
-            also_from.append(space.positions(spaces[plain].values(found[plain]) | {"weighting": 1}))
+        inner = [
+            spaces[name].values(positions)
+            for name, positions in found.items()
+            if set(MODELS[name]) < set(MODELS[model])
+        ]
+        if "discount" in space.free:
+            free = tuple(name for name in space.free if name != "discount")
+            undiscounted = replace(space, free=free)
+            inner.append(undiscounted.values(minimise(objective, undiscounted, rows, starts)))
+        also_from = [space.positions(_SWITCHED_OFF | values) for values in inner]
         found[model] = minimise(objective, space, rows, starts, also_from)
     return found
 
@@ -180,20 +226,14 @@ def _described(
     return ModelFit(loss, values, intervals, unidentified, objective.predictions(values))
 
 
-def _cautions(steps: Steps, method: Method, unit: str, units: int, loss: float) -> list[str]:
+def _cautions(steps: Steps, method: Method, unit: str, units: int) -> list[str]:
     cautions = []
     if unit != "participant":
-        cautions.append(f"one participant, so {unit}s are held out and taken as independent")
+        cautions.append(f"one participant, so {unit}s are held out")
     elif units < method.folds:
         cautions.append(f"only {units} participants, so {units} folds; the tests are weak")
     if unit == "participant" and (silent := len(np.unique(steps.participant)) - units):
         cautions.append(f"{silent} participant(s) have no row that can be scored")
-    if steps.options is None:
-        other = fit_model(replace(steps, judged_after=not steps.judged_after), "default", method)
-        if other.loss < 0.95 * loss:
-            timing = "before" if steps.judged_after else "after"
-            cautions.append(
-                f"check when the judgments were given: with --judged {timing}, the default "
-                f"model's SSD falls from {loss:.2f} to {other.loss:.2f}"
-            )
+    if doubt := _doubt_about_timing(steps, method):
+        cautions.append(doubt)
     return cautions

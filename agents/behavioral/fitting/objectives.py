@@ -77,22 +77,21 @@ class Choices(Objective):
         self._bandit = Bandit(
             order=np.argsort(learner, kind="stable"),
             restarts=~pd.Index(learner).duplicated(),
-            option=_find((x, y), (steps.x, steps.y)),
-            reward=(steps.reward - (low + high) / 2) / (high - low),
+            option=np.where(steps.chosen, _find((x, y), (steps.x, steps.y)), NO_STATE),
+            # Rounded, so that a reward in the very middle is 0 in any units.
+            reward=np.round((steps.reward - (low + high) / 2) / (high - low), 12),
             neighbours=self.neighbours,
         )
 
     def outputs(self, values: Values) -> np.ndarray:
         rule = make_rule(values, self._spill_every_step)
-        weighted = "weighting" in values
-        temperature = float(values["temperature"])
-        return choice_surprises(self._bandit, rule, weighted, temperature)
+        return choice_surprises(self._bandit, rule, float(values["temperature"]))
 
     def losses(self, values: Values) -> np.ndarray:
         return self.outputs(values)
 
     def predictions(self, values: Values) -> np.ndarray:
-        return np.exp(-self.outputs(values))
+        return np.where(self._bandit.option == NO_STATE, np.nan, np.exp(-self.outputs(values)))
 
 
 def objective_for(steps: Steps, spill_every_step: bool = False) -> Objective:

@@ -9,7 +9,7 @@ from scipy import optimize
 from scipy.stats import qmc
 
 from agents.behavioral.fitting.objectives import Objective
-from agents.behavioral.models import SCALES
+from agents.behavioral.models import Scale
 
 CANDIDATES_PER_PARAMETER = 8
 _ROUGH, _FINE = 2e-2, 1e-4  # simplex sizes at which to stop, in radians
@@ -23,13 +23,16 @@ class Space:
 
     free: tuple[str, ...]
     fixed: Mapping[str, float]
+    scales: Mapping[str, Scale]
 
     def values(self, positions: np.ndarray) -> dict[str, float]:
         pairs = zip(self.free, positions.tolist(), strict=True)
-        return {name: SCALES[name].value(position) for name, position in pairs} | dict(self.fixed)
+        return {name: self.scales[name].value(position) for name, position in pairs} | dict(
+            self.fixed
+        )
 
     def positions(self, values: Mapping[str, float]) -> np.ndarray:
-        return np.array([SCALES[name].position(values[name]) for name in self.free])
+        return np.array([self.scales[name].position(values[name]) for name in self.free])
 
 
 def minimise(
@@ -42,7 +45,7 @@ def minimise(
     """The positions with the least loss over `rows`, a mask.
 
     The starts are the best few of a fixed, even spread of candidates. Each is followed roughly,
-    and the best end is then refined.
+    and the best end is then refined. The result is never worse than any of `also_from`.
     """
     if not space.free:
         return np.empty(0)
@@ -59,11 +62,12 @@ def minimise(
     ends = [_descend(loss, origin, 0.2, _ROUGH) for origin in origins]
     best = _descend(loss, min(ends, key=lambda end: end.fun).x, 2 * _ROUGH, _FINE)
     positions = np.sin(best.x) ** 2
-    return np.where(abs(positions - positions.round()) < _AT_BOUND, positions.round(), positions)
+    tidy = np.where(abs(positions - positions.round()) < _AT_BOUND, positions.round(), positions)
+    return min([tidy, *also_from], key=lambda found: loss(_angles(found)))
 
 
 def _angles(positions: np.ndarray) -> np.ndarray:
-    return np.arcsin(np.sqrt(positions))
+    return np.arcsin(np.sqrt(np.clip(positions, 0, 1)))
 
 
 def _descend(

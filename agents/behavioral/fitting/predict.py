@@ -26,7 +26,7 @@ class Bandit(NamedTuple):
 
     order: np.ndarray  # (rows,) the rows, with each block's contexts one after another
     restarts: np.ndarray  # (rows,) whether learning starts afresh at this row
-    option: np.ndarray  # (rows,)
+    option: np.ndarray  # (rows,) or NO_STATE for a missed choice
     reward: np.ndarray  # (rows,)
     neighbours: np.ndarray  # (options, 4)
 
@@ -40,7 +40,8 @@ def predict_judgments(walk: Walk, rule: Rule) -> np.ndarray:
     for row, state in enumerate(states):
         before = values[state]
         future = 0.0 if followers[row] == NO_STATE else values[followers[row]]
-        learn(values, neighbours, state, rewards[row], future, rule)
+        if not math.isnan(rewards[row]):
+            learn(values, neighbours, state, rewards[row], future, rule)
         predicted[row] = values[state] if judged_after else before
     for row in range(len(predicted)):
         predicted[row] = judgment(predicted[row], low, high, rule.weighting)
@@ -48,9 +49,10 @@ def predict_judgments(walk: Walk, rule: Rule) -> np.ndarray:
 
 
 @kernel(inline="always")
-def _appeal(value: float, weighted: bool, weighting: float, temperature: float) -> float:
-    utility = judgment(value, -0.5, 0.5, weighting) - 0.5 if weighted else value
-    return math.exp(utility / temperature)
+def _score(value: float, weighting: float, temperature: float) -> float:
+    """Outside the rewards' range a value is not weighted, so that β = 1 changes nothing."""
+    weighted = weighting != 1 and -0.5 < value < 0.5
+    return (judgment(value, -0.5, 0.5, weighting) - 0.5 if weighted else value) / temperature
 
 
 @kernel(fastmath=True)
@@ -63,23 +65,37 @@ def _total(appeals: np.ndarray) -> float:
 
 
 @kernel(allocates=True)
-def choice_surprises(bandit: Bandit, rule: Rule, weighted: bool, temperature: float) -> np.ndarray:
-    """−ln of the softmax probability of each row's choice."""
+def choice_surprises(bandit: Bandit, rule: Rule, temperature: float) -> np.ndarray:
+    """−ln of the softmax probability of each row's choice, or 0 where none was made."""
     order, restarts, options, rewards, neighbours = bandit
     values = np.empty(len(neighbours))
-    appeals = np.empty(len(neighbours))
-    surprises = np.empty(len(order))
+    scores = np.empty(len(neighbours))
+    appeals = np.empty(len(neighbours))  # exp(score − level)
+    level = 0.0
+    surprises = np.zeros(len(order))
     for row in order:
         if restarts[row]:
+            level = _score(0.0, rule.weighting, temperature)
             values[:] = 0.0
-            appeals[:] = _appeal(0.0, weighted, rule.weighting, temperature)
+            scores[:] = level
+            appeals[:] = 1.0
         option = options[row]
-        surprises[row] = math.log(_total(appeals) / appeals[option])
+        if option == NO_STATE:
+            continue
+        total = _total(appeals)
+        if not 1e-100 < total < 1e100:  # at a low temperature, scores soon leave a float's range
+            level = scores.max()
+            for other in range(len(scores)):
+                appeals[other] = math.exp(scores[other] - level)
+            total = _total(appeals)
+        surprises[row] = math.log(total) + level - scores[option]
+        if math.isnan(rewards[row]):
+            continue
         learn(values, neighbours, option, rewards[row], 0.0, rule)
-        appeals[option] = _appeal(values[option], weighted, rule.weighting, temperature)
-        if reaches_neighbours(rewards[row], rule):
-            for side in range(neighbours.shape[1]):
-                other = neighbours[option, side]
-                if other != NO_STATE:
-                    appeals[other] = _appeal(values[other], weighted, rule.weighting, temperature)
+        sides = neighbours.shape[1] if reaches_neighbours(rewards[row], rule) else 0
+        for side in range(-1, sides):
+            changed = option if side < 0 else neighbours[option, side]
+            if changed != NO_STATE:
+                scores[changed] = _score(values[changed], rule.weighting, temperature)
+                appeals[changed] = math.exp(min(scores[changed] - level, 500.0))
     return surprises

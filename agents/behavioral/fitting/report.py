@@ -26,6 +26,7 @@ def describe(steps: Steps) -> list[str]:
     else:
         fitted = (
             f"{scored:,} choices among {len(steps.options):,} options, by softmax; "
+            f"{steps.missed:,} missed; "
             "a block's first choice is not scored"
         )
     roles = (role if role == name else f"{role} = {name}" for role, name in steps.columns.items())
@@ -33,9 +34,18 @@ def describe(steps: Steps) -> list[str]:
         f"Read {len(steps.row):,} rows: {len(steps.names):,} participant(s), "
         f"{steps.block.max() + 1:,} block(s), {steps.episode.max() + 1:,} episodes",
         f"Columns: {', '.join(roles)}",
+        *_options(steps),
         f"Rewards: from {low:g} to {high:g}, so values start at {(low + high) / 2:g}",
         f"Fitting {fitted}",
     ]
+
+
+def _options(steps: Steps) -> list[str]:
+    if steps.options is None:
+        return []
+    if steps.labels:
+        return [f"Options: {', '.join(steps.labels)}"]
+    return ["Options: every cell from ({}, {}) to ({}, {})".format(*steps.options[[0, -1]].flat)]
 
 
 def losses(result: Comparison) -> Table:
@@ -71,7 +81,7 @@ def _estimate(fit: ModelFit, name: str) -> tuple[str, str]:
     if name not in fit.intervals:
         return f"{value:.4f}", "fixed"
     low, high = fit.intervals[name]
-    at_bound = np.isclose(value, [scale.low, scale.high]).any()
+    at_bound = value in (low, high) or np.isclose(value, [scale.low, scale.high], atol=0).any()
     return f"{value:.4f}", f"{low:.4f} to {high:.4f}{', at a bound' if at_bound else ''}"
 
 
@@ -89,7 +99,7 @@ def tests(result: Comparison) -> Table:
 
 def verdict(result: Comparison) -> str:
     return (
-        f"Selected: {result.selected}, the simplest model within two standard errors "
+        f"Selected: {result.selected}, the simplest model within two standard errors, or one nat, "
         f"of the lowest held-out {result.measure.upper()}."
     )
 

@@ -57,7 +57,11 @@ class Comparison:
     @property
     def selected(self) -> str:
         """The simplest model that predicts held-out data about as well as the best."""
-        return select(self.heldout)
+        # What one nat of likelihood is worth; for judgments, if their errors are Gaussian.
+        nat = (
+            1.0 if self.measure == "nll" else 2 * self.heldout.sum().min() / self.steps.scored.sum()
+        )
+        return select(self.heldout, nat)
 
     @property
     def tests(self) -> list[PairedTest]:
@@ -102,8 +106,10 @@ class Comparison:
             "participants": len(np.unique(steps.participant)),
             "rows": len(steps.row),
             "scored_rows": int(steps.scored.sum()),
-            "missed_judgments": steps.missed,
+            "missed_judgments": steps.missed if steps.options is None else 0,
+            "missed_choices": int(np.sum(~steps.chosen)),
             "options": None if steps.options is None else len(steps.options),
+            "option_labels": steps.labels,
             "reward_range": steps.reward_range,
             "columns": steps.columns,
             "heldout_unit": self.unit,
@@ -130,11 +136,16 @@ class Comparison:
         }
 
 
-def select(heldout: pd.DataFrame) -> str:
-    """The first model whose held-out loss is within two standard errors of the lowest."""
+def select(heldout: pd.DataFrame, negligible: float = 0.0) -> str:
+    """The first model whose held-out loss is within two standard errors of the lowest.
+
+    A `negligible` gap never counts, however steady it is from one participant to the next.
+    """
     best = heldout.sum().idxmin()
     gaps = ((name, *_gap(heldout, name, best)) for name in heldout)
-    return str(next(name for name, gap, error in gaps if gap <= STANDARD_ERRORS * error))
+    return str(
+        next(name for name, gap, error in gaps if gap <= max(STANDARD_ERRORS * error, negligible))
+    )
 
 
 def paired_tests(heldout: pd.DataFrame) -> list[PairedTest]:

@@ -7,7 +7,6 @@ from scipy import stats
 
 from agents.behavioral.fitting.objectives import Judgments, Objective, Values
 from agents.behavioral.fitting.optimize import Space
-from agents.behavioral.models import SCALES
 from agents.behavioral.rule import NO_STATE
 
 _STEP = 1e-6
@@ -15,7 +14,7 @@ _CURVATURE_STEP = 1e-3
 # The share of a parameter's effect that the others cannot mimic is about 1e-9 when it is only
 # rounding error, and above 1e-2 in ordinary fits.
 _DISTINCT = 1e-5
-_ORDINARY = {"weighting": 0.8, "temperature": 0.2, "learning_rate": 0.31, "spill_over": 0.17}
+_ORDINARY = {"weighting": 0.8, "learning_rate": 0.31, "spill_over": 0.17}
 
 Interval = tuple[float, float]
 
@@ -32,7 +31,8 @@ def assess(
         return {}, {}
     slopes = _slopes(objective, objective.outputs, space, positions)
     # Also at an ordinary point, since an output that is kept within [0, 1] has kinks.
-    ordinary = space.positions({name: _ORDINARY.get(name, 0.83) for name in space.free})
+    usual = _ORDINARY | {"temperature": space.scales["temperature"].low * 2000}
+    ordinary = space.positions({name: usual.get(name, 0.83) for name in space.free})
     reasons = _confounded(space, slopes)
     reasons |= _confounded(space, _slopes(objective, objective.outputs, space, ordinary))
     if "spill_over" in space.free and (objective.neighbours == NO_STATE).all():
@@ -45,7 +45,7 @@ def assess(
         if not high - low < 1:
             reasons.setdefault(name, "its interval covers every possible value")
         if name not in reasons:
-            intervals[name] = SCALES[name].value(low), SCALES[name].value(high)
+            intervals[name] = space.scales[name].value(low), space.scales[name].value(high)
     return intervals, reasons
 
 
@@ -84,6 +84,8 @@ def _margins(
 ) -> np.ndarray:
     labels, unit = np.unique(units[objective.scored], return_inverse=True)
     count = len(labels)
+    if count < 2:
+        return np.full(len(positions), np.inf)
     gradients = _slopes(objective, objective.losses, space, positions)
     scores = np.column_stack([np.bincount(unit, column) for column in gradients.T])
     # Centred, because the gradient does not vanish at a bound.

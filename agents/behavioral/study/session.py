@@ -1,16 +1,17 @@
 """One person's way through the trials, whatever shows them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import pandas as pd
 
 from agents.behavioral.agent import Step
 from agents.behavioral.trials import Protocol, Row
+from agents.common.errors import InputError
 from agents.evaluation.seeds import derive
 
 
 class Session:
-    """Each answer is flown and saved at once. `earlier`, a saved table, is continued."""
+    """Each answer is flown and saved at once. It goes on after the `earlier` answers."""
 
     def __init__(
         self,
@@ -18,7 +19,7 @@ class Session:
         participant: str,
         seed: int,
         save: Callable[[pd.DataFrame], None],
-        earlier: pd.DataFrame | None = None,
+        earlier: Sequence[float] = (),
     ) -> None:
         self.protocol = protocol
         self.rows: list[Row] = []
@@ -27,8 +28,7 @@ class Session:
         self._participant = participant
         self._save = save
         self._begin(derive(seed, "trials", participant))
-        if earlier is not None:
-            self._replay(earlier)
+        self._replay(earlier)
 
     @property
     def complete(self) -> bool:
@@ -57,13 +57,10 @@ class Session:
         self.step += 1
         self.outcome = float(reward) if terminated or truncated else None
 
-    def _replay(self, earlier: pd.DataFrame) -> None:
-        edited = "the saved answers have been edited, so the study cannot go on from them"
-        for saved in earlier.to_dict("records"):
-            if self.complete or not isinstance(saved.get("judgment"), int | float):
-                raise ValueError(edited)
+    def _replay(self, earlier: Sequence[float]) -> None:
+        for chance in earlier:
+            if self.complete:
+                raise InputError("there are more saved answers than the study has questions")
             if self.outcome is not None:
                 self.next_trial()
-            self._fly(saved["judgment"])
-            if saved | {"participant": self._participant} != self.rows[-1]:
-                raise ValueError(edited)
+            self._fly(chance)

@@ -1,5 +1,6 @@
 """The study's window: instructions, the question at each step, and each trial's outcome."""
 
+import re
 from enum import Enum, auto
 
 import pygame
@@ -12,7 +13,9 @@ BUTTON = pygame.Rect(590, 420, 200, 52)
 _PAPER, _INK, _FAINT = (247, 244, 236), (38, 42, 51), (176, 172, 162)
 _BLUE, _RED, _GREEN = (36, 104, 190), (200, 72, 48), (40, 130, 70)
 _PANEL = pygame.Rect(490, 24, 400, 380)
-_CONFIRM_KEYS = pygame.K_RETURN, pygame.K_KP_ENTER, pygame.K_SPACE
+_CONFIRM_KEYS = pygame.K_RETURN, pygame.K_KP_ENTER
+_PERCENT = re.compile(r" *(\d+[.,]?\d{0,4}|[.,]\d{1,4}) *%? *")
+_LONGEST = 9  # characters
 _NUDGES = {pygame.K_LEFT: -1, pygame.K_RIGHT: 1, pygame.K_DOWN: -10, pygame.K_UP: 10}
 
 INSTRUCTIONS = """\
@@ -41,15 +44,23 @@ class Form:
     def __init__(self, session: Session) -> None:
         self.session = session
         self.page = Page.INSTRUCTIONS
-        self.percent: int | None = None  # starts empty, so that no value anchors the answer
+        self.text = ""  # starts empty, so that no value anchors the answer
         self._typing = self._dragging = False
+
+    @property
+    def percent(self) -> float | None:
+        """What is shown, if that is a number from 0 to 100."""
+        found = _PERCENT.fullmatch(self.text)
+        number = float(found[1].replace(",", ".")) if found else None
+        return number if number is not None and number <= 100 else None
 
     def handle(self, event: pygame.event.Event) -> None:
         key = event.key if event.type == pygame.KEYDOWN else None
         clicked = event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT
+        turns_the_page = key == pygame.K_SPACE and self.page is not Page.QUESTION
         if event.type == pygame.QUIT:
             self.page = Page.CLOSED
-        elif key in _CONFIRM_KEYS or (clicked and BUTTON.collidepoint(event.pos)):
+        elif key in _CONFIRM_KEYS or turns_the_page or (clicked and BUTTON.collidepoint(event.pos)):
             self._confirm()
         elif self.page is Page.QUESTION and key is not None:
             self._press(key, event.unicode)
@@ -61,9 +72,9 @@ class Form:
         if self.page is Page.THANKS:
             self.page = Page.CLOSED
         elif self.page is Page.QUESTION:
-            if self.percent is not None and self.percent <= 100:
+            if self.percent is not None:
                 session.answer(self.percent / 100)
-                self.percent = None
+                self.text = ""
                 self._typing = False
                 self._dragging = False
                 self.page = Page.QUESTION if session.outcome is None else Page.OUTCOME
@@ -75,17 +86,17 @@ class Form:
             self.page = Page.QUESTION
 
     def _press(self, key: int, character: str) -> None:
-        if character.isdecimal():
-            typed = self.percent if self._typing and self.percent else 0
-            self.percent = min(10 * typed + int(character), 999)
-            self._typing = True
-        elif key == pygame.K_BACKSPACE:
-            self.percent = (self.percent or 0) // 10 or None
+        if key == pygame.K_BACKSPACE:
+            self.text = self.text[:-1]
             self._typing = True
         elif key in _NUDGES:
             nudged = 50 if self.percent is None else self.percent + _NUDGES[key]
-            self.percent = min(max(nudged, 0), 100)
+            self.text = f"{min(max(nudged, 0), 100):g}"
             self._typing = False
+        elif character and character.isprintable() and not character.isalpha():
+            # Signs are shown too, so that 1/2 or 50-60 cannot pass for another number.
+            self.text = (self.text * self._typing + character).lstrip()[:_LONGEST]
+            self._typing = True
 
     def _point(self, event: pygame.event.Event, clicked: bool) -> None:
         if clicked:
@@ -94,7 +105,7 @@ class Form:
             self._dragging = False
         if self._dragging and (clicked or event.type == pygame.MOUSEMOTION):
             share = (event.pos[0] - SLIDER.left) / SLIDER.width
-            self.percent = min(max(round(100 * share), 0), 100)
+            self.text = str(min(max(round(100 * share), 0), 100))
             self._typing = False
 
     def draw(self, surface: pygame.Surface) -> None:
@@ -116,9 +127,9 @@ class Form:
 
     def _draw_question(self, surface: pygame.Surface) -> None:
         _write(surface, "What is the chance that the UAV will reach the goal?", 64, 30)
-        valid = self.percent is not None and self.percent <= 100
-        shown = "? %" if self.percent is None else f"{self.percent} %"
-        colour = _BLUE if valid else _FAINT if self.percent is None else _RED
+        valid = self.percent is not None
+        shown = f"{self.text.rstrip(' %') or '?'} %"
+        colour = _BLUE if valid else _RED if self.text else _FAINT
         _label(surface, shown, (SLIDER.centerx, 220), 72, colour)
         pygame.draw.rect(surface, _FAINT, SLIDER, border_radius=4)
         for tick in range(0, 101, 25):
@@ -154,8 +165,8 @@ def run(session: Session) -> None:
         pygame.display.quit()
 
 
-def _along(percent: int) -> int:
-    return SLIDER.left + SLIDER.width * percent // 100
+def _along(percent: float) -> int:
+    return SLIDER.left + int(SLIDER.width * percent / 100)
 
 
 def _write(

@@ -29,7 +29,7 @@ def summary(results: Results) -> dict[str, Any]:
     methods = {
         name: {
             "win_rate": curves.over_seeds(rates[name]),
-            "over_script": curves.over_seeds(rates[name] - rates["scripted"], -1),
+            "over_script": curves.over_seeds(rates[name], rates["scripted"]),
             "episodes": found["episodes"].mean(),
         }
         for name, found in results.methods.items()
@@ -43,7 +43,7 @@ def summary(results: Results) -> dict[str, Any]:
     return {
         "methods": methods,
         "ablations": {
-            idea: curves.over_seeds(rates[with_it] - rates[without], -1)
+            idea: curves.over_seeds(rates[with_it], rates[without])
             for idea, (with_it, without) in ABLATIONS.items()
         },
         "episodes_to_script": reaching,

@@ -1,61 +1,138 @@
 """Training several seeds on one battle, in stretches that are kept as they finish."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from agents.common.runs import Progress, Run
-from agents.evaluation.battles import MakeEnv, Outcomes
+from agents.evaluation.battles import MakeEnv, Outcomes, evaluate, rows_that_fit
 from agents.evaluation.seeds import derive, in_blocks
-from agents.olpomdp import BattleFeatures, Settings, learn
-from agents.roles.initializers import first_weights
-from agents.roles.training import first_observations
+from agents.olpomdp import Settings, SoftmaxPolicy, learn
+from agents.roles.initializers import first_weights, scratch
+from agents.roles.library import Library
+from agents.roles.library.switching import features_for
+from agents.roles.prior import RolePrior
+from agents.roles.team import Team
+from agents.roles.training import first_observations, trained_team
 from agents.roles.units import Initializer
 
-STRETCH = 250  # episodes
+# Small steps with the library's own trace decay: its teams are good already.
+FROM_A_LIBRARY = Settings(step_size=0.02, trace_decay=0.9)
+CHECK_EPISODES = 200
+_STRETCH = 250  # episodes
+_CHECKED_STRETCH = 100
 _SEEDS_PER_JOB = 5
 
 
-def train_seeds(
-    make_env: MakeEnv,
-    initializer: Initializer,
-    seeds: Sequence[int],
-    episodes: int,
-    settings: Settings,
-    run: Run,
-    progress: Progress,
-) -> tuple[Outcomes, np.ndarray]:
-    """The episodes as (seeds, episodes), and the weights as (seeds, agents, 180)."""
+class Start(NamedTuple):
+    """Where one seed's team begins."""
+
+    initializer: Initializer
+    successors: np.ndarray | None = None
+
+    @classmethod
+    def of(cls, known: RolePrior | Library | None) -> "Start":
+        if isinstance(known, Library):
+            return cls(known.initialize_switching, known.successors)
+        return cls(scratch if known is None else known.draw)
+
+
+@dataclass(frozen=True)
+class Plan:
+    scenario: str
+    options: Mapping[str, Any]
+    starts: Mapping[int, Start]  # by seed
+    episodes: int
+    settings: Settings
+    # OLPOMDP can unlearn a good start in a few episodes, and never find it again. So the best
+    # team so far is then kept, and the learner is tried against it after every stretch.
+    checked: bool
+
+
+class Results(NamedTuple):
+    episodes: Outcomes  # (seeds, episodes)
+    teams: list[Team]
+    win_rates: list[float]  # of the teams, in fresh episodes
+
+
+def train_seeds(make_env: MakeEnv, plan: Plan, run: Run, progress: Progress) -> Results:
     env = make_env(num_envs=1)
     seen = first_observations(env)[0]
-    weights = {seed: first_weights(initializer, seen, env.metadata, seed) for seed in seeds}
+    seeds = list(plan.starts)
+    weights = {
+        seed: first_weights(start.initializer, seen, env.metadata, seed)
+        for seed, start in plan.starts.items()
+    }
+    kept = dict(weights)
+    # The rows of one job share their switches.
+    switching = any(start.successors is not None for start in plan.starts.values())
+    blocks = in_blocks(seeds, 1 if switching else _SEEDS_PER_JOB)
+    stretch = _CHECKED_STRETCH if plan.checked else _STRETCH
     stretches = []
-    progress(0, episodes)
-    for done in range(0, episodes, STRETCH):
-        length = min(STRETCH, episodes - done)
+    progress(0, plan.episodes)
+    for done in range(0, plan.episodes, stretch):
+        length = min(stretch, plan.episodes - done)
         jobs = {
             f"{block[0]}": partial(
-                _stretch,
+                _learn_stretch,
                 make_env,
                 np.array([weights[seed] for seed in block]),
+                np.array([kept[seed] for seed in block]) if plan.checked else None,
+                plan.starts[block[0]].successors,
                 length,
                 [derive(seed, "stretch", done) for seed in block],
-                settings,
+                plan.settings,
             )
-            for block in in_blocks(seeds, _SEEDS_PER_JOB)
+            for block in blocks
         }
         results = run.map(f"from-{done}", jobs).values()
-        learned = np.concatenate([result["weights"] for result in results])
-        weights = dict(zip(seeds, learned, strict=True))
+        weights, kept = (
+            dict(zip(seeds, np.concatenate([result[key] for result in results]), strict=True))
+            for key in ("weights", "kept" if plan.checked else "weights")
+        )
         stretches.append(Outcomes.joined(results)._asdict())
-        progress(done + length, episodes)
-    return Outcomes.joined(stretches, axis=1), learned
+        progress(done + length, plan.episodes)
+    teams = []
+    win_rates = []
+    for seed, (_, successors) in plan.starts.items():
+        features = features_for(env.metadata, successors)
+        units = trained_team(env, kept[seed], plan.scenario, seed, features)
+        present = np.isin(env.metadata["agent_names"], units.names)
+        teams.append(Team(units, kept[seed][present], successors, plan.options))
+        win_rates.append(_wins(make_env, kept[seed], successors, derive(seed, "fresh")).mean())
+    return Results(Outcomes.joined(stretches, axis=1), teams, win_rates)
 
 
-def _stretch(
-    make_env: MakeEnv, weights: np.ndarray, episodes: int, seeds: list[int], settings: Settings
+def _learn_stretch(
+    make_env: MakeEnv,
+    weights: np.ndarray,
+    kept: np.ndarray | None,
+    successors: np.ndarray | None,
+    episodes: int,
+    seeds: Sequence[int],
+    settings: Settings,
 ) -> dict[str, Any]:
     env = make_env(num_envs=len(seeds))
-    return learn(env, BattleFeatures(env.metadata), weights, episodes, seeds, settings)._asdict()
+    history = learn(env, features_for(env.metadata, successors), weights, episodes, seeds, settings)
+    if kept is None:
+        return history._asdict()
+    for row, seed in enumerate(seeds):
+        play = partial(_wins, make_env, successors=successors, seed=derive(seed, "check"))
+        leads = play(history.weights[row]).astype(int) - play(kept[row])
+        error = np.sqrt(np.count_nonzero(leads))  # the standard error of their sum
+        if leads.sum() >= error:
+            kept[row] = history.weights[row]
+        elif leads.sum() < -2 * error:
+            history.weights[row] = kept[row]
+    return history._asdict() | {"kept": kept}
+
+
+def _wins(
+    make_env: MakeEnv, weights: np.ndarray, successors: np.ndarray | None, seed: int
+) -> np.ndarray:
+    env = make_env(num_envs=rows_that_fit(make_env, 25))
+    policy = SoftmaxPolicy(weights, features_for(env.metadata, successors), seed)
+    return evaluate(policy, env, CHECK_EPISODES, seed).won

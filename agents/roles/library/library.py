@@ -11,6 +11,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from agents.common import storage
+from agents.common.errors import InputError
 from agents.roles.library.switching import SITUATIONS, STAY
 from agents.roles.prior import sampler
 from agents.roles.prior.gate import likeness
@@ -78,6 +79,10 @@ class Library:
         """Each new unit's expected policy, so that one poor role cannot take over the library."""
         return self.chances(new_units.features) @ self.means
 
+    def initialize_switching(self, new_units: NewUnits, random: np.random.Generator) -> np.ndarray:
+        """The same, with the weights of the roles that they switch to."""
+        return self.with_switches(self.initialize(new_units, random))
+
     def grown(self, units: Units, met: int, seed: int) -> Self:
         """With more policies. The chain goes on from where it was, so roles can split or merge."""
         old = self.prior
@@ -117,7 +122,7 @@ class Library:
         fits = met.shape == prior.roles.shape and successors.shape == (len(SITUATIONS),)
         known = np.isin(successors, range(STAY, prior.count)).all()
         if not (fits and known and met.dtype.kind == successors.dtype.kind == "i"):
-            raise ValueError(f"{source} is damaged: its switches do not fit its roles")
+            raise InputError(f"{source} is damaged: its switches do not fit its roles")
         return cls(prior, met, successors)
 
     def save(self, path: str | PathLike[str]) -> None:

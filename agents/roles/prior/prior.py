@@ -1,7 +1,7 @@
 """The role prior: the best sample of the chain, with the policies that it was fitted to."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -11,6 +11,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from agents.common import storage
+from agents.common.errors import InputError
 from agents.roles.prior import sampler
 from agents.roles.prior.gate import likeness
 from agents.roles.prior.sampler import Data, State
@@ -30,6 +31,7 @@ class RolePrior:
 
     units: Units
     state: State
+    options: Mapping[str, Any] = field(default_factory=dict)  # that all its teams learned under
 
     @property
     def roles(self) -> np.ndarray:
@@ -75,8 +77,12 @@ class RolePrior:
         return [Posterior(self.state.base, policies[self.roles == r]) for r in range(self.count)]
 
     def stored(self) -> dict[str, Any]:
-        state = {"roles": self.roles, "widths": self.state.widths}
-        return vars(self.units) | state | {"base": np.array(self.state.base)}
+        state = {
+            "roles": self.roles,
+            "widths": self.state.widths,
+            "base": np.array(self.state.base),
+        }
+        return self.units.stored() | state | {"options": dict(self.options)}
 
     @classmethod
     def from_stored(cls, content: Mapping[str, Any], source: object = "the result") -> Self:
@@ -88,8 +94,9 @@ class RolePrior:
             and roles.shape == (len(units),)
             and np.array_equal(roles, sampler.renumbered(roles))
         ):
-            raise ValueError(f"{source} is damaged: its roles do not fit its policies")
-        return cls(units, State(roles.astype(int), widths, Base(*base.tolist())))
+            raise InputError(f"{source} is damaged: its roles do not fit its policies")
+        state = State(roles.astype(int), widths, Base(*base.tolist()))
+        return cls(units, state, content.get("options", {}))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the prior, whole or not at all."""
@@ -106,7 +113,7 @@ def fit_prior(
 ) -> RolePrior:
     """Sample roles from the units' weights and features alone, and keep the best sample."""
     if len(units) > MAX_POLICIES:
-        raise ValueError(f"{len(units):,} policies are too many; the limit is {MAX_POLICIES:,}")
+        raise InputError(f"{len(units):,} policies are too many; the limit is {MAX_POLICIES:,}")
     data = _data(units)
     random = np.random.default_rng(seed)
     samples = []

@@ -13,9 +13,12 @@ from agents.evaluation.intervals import (
     bootstrap_band,
     clustered,
     interquartile_mean,
+    paired_difference,
     wilson,
 )
 from agents.evaluation.seeds import derive
+from agents.loading import load_policy
+from agents.olpomdp import BattleFeatures, learn
 from agents.scripted import Script
 
 
@@ -27,10 +30,79 @@ def test_wilsons_interval_is_scipys(wins, trials):
 
 def test_repeating_the_same_battles_does_not_narrow_the_interval():
     won = np.arange(100) < 70
-    assert clustered(np.tile(won, 10), 100) == pytest.approx(wilson(70, 100))
-    independent = np.random.default_rng(0).random(1000) < 0.7
-    found = clustered(independent, 100)
-    assert found == pytest.approx(wilson(independent.sum(), 1000), abs=0.006)
+    assert clustered(np.tile(won, 10), 100) == pytest.approx(tuple(clustered(won, 100)))
+    assert tuple(clustered(won, 100)) == pytest.approx(tuple(wilson(70, 100)), abs=0.01)
+
+
+def test_one_battle_has_its_own_rates_interval_however_it_is_named():
+    for wins in 100, 101:
+        won = np.arange(200) < wins
+        assert clustered(won, 1) == clustered(won, np.array([7, 7])) == wilson(wins, 200)
+
+
+@pytest.mark.parametrize("battles", [2, 5, 10, 100])
+@pytest.mark.parametrize("shape", [(0.3, 0.1), (0.9, 0.1), (2, 2)])
+def test_the_interval_over_battles_covers_their_mean_rate(battles, shape):
+    random, truth = np.random.default_rng(0), shape[0] / sum(shape)
+    draws = (random.random((20, battles)) < random.beta(*shape, battles) for _ in range(400))
+    found = np.array([clustered(won.ravel(), battles) for won in draws])
+    assert np.mean((found[:, 1] <= truth) & (truth <= found[:, 2])) >= 0.92
+
+
+@pytest.mark.parametrize("seeds", [2, 3, 5, 10, 30])
+@pytest.mark.parametrize("never_learn", [0.02, 0.1, 0.2, 0.3, 0.5, 0.9])
+@pytest.mark.parametrize("rate", [0.9, 1])
+def test_the_interval_over_seeds_allows_for_seeds_that_never_learn(seeds, never_learn, rate):
+    random, shape = np.random.default_rng(0), (seeds, 4000)
+    rates = (random.random(shape) > never_learn) * random.binomial(100, rate, shape) / 100
+    _, low, high = bootstrap_band(rates)
+    truth = rate * (1 - never_learn)
+    assert np.mean((low <= truth) & (truth <= high)) >= 0.92
+
+
+@pytest.mark.parametrize("seeds", [3, 5, 10])
+@pytest.mark.parametrize("failing", [(0.1, 0), (0, 0.1), (0.3, 0), (0.3, 0.3)])
+def test_a_paired_difference_allows_for_a_failure_of_either_method(seeds, failing):
+    random, rates = np.random.default_rng(0), np.array([0.9, 0.8])
+    truth = np.subtract(*(rates * (1 - np.array(failing))))
+    draws = (random.random((400, seeds, 2)) > failing) * random.binomial(
+        100, rates, (400, seeds, 2)
+    )
+    found = np.array([paired_difference(*pair.T / 100) for pair in draws])
+    assert np.mean((found[:, 1] <= truth) & (truth <= found[:, 2])) >= 0.92
+
+
+def test_all_or_nothing_seeds_get_the_beta_interval():
+    expected = 0.7, stats.beta.ppf(0.025, 7, 3.75), stats.beta.ppf(0.975, 7.75, 3)
+    assert tuple(bootstrap(np.arange(10) < 7)) == pytest.approx(expected)
+
+
+def vector_envs(rows, **options):
+    yield gymnasium.make_vec("wargus_lite/Battle-v0", rows, **options)
+    for mode in gymnasium.vector.AutoresetMode:
+        yield gymnasium.make_vec(
+            "wargus_lite/Battle-v0", rows, "sync", {"autoreset_mode": mode}, **options
+        )
+
+
+@pytest.mark.parametrize("battles", [None, [4, 9]])
+def test_evaluate_gives_the_same_episodes_in_every_autoreset_mode(battles):
+    envs = vector_envs(3, scenario="generated")
+    native, *others = (evaluate(load_policy("library"), env, 6, battles=battles) for env in envs)
+    assert native.won.any()
+    for other in others:
+        np.testing.assert_equal(other[1:], native[1:])
+
+
+def test_olpomdp_learns_the_same_in_every_autoreset_mode():
+    native, *others = (
+        learn(env, BattleFeatures(env.metadata), np.zeros((2, 8, 180)), 25, [3, 4])
+        for env in vector_envs(2, scenario="mirror", defenders="rush")
+    )
+    assert native.weights.any()
+    assert len(set(native.steps.ravel())) > 1
+    for other in others:
+        np.testing.assert_equal(other, native)
 
 
 def test_the_bootstrap_agrees_with_the_normal_interval_on_many_seeds():

@@ -72,12 +72,10 @@ def test_the_belief_follows_bayes_rule_on_the_creaks(models):
     assert np.bincount(models.candidate, belief.weights) == pytest.approx([0.05, 0.05, 0.9])
 
 
-def test_ranges_come_from_what_the_candidates_can_play(models):
+def test_the_sure_range_suits_any_opponent_and_the_predicted_one_the_favourite(models):
     sure, predicted = lead_widths(models, TIGER, np.zeros(43, int), np.arange(43)) / (2 * 3 * 165)
     after_left = TIGER.child(0, LEFT_SILENT)
-    agreeing, mixed, creaked = (
-        TIGER.child(after_left, heard) for heard in (LEFT_SILENT, RIGHT_SILENT, LEFT_CREAKING)
-    )
-    opening_at_0_1_2_steps = pytest.approx([0.79, 0.79, 0.60, 0.44, 0.60], abs=0.006)
-    found = [sure[0], sure[agreeing], sure[mixed], predicted[mixed], predicted[creaked]]
-    assert np.square(found) == opening_at_0_1_2_steps
+    mixed, creaked = (TIGER.child(after_left, heard) for heard in (RIGHT_SILENT, LEFT_CREAKING))
+    assert sure == pytest.approx(1)
+    opening_at_0_and_1_steps = pytest.approx([0.44, 0.60], abs=0.006)
+    assert np.square(predicted[[mixed, creaked]]) == opening_at_0_and_1_steps

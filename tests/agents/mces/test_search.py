@@ -4,10 +4,11 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 import pytest
-from gymnasium.vector import VectorWrapper
+from gymnasium.vector import AutoresetMode, VectorWrapper
 
-from agents.mces import METHODS, Problem, Settings, bounds, search
+from agents.mces import METHODS, OpponentModels, Problem, Settings, bounds, search
 from wargus_lite import model_file_v0, tiger_v0, uav_pursuit_v0
+from wargus_lite.tabular import Controller, FiniteVectorEnv, opponent_models
 from wargus_lite.tabular.exact.audit import audit, pruning_regret
 from wargus_lite.tabular.exact.values import action_values, table_value
 from wargus_lite_scripts.shared.finite_games import Match
@@ -217,3 +218,37 @@ def test_what_would_void_the_guarantee_is_refused(arguments, message):
 def test_bad_settings_are_named(settings):
     with pytest.raises(ValueError, match=next(iter(settings))):
         Settings(**settings)
+
+
+@pytest.mark.parametrize("raids", [0.1, 0.06])
+def test_mces_ip_is_right_about_an_opponent_that_is_none_of_its_candidates(raids):
+    """Guarding is better by over ε, though the only candidate never raids."""
+    game = model_file_v0.game(Path(__file__).with_name("raid.dpomdp"), horizon=1)
+    told = OpponentModels(**opponent_models(game, 1, [Controller.blind([1, 0], 1)]))
+    opponent = Controller.blind([1 - raids, raids], 1)
+    for seed in range(15):
+        result = search(
+            lambda rows: FiniteVectorEnv(game, rows, opponent),
+            Problem(1, -100, 1),
+            Settings("mces-ip"),
+            seed=seed,
+            start=[0],
+            opponents=told,
+        )
+        assert result.certified
+        assert result.policy.tolist() == [1]
+
+
+@pytest.mark.parametrize("mode", AutoresetMode)
+def test_any_autoreset_mode_is_searched(mode):
+    def make_env(rows):
+        vector = {"autoreset_mode": mode}
+        return gymnasium.make_vec(
+            "wargus_lite/UavPursuit-v0", rows, "sync", vector, opponent="low", horizon=2
+        )
+
+    result = search(make_env, Problem(2, -1, 1), Settings(epsilon=0.3, prune=0.3))
+    assert result.certified
+    match = Match(uav_pursuit_v0.game(horizon=2), "low")
+    assert held(match, result)
+    assert value(match, result) > 0.9

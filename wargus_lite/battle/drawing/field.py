@@ -87,7 +87,7 @@ class Field:
 
     def outline(self, unit: UnitState) -> pygame.FRect:
         """Roughly the pixels that a unit covers."""
-        (x, y) = self.pixel(unit.middle)
+        x, y = self.pixel(unit.middle)
         width = self._footprint(unit)
         above = width * HEIGHTS[self._looks[unit.row]]
         return pygame.FRect(x - width / 2, y - above, width, above + width / 2)
@@ -106,7 +106,7 @@ class Field:
 
     def _body(self, surface: pygame.Surface, unit: UnitState, colour: Colour, cycle: float) -> None:
         figures = self._figures[unit.row]
-        (x, y) = self.pixel(unit.middle)
+        x, y = self.pixel(unit.middle)
         width = self._footprint(unit)
         if width < _SMALLEST_SPRITE:
             effects.marker(
@@ -153,7 +153,7 @@ class Field:
         if unit.hurt is None:
             return
         age = cycle - unit.hurt.cycle
-        (x, y) = self.pixel(unit.middle)
+        x, y = self.pixel(unit.middle)
         figures = self._figures[unit.row]
         if not unit.hit_points and not figures["walk_cycles"] and age < 2 * effects.BLAST_CYCLES:
             effects.blast(age / 2, self._footprint(unit) // 2).put(surface, x, y)

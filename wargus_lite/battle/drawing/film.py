@@ -15,6 +15,7 @@ from wargus_lite.battle.drawing.viewer import Labels, Tints, Viewer
 from wargus_lite.battle.replay import Replay
 from wargus_lite.battle.replay.recording import Recording
 from wargus_lite.battle.types import CYCLES_PER_STEP
+from wargus_lite.common.errors import InputError
 
 FPS = 20
 _CAPTION_HEIGHT, _GAP = 34, 6
@@ -23,7 +24,7 @@ _CAPTION_HEIGHT, _GAP = 34, 6
 def frame_cycles(cycles: int, speed: float = 4, fps: float = FPS) -> list[float]:
     """The cycle of each frame, with a step after the end for the last blows to play out."""
     if not (0 < speed < math.inf and 0 < fps < math.inf):
-        raise ValueError(f"speed and fps must be above 0, not {speed} and {fps}")
+        raise InputError(f"speed and fps must be above 0, not {speed} and {fps}")
     stride = CYCLES_PER_STEP * speed / fps
     return [n * stride for n in range(math.ceil((cycles + CYCLES_PER_STEP) / stride) + 1)]
 
@@ -77,7 +78,7 @@ def side_by_side(
     sheet = None
     for frames in zip_longest(*films.values()):
         if not latest and any(frame is None for frame in frames):
-            raise ValueError("one of the films has no frames")
+            raise InputError("one of the films has no frames")
         latest = [latest[n] if frame is None else frame for n, frame in enumerate(frames)]
         if sheet is None:
             sheet, places = _captioned(dict(zip(films, latest, strict=True)), stacked)

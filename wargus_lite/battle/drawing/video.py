@@ -1,4 +1,4 @@
-"""Frames to GIF or MP4, streamed through the FFmpeg that imageio brings."""
+"""Frames to GIF or MP4, streamed through the FFmpeg that imageio-ffmpeg brings."""
 
 import subprocess
 import tempfile
@@ -12,6 +12,7 @@ import imageio_ffmpeg
 import numpy as np
 
 from wargus_lite.battle.drawing.film import FPS
+from wargus_lite.common.errors import InputError
 from wargus_lite.common.files import check_new, new_file
 
 # H.264 needs even sides, and most players need yuv420p.
@@ -23,7 +24,7 @@ _GIF = "-lavfi paletteuse=dither=none:diff_mode=rectangle -f gif"
 
 def check_video_name(path: Path) -> None:
     if path.suffix.lower() not in (".gif", ".mp4"):
-        raise ValueError(f"{path}: a video's name must end in .gif or .mp4")
+        raise InputError(f"{path}: a video's name must end in .gif or .mp4")
 
 
 def write_video(
@@ -38,7 +39,7 @@ def write_video(
     check_new(path, overwrite)
     frames = iter(frames)
     if (first := next(frames, None)) is None:
-        raise ValueError("there are no frames to write")
+        raise InputError("there are no frames to write")
     pixels = _pixels(chain([first], frames), (*first.shape[:2], 3))
     piped = f"-f rawvideo -pix_fmt rgb24 -s {first.shape[1]}x{first.shape[0]} -r {fps} -i -".split()
     with new_file(path, overwrite) as scratch, tempfile.TemporaryDirectory() as folder:
@@ -58,7 +59,7 @@ def write_video(
 def _pixels(frames: Iterable[np.ndarray], shape: tuple[int, ...]) -> Iterator[bytes]:
     for frame in frames:
         if frame.shape != shape or frame.dtype != np.uint8:
-            raise ValueError(f"frames must be uint8 {shape}, not {frame.dtype} {frame.shape}")
+            raise InputError(f"frames must be uint8 {shape}, not {frame.dtype} {frame.shape}")
         yield frame.tobytes()
 
 

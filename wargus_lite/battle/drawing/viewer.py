@@ -13,6 +13,7 @@ from wargus_lite.battle.replay.recording import Recording
 from wargus_lite.battle.replay.timeline import Point, Timeline, UnitState
 from wargus_lite.battle.types import CYCLES_PER_STEP, DRAW, ENEMY, TEAM, UNDECIDED
 from wargus_lite.common.arguments import whole_number
+from wargus_lite.common.errors import InputError
 
 Tints = Mapping[str, Sequence[int]]
 Labels = Mapping[str, str]
@@ -88,7 +89,7 @@ class Viewer:
     ) -> None:
         """As `frame`, onto a surface of `size`, with a ring around the `selected` rows."""
         if math.isnan(cycle):
-            raise ValueError("cycle must be a number, not nan")
+            raise InputError("cycle must be a number, not nan")
         # Once the battle is over, one more step lets the last blows play out.
         cycle = min(max(float(cycle), 0), self.cycles + CYCLES_PER_STEP * self.over)
         colours = {self._row(name): _colour(tint) for name, tint in (tints or {}).items()}
@@ -122,7 +123,7 @@ class Viewer:
 
     def _row(self, name: str) -> int:
         if name not in self._rows:
-            raise ValueError(f"{self.scenario.name} has no unit {name!r}")
+            raise InputError(f"{self.scenario.name} has no unit {name!r}")
         return self._rows[name]
 
     def _label(
@@ -147,7 +148,7 @@ class Viewer:
         self, surface: pygame.Surface, shown: Mapping[int, UnitState], cycle: float, fog: bool
     ) -> None:
         middle = BAR_HEIGHT // 2 + 1
-        (width, _) = self.size
+        width, _ = self.size
         step = math.ceil(min(cycle, self.cycles) / CYCLES_PER_STEP)
         write(
             surface,
@@ -169,5 +170,5 @@ class Viewer:
 
 def _colour(tint: Sequence[int]) -> Colour:
     if isinstance(tint, str) or len(tint) != 3 or not all(0 <= part <= 255 for part in tint):
-        raise ValueError(f"a tint is red, green and blue from 0 to 255, not {tint!r}")
+        raise InputError(f"a tint is red, green and blue from 0 to 255, not {tint!r}")
     return int(tint[0]), int(tint[1]), int(tint[2])

@@ -18,8 +18,9 @@ from wargus_lite.battle.engine.threads import ThreadPool
 from wargus_lite.battle.replay.recording import Recording
 from wargus_lite.battle.scenarios import generator
 from wargus_lite.battle.types import ENEMY, TEAM
-from wargus_lite.common.arguments import whole_number
-from wargus_lite.common.rng import seed_word
+from wargus_lite.common.arguments import RESET_OPTIONS, check_reset_options, whole_number
+from wargus_lite.common.errors import InputError
+from wargus_lite.common.rng import seed_word, unpredictable_words
 
 STATE_FIELDS = (*FIELDS[: Field.ALLIES_NEAR], "target_row", "elapsed")
 _NO_ACTIONS = np.zeros((0, 0), np.int64)
@@ -32,7 +33,7 @@ class Battles:
     def __init__(
         self, count: int, source: catalogue.Source, options: Options, both_sides: bool
     ) -> None:
-        self.count = whole_number("num_envs", count, 1, 2**20)
+        self.count = count = whole_number("num_envs", count, 1, 2**20)
         self.options = options
         self.scenario = scenario = catalogue.load_scenario(source)
         self.varies = source == "generated"  # each episode is another battle
@@ -58,9 +59,12 @@ class Battles:
     ) -> tuple[StepOutput, StepOutput]:
         """Restart the rows that `seeds` names; None keeps a row's random state going."""
         if not self._started and len(seeds) < self.count:
-            raise ValueError("the first reset must include every environment")
+            raise InputError("the first reset must include every environment")
+        check_reset_options(options, RESET_OPTIONS, ("scenario", *vars(self.options)))
         words = {row: seed_word(seed) for row, seed in seeds.items() if seed is not None}
         picked, repeat = self._picked_battles(options or {})
+        if not self._started:  # only now, so that copies of an unseeded environment differ
+            self.rows.words[:] = unpredictable_words(self.count)
         self._tasks.fill(LOOK)
         for row in seeds:
             self._tasks[row] = RESTART
@@ -115,10 +119,12 @@ class Battles:
         self._threads.close()
 
     def _picked_battles(self, options: Mapping[str, Any]) -> tuple[list[int] | None, bool]:
+        if options.get("repeat") and options.get("battle") is None:
+            raise InputError('the "repeat" option needs a "battle" to repeat')
         if self._schedule:
             return self._schedule.read(options)
         if options.get("battle") is not None:
-            raise ValueError('the "battle" option needs scenario="generated"')
+            raise InputError('the "battle" option needs scenario="generated"')
         return None, False
 
     def _advance(self, actions: tuple[np.ndarray, np.ndarray]) -> tuple[StepOutput, StepOutput]:

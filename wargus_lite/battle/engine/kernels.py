@@ -115,7 +115,7 @@ def _report(
     masked = 0
     for agent in range(len(agents)):
         unit = battle.units[agents[agent]]
-        in_episode = output.alive[row, agent] or battle.rules.keep_dead
+        in_episode = output.alive[row, agent] or (battle.rules.keep_dead and unit.present)
         output.rewards[row, agent] = unit.reward if in_episode else 0.0
         output.alive[row, agent] = unit.hit_points > 0
         earned = earned + output.rewards[row, agent]

@@ -10,6 +10,7 @@ from wargus_lite.battle.engine.state import place
 from wargus_lite.battle.scenarios import generator
 from wargus_lite.battle.types import Rows
 from wargus_lite.common.arguments import flag
+from wargus_lite.common.errors import InputError
 from wargus_lite.common.jit import kernel
 from wargus_lite.common.rng import below
 
@@ -32,7 +33,7 @@ class Schedule:
         numbers = np.ravel(np.array(options["battle"], object))
         count = len(self._upcoming)
         if len(numbers) not in (1, count):
-            raise ValueError(f"got {len(numbers)} battles for {count} environments")
+            raise InputError(f"got {len(numbers)} battles for {count} environments")
         picked = [check_number(number) for number in numbers] * (count // len(numbers))
         return picked, flag("repeat", options.get("repeat", False))
 

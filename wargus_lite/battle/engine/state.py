@@ -16,7 +16,7 @@ from wargus_lite.battle.types import (
     UNIT,
     Rows,
 )
-from wargus_lite.common.rng import seed_word
+from wargus_lite.common.errors import InputError
 
 MAX_BATCH_BYTES = 2**30  # of one step's observations, with the grids and the event logs
 _EVENTS_PER_CYCLE = 12  # of one unit: a bolt hurts at most nine
@@ -30,7 +30,7 @@ def new_rows(count: int, scenario: Scenario, agents: np.ndarray, options: Option
     capacity = size * CYCLES_PER_STEP * _EVENTS_PER_CYCLE * options.record
     row_bytes = len(agents) * size * FIELD_COUNT * 4 + grid.size + capacity * EVENT.itemsize
     if count * row_bytes > MAX_BATCH_BYTES:
-        raise ValueError(
+        raise InputError(
             f"{count:,} such battles pass the limit of {MAX_BATCH_BYTES // 2**30} GiB a step; "
             f"use at most {MAX_BATCH_BYTES // row_bytes:,} environments"
         )
@@ -40,7 +40,7 @@ def new_rows(count: int, scenario: Scenario, agents: np.ndarray, options: Option
     return Rows(
         _rules(scenario, options),
         np.zeros(count, STATUS),
-        np.array([seed_word(None) for _ in range(count)], np.uint64),
+        np.zeros(count, np.uint64),
         units,
         np.tile(grid, (count, 1)),
         np.zeros((count, capacity), EVENT),

@@ -1,5 +1,6 @@
 """The threads that play a batch, each over its share of the rows and with scratch of its own."""
 
+import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -28,6 +29,7 @@ class ThreadPool:
         self.workspaces = [self._new_workspace() for _ in self._shares]
         self._jobs: list[Callable[..., None]] = []  # the kernel, bound to each share
         self._pool: ThreadPoolExecutor | None = None
+        self._process = os.getpid()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return ThreadPool, (
@@ -43,7 +45,9 @@ class ThreadPool:
         if len(self._jobs) == 1:
             self._jobs[0](*work)
             return
-        self._pool = self._pool or ThreadPoolExecutor(len(self._jobs) - 1)
+        if self._pool is None or self._process != os.getpid():  # a fork takes no threads along
+            self._pool = ThreadPoolExecutor(len(self._jobs) - 1)
+            self._process = os.getpid()
         others = [self._pool.submit(job, *work) for job in self._jobs[1:]]
         try:
             self._jobs[0](*work)
@@ -52,9 +56,9 @@ class ThreadPool:
                 other.result()
 
     def close(self) -> None:
-        if self._pool is not None:
+        if self._pool is not None and self._process == os.getpid():
             self._pool.shutdown()
-            self._pool = None
+        self._pool = None
 
     def _bind_kernel(self, work: tuple[Any, ...]) -> None:
         kernel = specialise(kernels.advance, self._rows, self.workspaces[0], 0, 0, *work)

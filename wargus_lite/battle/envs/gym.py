@@ -1,5 +1,7 @@
 """The Gymnasium views: one policy commands the whole team."""
 
+import math
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,7 +20,8 @@ from wargus_lite.battle.envs.renderer import Renderer, check_render_mode
 from wargus_lite.battle.envs.spaces import METADATA, metadata_of, observation_space, state_space
 from wargus_lite.battle.replay.recording import Recording
 from wargus_lite.battle.types import ENEMY, TEAM
-from wargus_lite.common.arguments import action_array, rows_to_reset
+from wargus_lite.common.arguments import action_array, rows_to_reset, whole_number
+from wargus_lite.common.seeding import Seeded
 
 Observation = dict[str, np.ndarray]
 
@@ -97,10 +100,13 @@ class TeamBattle(gymnasium.Env):
     ) -> None:
         """Make a battle.
 
-        `scenario` is a map's name, `generated`, `generated:SEED`, a file's path or a `Scenario`. The
-        `options` are `max_cycles`, `reward`, `keep_dead`, `fog`, `moves`, `defenders`, `record` and
-        `threads`; docs/battle.md explains each.
+        `scenario` is a map's name, `generated`, `generated:SEED`, a file or a `Scenario`. The
+        `options` are `max_cycles`, `reward`, `keep_dead`, `fog`, `moves`, `defenders`, `record`
+        and `threads`; docs/battle.md explains each.
         """
+        # gymnasium.make only wraps its time limit around ours, which would end a longer one early.
+        if (caller := sys._getframe(1)).f_code is gymnasium.make.__code__:
+            options["max_episode_steps"] = caller.f_locals.get("max_episode_steps")
         self._side = side = _TeamSide((), scenario, opponent, render_mode, **options)
         self._renderer = Renderer(side.battles, 0, render_mode)
         self.render_mode = render_mode
@@ -152,10 +158,10 @@ class TeamBattle(gymnasium.Env):
         return _observation(output, 0), output.total_reward.item(), terminated, truncated, info
 
 
-class VectorBattle(VectorEnv):
+class VectorBattle(Seeded, VectorEnv):
     """Many battles as one Gymnasium vector environment, stepped by one compiled call."""
 
-    metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+    metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP, "battle_by_row": True}
 
     def __init__(
         self,
@@ -168,10 +174,11 @@ class VectorBattle(VectorEnv):
     ) -> None:
         """Make a battle.
 
-        `scenario` is a map's name, `generated`, `generated:SEED`, a file's path or a `Scenario`. The
-        `options` are `max_cycles`, `reward`, `keep_dead`, `fog`, `moves`, `defenders`, `record` and
-        `threads`; docs/battle.md explains each.
+        `scenario` is a map's name, `generated`, `generated:SEED`, a file or a `Scenario`. The
+        `options` are `max_cycles`, `reward`, `keep_dead`, `fog`, `moves`, `defenders`, `record`
+        and `threads`; docs/battle.md explains each.
         """
+        num_envs = whole_number("num_envs", num_envs, 1, math.inf)
         self._side = side = _TeamSide((num_envs,), scenario, opponent, render_mode, **options)
         shown = range(num_envs if render_mode == "rgb_array" else 1)
         self._renderers = [Renderer(side.battles, row, render_mode) for row in shown]
@@ -193,6 +200,7 @@ class VectorBattle(VectorEnv):
     ) -> tuple[Observation, dict[str, Any]]:
         seeds = rows_to_reset(self.num_envs, seed, options)
         output = self._side.reset(seeds, options)
+        self._note_seeds(seeds.values())
         touched = np.zeros(self.num_envs, bool)
         touched[list(seeds)] = True
         infos = self._infos(output, touched)

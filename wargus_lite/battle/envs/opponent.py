@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from wargus_lite.common.errors import InputError
+
 
 class Opponent:
     """Drives a policy by the protocol that docs/policies.md describes."""
@@ -15,7 +17,7 @@ class Opponent:
         if hasattr(policy, "for_battle"):
             policy = policy.for_battle(metadata)
         if not callable(policy):
-            raise ValueError(
+            raise InputError(
                 f"opponent must be a policy, as agents.loading.load_policy gives, not {policy!r}; "
                 "for the enemy's own AI, pass defenders="
             )

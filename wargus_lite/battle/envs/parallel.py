@@ -15,6 +15,8 @@ from wargus_lite.battle.envs.spaces import METADATA, metadata_of, observation_sp
 from wargus_lite.battle.replay.recording import Recording
 from wargus_lite.battle.types import ENEMY, TEAM
 from wargus_lite.common.arguments import agent_action, one_of
+from wargus_lite.common.errors import InputError
+from wargus_lite.common.seeding import Seeded
 
 ByAgent = dict[str, Any]
 Results = tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]
@@ -53,6 +55,7 @@ class _Side:
         [masked] = output.masked.tolist()
         [alive] = output.alive.tolist()
         ([terminated], [truncated], [won]) = output.ending.tolist()
+        battle = output.battle.item()
         observations = {}
         rewards = {}
         infos = {}
@@ -60,7 +63,7 @@ class _Side:
         for agent, place in self.playing.items():
             observations[agent] = {"observation": views[place], "action_mask": masks[place]}
             rewards[agent] = earned[place]
-            infos[agent] = {"won": won, "masked_actions": masked[place]}
+            infos[agent] = {"won": won, "masked_actions": masked[place], "battle": battle}
             if not alive[place]:
                 fallen.append(agent)
         terminations = dict.fromkeys(self.playing, terminated)
@@ -74,7 +77,7 @@ class _Side:
         return observations, rewards, terminations, truncations, infos
 
 
-class ParallelBattle(ParallelEnv):
+class ParallelBattle(Seeded, ParallelEnv):
     """The battle as a PettingZoo parallel environment, in which each armed unit is an agent."""
 
     metadata = METADATA
@@ -89,9 +92,9 @@ class ParallelBattle(ParallelEnv):
     ) -> None:
         """Make a battle.
 
-        `scenario` is a map's name, `generated`, `generated:SEED`, a file's path or a `Scenario`. The
-        `options` are `max_cycles`, `reward`, `keep_dead`, `fog`, `moves`, `defenders`, `record` and
-        `threads`; docs/battle.md explains each.
+        `scenario` is a map's name, `generated`, `generated:SEED`, a file or a `Scenario`. The
+        `options` are `max_cycles`, `reward`, `keep_dead`, `fog`, `moves`, `defenders`, `record`
+        and `threads`; docs/battle.md explains each.
         """
         self.render_mode = check_render_mode(render_mode)
         both_sides = one_of("control", control, ("team", "both")) == "both"
@@ -117,6 +120,7 @@ class ParallelBattle(ParallelEnv):
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[ByAgent, ByAgent]:
         outputs = self._battles.reset({0: seed}, options)
+        self._note_seeds([seed])
         for side, output in zip(self._sides, outputs, strict=False):
             side.start(output)
         observations, *_, infos = self._results(outputs)
@@ -127,7 +131,7 @@ class ParallelBattle(ParallelEnv):
             raise RuntimeError("no episode is running: call reset() first")
         if not self._names.issuperset(actions):
             stranger = next(agent for agent in actions if agent not in self._names)
-            raise ValueError(f"{stranger!r} is not an agent of this battle")
+            raise InputError(f"{stranger!r} is not an agent of this battle")
         return self._results(self._battles.step(*[side.orders(actions) for side in self._sides]))
 
     def state(self) -> np.ndarray:

@@ -41,7 +41,7 @@ class Renderer:
 
     def follow(self) -> None:
         """In a window, play through the step just taken, unless that has been shown."""
-        if self._mode != "human":
+        if self._mode != "human" or not self._window.wanted:
             return
         self._catch_up()
         end = self._viewer.cycles
@@ -62,7 +62,7 @@ class Renderer:
 
         battles = self._battles
         row = self._row
-        (count, last) = self._known
+        count, last = self._known
         log = battles.events[row]
         if self._viewer is None or len(log) < count or log[count - 1] is not last:
             self._viewer = Viewer(battles.recording(row))

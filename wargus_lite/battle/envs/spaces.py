@@ -1,5 +1,6 @@
 """What the battle's API views share: their spaces and metadata."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,19 @@ METADATA: dict[str, Any] = {
     "observation_halves": HALVES,
     "state_fields": STATE_FIELDS,
 }
+
+
+class BatchedUnitBox(spaces.Box):
+    """A Box from 0 to 1 whose bounds take no memory. A plain one's outweigh the observations."""
+
+    def __init__(self, shape: tuple[int, ...], dtype: Any) -> None:
+        super().__init__(0, 1, (1,) * len(shape), dtype)
+        self._shape = shape
+        for name in "low", "high", "bounded_below", "bounded_above":
+            setattr(self, name, np.broadcast_to(getattr(self, name), shape))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return BatchedUnitBox, (self._shape, self.dtype), {"_np_random": self._np_random}
 
 
 def metadata_of(battles: Battles, *sides: int) -> dict[str, Any]:
@@ -45,9 +59,10 @@ def metadata_of(battles: Battles, *sides: int) -> dict[str, Any]:
 
 def observation_space(battles: Battles, *stacked: int) -> spaces.Dict:
     table = len(battles.scenario.units), len(FIELDS)
+    box: Any = BatchedUnitBox if len(stacked) > 1 else partial(spaces.Box, 0, 1)
     return spaces.Dict(
-        observation=spaces.Box(0, 1, (*stacked, *table), np.float32),
-        action_mask=spaces.Box(0, 1, (*stacked, len(battles.action_names)), np.int8),
+        observation=box((*stacked, *table), np.float32),
+        action_mask=box((*stacked, len(battles.action_names)), np.int8),
     )
 
 

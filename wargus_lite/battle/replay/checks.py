@@ -16,6 +16,7 @@ from wargus_lite.battle.types import (
     Missile,
     Terrain,
 )
+from wargus_lite.common.errors import InputError
 
 LOOKS = "footman", "archer", "ranger", "knight", "ballista", "tower", "cannon_tower", "lumbermill"
 _LARGEST = 7  # tiles across a building
@@ -25,7 +26,7 @@ def check_recording(recording: Recording) -> None:
     scenario = recording.scenario
     events = recording.events
     _check_scenario(scenario)
-    (height, width) = scenario.ground.shape
+    height, width = scenario.ground.shape
     count = len(scenario.units)
     _within("length", recording.cycles, 0, MAX_STEPS * CYCLES_PER_STEP)
     _within("winner", recording.winner, UNDECIDED, DRAW)
@@ -46,17 +47,17 @@ def check_notes(
     scenario = recording.scenario
     shape = -(-recording.cycles // CYCLES_PER_STEP), len(scenario.agents(TEAM))
     if labels is not None and (labels.shape != shape or labels.dtype.kind != "U"):
-        raise ValueError(f"labels must be text of shape {shape}: steps and agents")
+        raise InputError(f"labels must be text of shape {shape}: steps and agents")
     if probabilities is not None:
         shapes = [(*shape, action_count(len(scenario.units), moves)) for moves in (False, True)]
         if probabilities.shape not in shapes:
-            raise ValueError(f"probabilities must have shape {shapes[0]}: steps, agents, actions")
+            raise InputError(f"probabilities must have shape {shapes[0]}: steps, agents, actions")
         _within("probability", probabilities, 0, 1.0001)
 
 
 def _check_scenario(scenario: Scenario) -> None:
     units = scenario.units
-    (height, width) = scenario.ground.shape
+    height, width = scenario.ground.shape
     _within("size of map", np.array([height, width]), 1, MAX_SIDE)
     _within("terrain", scenario.ground, 0, max(Terrain))
     _within(
@@ -78,4 +79,4 @@ def _within(
     what: str, values: np.ndarray | int, low: np.ndarray | float, high: np.ndarray | float
 ) -> None:
     if not np.all((values >= low) & (values <= high)):
-        raise ValueError(f"the replay has an impossible {what}")
+        raise InputError(f"the replay has an impossible {what}")

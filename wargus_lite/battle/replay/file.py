@@ -80,6 +80,6 @@ def _columns(prefix: str, records: np.ndarray) -> dict[str, np.ndarray]:
 def _records(content: Mapping[str, Any], prefix: str, dtype: np.dtype) -> np.ndarray:
     columns = dict(zip(content[f"{prefix}_fields"].tolist(), content[f"{prefix}s"], strict=True))
     records = np.zeros(len(next(iter(columns.values()), ())), dtype)
-    for name in dtype.names or ():
+    for name in columns.keys() & set(dtype.names or ()):  # a field added since stays zero
         records[name] = columns[name]
     return records

@@ -7,15 +7,16 @@ import scipy
 
 from wargus_lite.battle.scenarios.scenario import Scenario
 from wargus_lite.battle.types import ENEMY, OPEN, TEAM, Terrain
+from wargus_lite.common.errors import InputError
 
 
 def on_open_ground(ground: np.ndarray, x: int, y: int, size: int, place: str) -> None:
     height, width = ground.shape
     if not (0 <= x <= width - size and 0 <= y <= height - size):
-        raise ValueError(f"{place} is off the {width}×{height} map, whose top left is [0, 0]")
+        raise InputError(f"{place} is off the {width}×{height} map, whose top left is [0, 0]")
     worst = Terrain(ground[y : y + size, x : x + size].max())
     if worst >= Terrain.FOREST:
-        raise ValueError(f"{place} stands in {worst.name.lower()}{_advice(ground, x, y, size)}")
+        raise InputError(f"{place} stands in {worst.name.lower()}{_advice(ground, x, y, size)}")
 
 
 def _advice(ground: np.ndarray, x: int, y: int, size: int) -> str:
@@ -34,13 +35,13 @@ def playable(scenario: Scenario, places: Sequence[str]) -> None:
     for index, (x, y, size) in enumerate(units[["post_x", "post_y", "size"]].tolist()):
         footprint = owner[y : y + size, x : x + size]
         if footprint.max() >= 0:
-            raise ValueError(f"{places[index]} overlaps {places[footprint.max()]}; move one")
+            raise InputError(f"{places[index]} overlaps {places[footprint.max()]}; move one")
         footprint[:] = index
     if not len(scenario.agents(TEAM)):
-        raise ValueError("team: has no unit that can attack")
+        raise InputError("team: has no unit that can attack")
     objectives = np.flatnonzero((units["side"] == ENEMY) & (units["objective"] == 1))
     if not len(objectives):
-        raise ValueError('enemy: mark a unit with target = true, or set win = "all"')
+        raise InputError('enemy: mark a unit with target = true, or set win = "all"')
     regions = scipy.ndimage.label(scenario.walking_grid() == OPEN, np.ones((3, 3)))[0][1:-1, 1:-1]
     stances = _stances(scenario, regions, owner)
     for index in objectives.tolist():
@@ -49,7 +50,7 @@ def playable(scenario: Scenario, places: Sequence[str]) -> None:
             tiles[unit["post_y"], unit["post_x"]] for tiles in stances.values()
         )
         if not comes_to_us and not any(_hits(unit, *key, tiles) for key, tiles in stances.items()):
-            raise ValueError(
+            raise InputError(
                 f"{places[index]} is out of reach of every unit of the team; open a way to it"
             )
 

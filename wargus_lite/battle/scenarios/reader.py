@@ -12,6 +12,7 @@ from wargus_lite.battle.scenarios import checks, schema
 from wargus_lite.battle.scenarios.scenario import MAX_SIDE, MAX_UNITS, Scenario
 from wargus_lite.battle.scenarios.schema import Group, ScenarioFile, UnitType
 from wargus_lite.battle.types import ENEMY, PLACEMENT, TEAM, Behaviour, Missile, Terrain
+from wargus_lite.common.errors import InputError
 
 DATA = Path(__file__).parent / "data"
 MAX_BYTES = 2**20
@@ -34,14 +35,14 @@ def read_scenario(path: Path) -> Scenario:
     """Raises ValueError with the file, the place and the cause of the first mistake."""
     try:
         if path.stat().st_size > MAX_BYTES:
-            raise ValueError(f"a scenario file may hold at most {MAX_BYTES:,} bytes")
+            raise InputError(f"a scenario file may hold at most {MAX_BYTES:,} bytes")
         return parse_scenario(path.read_text(encoding="utf-8-sig"), path.stem)
     except UnicodeDecodeError:
-        raise ValueError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
     except RecursionError:
-        raise ValueError(f"{path}: its brackets are nested too deeply") from None
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
+        raise InputError(f"{path}: its brackets are nested too deeply") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
 
 
 def parse_scenario(text: str, name: str = "custom", trusted: bool = False) -> Scenario:
@@ -50,7 +51,7 @@ def parse_scenario(text: str, name: str = "custom", trusted: bool = False) -> Sc
     ground = _ground(file.ground)
     count = sum(len(group.at) for group in (*file.team, *file.enemy))
     if count > MAX_UNITS:
-        raise ValueError(f"{count:,} units are placed; the limit is {MAX_UNITS}")
+        raise InputError(f"{count:,} units are placed; the limit is {MAX_UNITS}")
     types = dict(stock_types())
     for type_name, table in file.types.items():
         types[type_name] = schema.derive_type(type_name, table, types)
@@ -59,11 +60,11 @@ def parse_scenario(text: str, name: str = "custom", trusted: bool = False) -> Sc
         for number, group in enumerate(groups, 1):
             if group.type not in types:
                 cause = schema.unknown("unit type", group.type, types)
-                raise ValueError(f"{label} #{number}.type: {cause}")
+                raise InputError(f"{label} #{number}.type: {cause}")
             for x, y in group.at:
                 place = f"{label} #{number}: the {group.type} at [{x}, {y}]"
                 if group.target and file.win == "all":
-                    raise ValueError(f'{place} is a target, but win is "all"')
+                    raise InputError(f'{place} is a target, but win is "all"')
                 checks.on_open_ground(ground, x, y, types[group.type].size, place)
                 unit = _place(file, group, types[group.type], side, x, y)
                 placed.append((unit, group.type, place))
@@ -94,7 +95,7 @@ def _tables(text: str) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         found = re.search(r"at line (\d+)", str(error))
         line = text.split("\n")[int(found[1]) - 1] if found else text[-40:]
-        raise ValueError(f"not valid TOML: {error}: {line[:60]!r}") from None
+        raise InputError(f"not valid TOML: {error}: {line[:60]!r}") from None
 
 
 def _place(
@@ -118,16 +119,16 @@ def _nearest_look(unit_type: UnitType) -> str:
 def _ground(text: str) -> np.ndarray:
     rows = [line.strip().upper() for line in text.splitlines() if line.strip()]
     if not rows:
-        raise ValueError("ground: is empty")
+        raise InputError("ground: is empty")
     width = len(rows[0])
     if max(width, len(rows)) > MAX_SIDE:
-        raise ValueError(f"ground: {width}×{len(rows)} tiles; the limit is {MAX_SIDE}×{MAX_SIDE}")
+        raise InputError(f"ground: {width}×{len(rows)} tiles; the limit is {MAX_SIDE}×{MAX_SIDE}")
     for y, row in enumerate(rows):
         if stray := next((symbol for symbol in row if symbol not in SYMBOLS), None):
             legend = ", ".join(
                 f"{symbol!r} {kind.name.lower()}" for symbol, kind in SYMBOLS.items()
             )
-            raise ValueError(f"ground: {stray!r} at [{row.index(stray)}, {y}] is none of {legend}")
+            raise InputError(f"ground: {stray!r} at [{row.index(stray)}, {y}] is none of {legend}")
         if len(row) != width:
-            raise ValueError(f"ground: the row at y = {y} has {len(row)} tiles, the first {width}")
+            raise InputError(f"ground: the row at y = {y} has {len(row)} tiles, the first {width}")
     return np.array([[SYMBOLS[symbol] for symbol in row] for row in rows], np.uint8)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from wargus_lite.battle.types import ENEMY, OPEN, TEAM, WALL, Terrain
+from wargus_lite.common.errors import InputError
 
 MAX_SIDE = 256  # tiles
 MAX_UNITS = 512
@@ -49,10 +50,10 @@ class Scenario:
         """The same battle with the team's units of these types left out."""
         enemy = self.units["side"] == ENEMY
         if unknown := set(kinds) - set(_select(self.kinds, ~enemy)):
-            raise ValueError(f"the team of {self.name} has no {' or '.join(sorted(unknown))}")
+            raise InputError(f"the team of {self.name} has no {' or '.join(sorted(unknown))}")
         kept = enemy | ~np.isin(self.kinds, kinds)
         if not (kept & ~enemy & (self.units["attack_cycles"] * self.units["present"] > 0)).any():
-            raise ValueError(f"that leaves the team of {self.name} no unit that can attack")
+            raise InputError(f"that leaves the team of {self.name} no unit that can attack")
         return replace(
             self,
             name=f"{self.name} without {', '.join(kinds)}",

@@ -18,6 +18,7 @@ from pydantic import (
 
 from wargus_lite.battle.scenarios.scenario import DEFAULT_REWARDS, DEFAULT_STEPS, MAX_STEPS
 from wargus_lite.battle.types import Behaviour, Missile
+from wargus_lite.common.errors import InputError
 
 BEHAVIOURS = tuple(behaviour.name.lower() for behaviour in Behaviour)
 _SPELLINGS = {"armour": "armor", "behavior": "behaviour", "lumber_mill": "lumbermill"}
@@ -40,7 +41,7 @@ def _choice(what: str, known: Iterable[str]) -> AfterValidator:
 
     def check(name: str) -> str:
         if normal(name) not in known:
-            raise ValueError(unknown(what, normal(name), known))
+            raise InputError(unknown(what, normal(name), known))
         return normal(name)
 
     return AfterValidator(check)
@@ -51,7 +52,7 @@ def _normal_keys(table: Any) -> Any:
         return table
     names = [normal(key) for key in table]
     if twice := [name for name, count in Counter(names).items() if count > 1]:
-        raise ValueError(f"{twice[0]!r} is given twice")
+        raise InputError(f"{twice[0]!r} is given twice")
     return dict(zip(names, map(_whole, table.values()), strict=True))
 
 
@@ -84,7 +85,7 @@ class Table(BaseModel):
         table = _normal_keys(table)
         for key in table if isinstance(table, dict) else ():
             if key not in cls.model_fields:
-                raise ValueError(unknown("key", key, cls.model_fields))
+                raise InputError(unknown("key", key, cls.model_fields))
         return table
 
 
@@ -122,7 +123,7 @@ class UnitType(Table):
             ),
         }
         if fault := next((text for text, found in faults.items() if found), None):
-            raise ValueError(fault)
+            raise InputError(fault)
         return self
 
 
@@ -170,21 +171,21 @@ def parse(model: type[T], table: Any, *place: str) -> T:
         cause = "is missing"
     elif fault["type"] != "value_error":
         cause = f"{cause.replace('Input s', 's')}; found {fault['input']!r:.60}"
-    raise ValueError(f"{''.join(steps).lstrip('.') or 'top level'}: {cause}")
+    raise InputError(f"{''.join(steps).lstrip('.') or 'top level'}: {cause}")
 
 
 def derive_type(name: str, table: dict[str, Any], known: dict[str, UnitType]) -> UnitType:
     """A user's type: the figures of the one that it is `like`, with its own laid over them."""
     if not re.fullmatch(r"[^\W\d]\w*", name) or name.startswith("enemy"):
-        raise ValueError(f"types.{name}: a name is letters, digits and _, and not enemy...")
+        raise InputError(f"types.{name}: a name is letters, digits and _, and not enemy...")
     try:
         table = _normal_keys(table)
     except ValueError as error:
-        raise ValueError(f"types.{name}: {error}") from None
+        raise InputError(f"types.{name}: {error}") from None
     parent = normal(str(table.get("like", name)))
     if parent not in known:
         if "like" in table:
-            raise ValueError(f"types.{name}.like: {unknown('unit type', parent, known)}")
+            raise InputError(f"types.{name}.like: {unknown('unit type', parent, known)}")
         return parse(UnitType, table, "types", name)
     figures = known[parent].model_dump() | table | {"like": known[parent].like}
     return parse(UnitType, figures, "types", name)

@@ -147,7 +147,7 @@ class Watching(Stage):
         marks: list[pygame.Rect] = []
         for action, share in self.odds(row).items():
             if action in living and action != row and share >= _LEAST_MARKED:
-                (x, y) = living[action].middle
+                x, y = living[action].middle
                 size = self.viewer.scenario.units["size"][action]
                 mark = pygame.Rect(self.viewer.pixel((x + size / 2, y)), _MARK_SIZE)
                 if mark.collidelist(marks) < 0:

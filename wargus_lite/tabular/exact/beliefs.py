@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wargus_lite.common.arguments import whole_number
+from wargus_lite.common.errors import InputError
 from wargus_lite.tabular.model import Model
 from wargus_lite.tabular.ragged import spread
 
@@ -14,7 +15,7 @@ MAX_HORIZON = 1000
 _DIGITS = 13  # distributions that agree to this many decimals count as one
 
 
-class TooLarge(ValueError):
+class TooLarge(InputError):
     """An exact answer would take more memory or time than the limit allows."""
 
 
@@ -33,7 +34,7 @@ def check_problem(horizon: int, discount: float, longest: int = MAX_HORIZON) -> 
     if whole_number("horizon", horizon, 1, 2**62) > longest:
         raise TooLarge(f"a horizon of {horizon:,} is too long to solve; the limit is {longest:,}")
     if not 0 <= discount <= 1:
-        raise ValueError(f"the discount must lie from 0 to 1, not {discount}")
+        raise InputError(f"the discount must lie from 0 to 1, not {discount}")
 
 
 def check_branches(count: int) -> None:

@@ -9,6 +9,7 @@ import math
 
 import numpy as np
 
+from wargus_lite.common.errors import InputError
 from wargus_lite.tabular.exact.beliefs import (
     Distribution,
     TooLarge,
@@ -44,7 +45,7 @@ def solve_decentralized(
         return solve_centralized(model, horizon, discount)
     check_problem(horizon, discount, MAX_HORIZON)
     if np.ptp(model.outcomes.rewards, axis=1).any():
-        raise ValueError("only a team, whose agents all get the same reward, has a joint optimum")
+        raise InputError("only a team, whose agents all get the same reward, has a joint optimum")
     return _Search(model, horizon, discount, effort * WORK_LIMIT).run()
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wargus_lite.common.errors import InputError
 from wargus_lite.tabular.controller import Controller
 from wargus_lite.tabular.exact.beliefs import (
     Distribution,
@@ -28,7 +29,7 @@ def joint_value(
     """Each agent's mean return when each follows its own policy."""
     check_problem(horizon, discount)
     if len(policies) != len(model.names.agents):
-        raise ValueError(f"got {len(policies)} policies for {len(model.names.agents)} agents")
+        raise InputError(f"got {len(policies)} policies for {len(model.names.agents)} agents")
     for policy, *counts in zip(
         policies, model.action_counts, model.observation_counts, strict=True
     ):
@@ -62,10 +63,10 @@ def first_sequences(model: Model) -> Distribution:
 
 def check_table(model: Model, table: np.ndarray, horizon: int, lowest: int = 0) -> None:
     if len(model.names.agents) != 1:
-        raise ValueError("a table is the policy of one agent: make a single_agent_model first")
+        raise InputError("a table is the policy of one agent: make a single_agent_model first")
     size = roots_of(model) * sum(model.observation_counts[0] ** step for step in range(horizon))
     if table.shape != (size,) or table.min() < lowest or table.max() >= model.joint_actions:
-        raise ValueError(f"the table must hold one of the actions for each of {size:,} sequences")
+        raise InputError(f"the table must hold one of the actions for each of {size:,} sequences")
 
 
 def table_value(model: Model, table: np.ndarray, horizon: int) -> float:

@@ -108,7 +108,7 @@ def _write_shorthand(
     entry: Statement, words: list[Word], selections: list[Selection], header: Header, table: Table
 ) -> None:
     word = words[0]
-    (_, rows, columns) = table.shape
+    _, rows, columns = table.shape
     shorthand = word.text.lower()
     lines = [word.line]
     for extra in words[1:]:
@@ -119,8 +119,7 @@ def _write_shorthand(
         table.write(selections, header.start.tolist(), lines * columns)
     elif shorthand == "identity" and len(selections) == 1 and rows == columns:
         table.write(selections, [0.0], lines)
-        for state in range(rows):
-            table.write([*selections, [state], [state]], [1.0], lines)
+        table.write_diagonal(selections[0], word.line)
     else:
         needs = "a whole square matrix" if shorthand == "identity" else "a row of T:"
         raise FormatError(word.line, f"{word} can only stand for {needs}")

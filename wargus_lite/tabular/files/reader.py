@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wargus_lite.common.errors import InputError
 from wargus_lite.tabular.files.entries import axes_of, write_entry
 from wargus_lite.tabular.files.header import TOLERANCE, Header, read_header
 from wargus_lite.tabular.files.statements import ENTRIES, FormatError, split_statements
@@ -43,10 +44,15 @@ def read_model(path: str | PathLike[str]) -> ModelFile:
         with opener(path, "rt", encoding="utf-8-sig", errors="surrogateescape") as file:
             text = file.read(MAX_CHARACTERS + 1)
         if len(text) > MAX_CHARACTERS:
-            raise ValueError(f"it is too long; the limit is {MAX_CHARACTERS:,} characters")
+            raise InputError(f"it is too long; the limit is {MAX_CHARACTERS:,} characters")
+        if text.lstrip().startswith("<"):
+            raise InputError(
+                "this is XML, as the POMDPX format is, and only .POMDP and .dpomdp files are read; "
+                "convert it to .POMDP"
+            )
         return parse_model(text)
-    except (ValueError, EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise ValueError(f"{path}: {error}") from None
+    except (InputError, EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise InputError(f"{path}: {error}") from None
 
 
 @lru_cache(maxsize=1)  # each copy in a SyncVectorEnv asks for the same model
@@ -64,7 +70,10 @@ def parse_model(text: str) -> ModelFile:
         signals = _Distributions(rows, rows % header.states.size, np.ones(len(rows)))
     else:
         signals = _distributions("O", tables["O"], header, last_line)
-    return ModelFile(_assemble(header, moves, signals, tables["R"]), header.discount)
+    start, rows, steps = _outcomes(header, moves, signals, tables["R"])
+    del moves, signals  # at the size limit they hold half a gigabyte
+    model = from_arrays(header.names, start, rows, steps, np.zeros(header.states.size, bool))
+    return ModelFile(model, header.discount)
 
 
 def _distributions(keyword: str, table: Table, header: Header, last_line: int) -> _Distributions:
@@ -85,24 +94,25 @@ def _distributions(keyword: str, table: Table, header: Header, last_line: int) -
     return _Distributions(row, column, values / sums[row])
 
 
-def _assemble(
+def _outcomes(
     header: Header, moves: _Distributions, signals: _Distributions, rewards: Table
-) -> Model:
+) -> tuple[Outcomes, np.ndarray, Outcomes]:
+    """The outcomes of a reset, then the row of each outcome of a step, and those outcomes."""
     states = header.states.size
     agents = len(header.names.agents)
     counts = np.bincount(signals.row)
     heard_at = moves.row // states * states + moves.column
     check_size(int(counts[heard_at].sum()))
     move, signal = spread((np.cumsum(counts) - counts)[heard_at], counts[heard_at])
-    (action, state) = np.divmod(moves.row[move], states)
+    del counts, heard_at
+    action, state = np.divmod(moves.row[move], states)
     end = moves.column[move]
     observation = signals.column[signal]
     cells = np.ravel_multi_index(
         (action, state, end, observation)[: len(rewards.shape)], rewards.shape
     )
-    reward = (
-        header.sign * rewards.read(np.asarray(cells))[0] + 0.0
-    )  # so that no cost of 0 becomes -0.0
+    paid = rewards.read(np.asarray(cells))[0]
+    reward = header.sign * paid + 0.0  # so that no cost of 0 becomes -0.0
     own_counts = [len(names) for names in header.names.observations]
     steps = Outcomes(
         moves.probability[move] * signals.probability[signal],
@@ -114,4 +124,4 @@ def _assemble(
     first_seen = every[:, None] if header.observed else np.tile(own_counts, (states, 1))
     start = Outcomes(header.start, every, first_seen, np.zeros((states, agents)))
     rows = state * header.actions.size + action
-    return from_arrays(header.names, start, rows, steps, np.zeros(states, bool))
+    return start, rows, steps

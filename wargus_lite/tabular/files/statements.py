@@ -4,6 +4,8 @@ import math
 import re
 from typing import NamedTuple
 
+from wargus_lite.common.errors import InputError
+
 DECLARATIONS = (
     "agents", "discount", "values", "states", "actions", "observations",
     "start", "start include", "start exclude",
@@ -17,7 +19,7 @@ _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _LONGEST_SHOWN = 40
 
 
-class FormatError(ValueError):
+class FormatError(InputError):
     def __init__(self, line: int, cause: str) -> None:
         super().__init__(line, cause)
         self.line = line

@@ -44,6 +44,19 @@ class Table:
         self._values.extend(values)
         self._lines.extend(lines)
 
+    def write_diagonal(self, actions: Selection, line: int) -> None:
+        """Set to 1 the cells of these actions whose last two indices are equal."""
+        diagonal = np.arange(self.shape[1], dtype=np.int64) * (self._strides[1] + 1)
+        fixed = (1, 2) if actions is None else (0, 1, 2)
+        corners, places = self._entries[fixed, 1]
+        for action in actions or [0]:
+            self._count += len(diagonal)
+            _check(self._count, MAX_REWRITES * MAX_OUTCOMES, line)
+            corners.frombytes((diagonal + action * self._strides[0]).tobytes())
+            places.extend(array("q", [len(self._values)]) * len(diagonal))
+        self._values.append(1.0)
+        self._lines.append(line)
+
     def read(self, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each cell's value and the line that gave it; both are 0 where none did."""
         latest = np.zeros(len(cells), np.int64)
@@ -69,7 +82,7 @@ class Table:
             entry, offset = np.nonzero(values[places[:, None] + np.arange(size)])
             if not len(entry):
                 continue
-            cells = np.unique(corners[entry] + offset)
+            cells = _distinct(corners[entry] + offset)
             line = self._lines[places[entry[0]]]
             free = [
                 axis
@@ -82,7 +95,12 @@ class Table:
             for axis in free:
                 cells = (cells[:, None] + np.arange(self.shape[axis]) * self._strides[axis]).ravel()
             blocks.append(cells)
-        return np.unique(np.concatenate(blocks))
+        return _distinct(np.concatenate(blocks))
+
+
+def _distinct(cells: np.ndarray) -> np.ndarray:
+    cells = np.sort(cells, kind="stable")  # on millions of cells, np.unique takes far longer
+    return cells[np.diff(cells, prepend=-1) > 0]
 
 
 def _check(count: int, limit: int, line: int) -> None:

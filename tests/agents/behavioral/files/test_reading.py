@@ -100,11 +100,8 @@ def test_variants(read, name):
         (VARIANTS["one name in another case"], "read 'Ann' as 'ann'"),
         (VARIANTS["empty optional column"], "block is empty"),
         (CLEAN.replace("x,y", "left,top"), "columns not used: left, top"),
-        (CLEAN.replace("x,y", "session,top"), "add --block session"),
         (CLEAN.replace("bob,2", '"bob\nbob",2'), "line 7 runs over several lines"),
         (CHOICES + "ann,0,0,1\n" * 30 + "anm,0,0,1\n", "'anm' (line 35) has only 1 row"),
-        (CLEAN.replace("-0.5", "-999"), "reward -999 (line 4) lies far from all others"),
-        (CLEAN.replace("-0.5", "99"), "reward 99 (line 4) lies far from all others"),
         (CHOICES, "4 of the 6 cells were never chosen"),
     ],
 )
@@ -159,7 +156,11 @@ def test_what_is_assumed_is_noted(read, text, note):
         (CLEAN.replace("judgment", "said"), "line 3: episode is '1'.*--judgment COLUMN"),
         (CHOICES.replace(",0\n", ",1\n"), "every reward is 1"),
         (CHOICES.replace("2,1", "900,900"), "811,801 option"),
-        ("participant,state,reward\nann,a,1\nann,NA,0\n", "line 3: state is 'NA'.*needs a choice"),
+        ("participant,state,reward\nann,a,1\nann,NA,0\n", "line 3: state is 'NA'.*--real=NA"),
+        (CLEAN.replace("x,y", "session,top"), "add --block session; if not, add --block none"),
+        (CLEAN.replace("x,y", "stimulus,top"), "add --state stimulus; if not, add --state none"),
+        (CLEAN.replace("ann,2", '"ann,2').replace("bob,1,0", 'bob",1,0'), "line 4: a quotation"),
+        (CHOICES + "ann,0,0,1\n" * 30 + "anm,0,0,1\nann,0,0,1\n", "line 35: .*--real=anm"),
     ],
 )
 def test_refusals(read, text, message):
@@ -223,3 +224,18 @@ def test_a_dataframe_is_read_and_left_alone(convert):
     table.loc[12, "reward"] = None
     with pytest.raises(ValueError, match="row 12: reward is empty"):
         prepare(table)
+
+
+def test_a_column_that_only_sounds_like_a_role_can_be_declined(read):
+    steps = read(CLEAN.replace("x,y", "session,action"), {"block": "none", "state": "None"})
+    assert (steps.block.max(), steps.x.max()) == (1, 0)
+
+
+def test_a_guarded_name_is_read_as_it_was_typed(read):
+    assert read(CLEAN.replace("ann", "'=1+1").replace("bob", "''@b")).names == ("=1+1", "'@b")
+
+
+def test_too_many_rows_are_refused_before_they_are_parsed(tmp_path):
+    (path := tmp_path / "a.csv").write_text(CLEAN + 'a stray " mark,"\n')
+    with pytest.raises(ValueError, match="limit of 2,000,000 rows"):
+        read_table(path, most_rows=6)

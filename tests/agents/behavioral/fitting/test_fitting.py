@@ -1,9 +1,11 @@
+import itertools
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import optimize, stats
+from scipy import optimize, signal, stats
 
 from agents.behavioral.files import read_table
 from agents.behavioral.files.steps import prepare
@@ -14,6 +16,7 @@ from agents.behavioral.fitting.results import paired_tests, select
 from agents.behavioral.models import MODELS, Parameters
 from agents.behavioral.trials import simulate
 
+CASES = Path(__file__).parents[1] / "cases"
 TRUTH = Parameters(0.3, 1, 0.8, 0.2, 0.65)
 FULL = "behavioral+weighting"
 QUICK = Method(folds=2, starts=1)
@@ -116,8 +119,59 @@ def test_people_who_never_learn_identify_no_forgetting(table):
     assert set(fit.unidentified) == {"forgetting", "spill_over"}
 
 
-def test_the_wrong_timing_is_pointed_out():
-    assert "with --judged after" in compare(one_state(), QUICK).notes[-1]
+def test_a_timing_that_the_data_contradict_is_asked_about():
+    with pytest.raises(ValueError, match="--judged after or --judged before"):
+        compare(one_state(), QUICK)
+    assert "with --judged after" in compare(one_state(), QUICK, judged="before").notes[-1]
+
+
+def test_missed_trials_are_no_third_arm():
+    fit = fit_model(read_table(CASES / "missed_trials.csv"), "default")
+    assert fit.values["learning_rate"] == pytest.approx(0.61, abs=0.005)
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1, 1e4])
+@pytest.mark.parametrize("reach", [1e3, 1e5])
+def test_no_verdict_depends_on_the_rewards_units_or_the_width_of_their_range(unit, reach):
+    table = pd.read_csv(CASES / "temperature_floor.csv")
+    table["reward"] *= unit
+    result = compare(table, QUICK, reward_range=(-reach * unit, reach * unit))
+    assert result.selected == "default"
+    assert result.models["default"].loss == pytest.approx(110.607, abs=0.01)
+    assert result.models["default"].values["learning_rate"] == pytest.approx(0.34, abs=0.005)
+
+
+def test_of_equivalent_models_the_simplest_is_selected():
+    assert compare(read_table(CASES / "temperature_floor.csv")).selected == "default+weighting"
+    steady = pd.DataFrame({"simple": [5.0002, 9.0002], "rich": [5, 9]})
+    assert (select(steady), select(steady, negligible=1)) == ("rich", "simple")
+
+
+@pytest.mark.parametrize("reading", [{}, {"real": "no response"}, {"reward_range": (0.2, 0.8)}])
+def test_no_model_is_worse_than_one_inside_it(reading):
+    steps = prepare(read_table(CASES / "nested_model_worse.csv"), **reading)
+    losses = {name: fit.loss for name, fit in compare(steps, QUICK).models.items()}
+    for outer, inner in itertools.permutations(MODELS, 2):
+        if set(MODELS[inner]) < set(MODELS[outer]):
+            assert losses[outer] <= losses[inner] + 1e-9
+    assert fit_model(steps, FULL, QUICK).loss == pytest.approx(losses[FULL])
+
+
+def test_one_persons_intervals_allow_for_errors_that_persist():
+    covered = []
+    for seed in range(60):
+        random = np.random.default_rng(seed)
+        rewards = random.random(300) < np.repeat(random.random(10), 30)
+        values = signal.lfilter([0.2], [1, -0.8], rewards, zi=[0.4])[0]
+        errors = signal.lfilter([0.02], [1, -0.9], random.normal(size=300))
+        table = pd.DataFrame({"participant": 1, "episode": range(300), "reward": rewards})
+        table["judgment"] = values + errors
+        fit = fit_model(
+            table.assign(judgment=table["judgment"].clip(0, 1)), "default", judged="after"
+        )
+        low, high = fit.intervals["learning_rate"]
+        covered.append(low <= 0.2 <= high)
+    assert np.mean(covered) >= 0.88
 
 
 def test_choices_recover_their_parameters():

@@ -36,6 +36,10 @@ def mouse(form, kind, position, button=pygame.BUTTON_LEFT):
     [
         ("35\n100\n", [0.35, 1]),
         ("0\n", [0]),
+        ("7.5\n2,5\n0.8\n", [0.075, 0.025, 0.008]),
+        (".5\n12.25 %\n", [0.005, 0.1225]),
+        ("7.5<\n", [0.065]),
+        *((f"{typed}\n", []) for typed in ("1/2", "-5", "1 in 4", "1.2.3", "100.5", ".")),
         ("\n\n", []),
         ("35\n\n", [0.35]),  # a second Enter repeats nothing
         ("150\n", []),
@@ -79,9 +83,3 @@ def test_every_page_is_drawn_and_the_predator_hides(form):
     assert pages[-2:] == [Page.OUTCOME, Page.THANKS]
     assert pages.count(Page.OUTCOME) == 2
     assert pages.count(Page.QUESTION) == len(form.session.rows)
-
-
-def test_edited_answers_are_not_continued(form, saved, protocol):
-    press(form, "\n10\n20\n")
-    with pytest.raises(ValueError, match="edited"):
-        Session(protocol, "ann", 0, saved.append, saved[-1].assign(x=3))

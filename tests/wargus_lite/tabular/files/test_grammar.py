@@ -1,6 +1,7 @@
 """Each form of the two formats, and the message for each fault."""
 
 import gzip
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -234,3 +235,18 @@ def test_the_faulty_public_files_are_refused(shared):
         read_model(shared / "models/pomdp/ejs7.POMDP")
     with pytest.raises(ValueError, match="line 199: there is no action 2"):
         read_model(shared / "models/dpomdp/example.dpomdp")
+
+
+def test_a_pomdpx_file_is_refused_by_its_name(tmp_path):
+    (path := tmp_path / "tiger.pomdpx").write_text('<?xml version="1.0"?>\n<pomdpx version="1.0">')
+    with pytest.raises(ValueError, match="POMDPX"):
+        reader.read_model(path)
+
+
+@pytest.mark.slow
+def test_a_model_at_the_size_limit_loads_in_two_gigabytes():
+    tracemalloc.start()
+    text = "states: 1000000\nactions: 10\nobservations: 1\nT: * identity\nO: * uniform\n"
+    assert reader.parse_model.__wrapped__(text).model.after(77, [3]).state.tolist() == [77]
+    assert tracemalloc.get_traced_memory()[1] < 2 * 2**30
+    tracemalloc.stop()

@@ -1,0 +1,77 @@
+"""A trained team, as `wargus-lite train` saves it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from agents.common import storage
+from agents.common.errors import InputError
+from agents.common.policy import Policy
+from agents.common.runs import settings_of
+from agents.olpomdp import BattleFeatures, SoftmaxPolicy
+from agents.roles.initializers import copy_by_type
+from agents.roles.library.switching import SITUATIONS, SwitchingFeatures, features_for
+from agents.roles.policies import InitializedPolicy
+from agents.roles.units import NewUnits, Units
+
+KIND = "team policy"
+FORMAT_VERSION = 2  # format 1 has no options and no switches
+OPTIONS = "fog", "reward"
+
+
+@dataclass(frozen=True, eq=False)
+class Team:
+    """The units of one battle, what they learned, and the options that they learned it under."""
+
+    units: Units
+    weights: np.ndarray  # (units, 180), or for a team that switches roles (units, 5 * 180)
+    successors: np.ndarray | None = None  # the switches of the library that it started from
+    options: Mapping[str, Any] = field(default_factory=dict)  # the battle's `fog` and `reward`
+
+    def fits(self, metadata: Mapping[str, Any]) -> bool:
+        """Whether the battle that has this metadata has the team's own units."""
+        return set(self.units.names) == set(metadata["present_agents"] or ())
+
+    def policy(self, metadata: Mapping[str, Any], seed: int = 0) -> Policy:
+        """In a battle with other units, each takes the mean policy of the nearest type."""
+        features = features_for(metadata, self.successors)
+        if not self.fits(metadata):
+            return InitializedPolicy(self._by_type, metadata, seed, features)
+        known = dict(zip(self.units.names, self.weights, strict=True))
+        absent = np.zeros(features.size)
+        weights = np.array([known.get(agent, absent) for agent in metadata["agent_names"]])
+        return SoftmaxPolicy(weights, features, seed)
+
+    def _by_type(self, new_units: NewUnits, random: np.random.Generator) -> np.ndarray:
+        return copy_by_type(replace(self.units, weights=self.weights), new_units, random)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the team, whole or not at all."""
+        content = self.units.stored() | {"options": dict(self.options)}
+        if self.successors is not None:
+            switched = self.weights[:, BattleFeatures.size :]
+            content |= {"successors": self.successors, "switched": switched}
+        storage.save(Path(path), KIND, FORMAT_VERSION, content)
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        """Read a team's file."""
+        return cls.from_stored(storage.load(Path(path), KIND, FORMAT_VERSION), Path(path))
+
+    @classmethod
+    def from_stored(cls, content: Mapping[str, Any], path: Path) -> Self:
+        units = Units.from_stored(content, path)
+        # A file of format 1 leaves its options to the run that it lies in.
+        known = content.get("options") or settings_of(path.absolute().parent.parent)
+        options = {name: known[name] for name in OPTIONS if name in known}
+        if "successors" not in content:
+            return cls(units, units.weights, None, options)
+        successors, switched = (np.asarray(content.get(k)) for k in ("successors", "switched"))
+        width = SwitchingFeatures.size - BattleFeatures.size
+        if successors.shape != (len(SITUATIONS),) or switched.shape != (len(units), width):
+            raise InputError(f"{path} is damaged: its switches do not fit its units")
+        return cls(units, np.hstack([units.weights, switched]), successors, options)
