@@ -63,12 +63,14 @@ def main(
     missing: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="CODE", help="Marks a missing reward, choice or judgment. Repeatable."
+            metavar="[COLUMN=]CODE", help="Marks a missing reward, choice or judgment. Repeatable."
         ),
     ] = None,
     real: Annotated[
         list[str] | None,
-        typer.Option(metavar="VALUE", help="Only looks like such a code, or a slip. Repeatable."),
+        typer.Option(
+            metavar="[COLUMN=]VALUE", help="Only looks like such a code, or a slip. Repeatable."
+        ),
     ] = None,
     encoding: Annotated[str, typer.Option(metavar="NAME", help="Such as utf-16.")] = "utf-8",
     per_participant: Annotated[

@@ -48,9 +48,7 @@ class _Console(Console):
 
 
 # Markup is off, so that users' names print as they were typed.
-console = _Console(
-    markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 160
-)
+console = _Console(markup=False, highlight=False, emoji=False, width=None if os.isatty(1) else 160)
 messages = _Console(markup=False, highlight=False, emoji=False, stderr=True, soft_wrap=True)
 
 

@@ -49,12 +49,19 @@ class TeamByTeam:
             if self._remembers and due[row]:
                 self._players[place] = _copy_of(self._policy) if len(rows) > 1 else self._policy
                 self._players[place].reset()
-            actions.append(self._players[place]({k: v[row] for k, v in observation.items()}))
-            if (found := np.shape(actions[-1])) != shape[-1:]:
-                raise InputError(
-                    f"the policy must return actions of shape {shape[-1:]}, not {found}"
-                )
+            answer = self._players[place]({k: v[row] for k, v in observation.items()})
+            actions.append(_one_action_each(answer, shape[-1]))
         return np.reshape(actions, shape)
+
+
+def _one_action_each(answer: Any, agents: int) -> np.ndarray:
+    try:
+        found: object = np.shape(answer)
+    except ValueError:
+        found = "lists of unequal lengths"
+    if found != (agents,):
+        raise InputError(f"the policy must return actions of shape {(agents,)}, not {found}")
+    return np.asarray(answer)
 
 
 def _copy_of(policy: Policy) -> Policy:

@@ -115,7 +115,7 @@ def win_rate_over_seeds(won: np.ndarray, battles: Sequence[int] | None = None) -
     if len(won) == 1:
         return win_rate(won[0], battles)
     by_team = bootstrap(won.mean(axis=1))
-    by_episode = win_rate(won.mean(axis=0), battles or range(won.shape[1]))
+    by_episode = win_rate(won.mean(axis=0), range(won.shape[1]) if battles is None else battles)
     return Estimate(
         by_team.mean, min(by_team.low, by_episode.low), max(by_team.high, by_episode.high)
     )

@@ -62,14 +62,8 @@ def bootstrap(runs: ArrayLike, bounds: tuple[float, float] | None = None) -> Est
 
 
 def paired_difference(first: np.ndarray, second: np.ndarray) -> Estimate:
-    """The mean lead of one method's rates over another's, paired by seed.
-
-    In the run that was not seen, one method does its worst or its best, and the other as usual.
-    """
-    leads = first - second
-    lowest = min(-second.mean(), first.mean() - 1, leads.min())
-    highest = max(first.mean(), 1 - second.mean(), leads.max())
-    return bootstrap(leads, (lowest, highest))
+    """The mean lead of one method's rates over another's, paired by seed."""
+    return bootstrap(first - second, (-1, 1))
 
 
 def interquartile_mean(runs: ArrayLike) -> float:
@@ -88,7 +82,7 @@ def clustered(won: np.ndarray, battles: int | np.ndarray) -> Estimate:
     Episodes of one battle are alike, so the interval is over the battles' rates, and speaks of
     battles like these. With a single battle it speaks of that one.
     """
-    numbers = np.resize(np.arange(battles) if isinstance(battles, int) else battles, won.size)
+    numbers = np.resize(np.arange(battles) if np.ndim(battles) == 0 else battles, won.size)
     _, battle, counts = np.unique(numbers, return_inverse=True, return_counts=True)
     if len(counts) == 1:
         return wilson(round(won.sum()), won.size)

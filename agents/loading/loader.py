@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from inspect import isfunction, signature
 from os import PathLike
 from pathlib import Path
 from typing import Any, NoReturn
@@ -120,6 +121,11 @@ def _load_function(name: str, function: Any) -> LoadedPolicy:
         raise InputError(f"{name} is a class; give an instance of it, or a function")
     if not (callable(function) or hasattr(function, "for_battle")):
         raise InputError(f"{name} is not callable")
+    if isfunction(function):
+        try:
+            signature(function).bind("observation")
+        except TypeError:
+            raise InputError(f"{name} must take one argument, the team's observation") from None
     # Its weights may lie anywhere, so an earlier result is never taken for this one's.
     moment = f"loaded at {datetime.now():%Y-%m-%d %H:%M:%S.%f}"
     return LoadedPolicy(name, FUNCTION, function, moment)

@@ -49,7 +49,7 @@ def comparisons(trials: "pd.DataFrame") -> "pd.DataFrame":
     rows = []
     for (game, opponent), group in trials.groupby(_SETTING, sort=False):
         plain, aware, racing = (group[group.method == m].set_index("seed") for m in METHODS)
-        gain = bootstrap(racing.value - plain.value)
+        gain = bootstrap(racing.value - plain.value, (-np.inf, np.inf))
         samples = plain.samples_per_transform.mean(), aware.samples_per_transform.mean()
         rows.append({
             "game": game,

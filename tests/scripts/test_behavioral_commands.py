@@ -165,4 +165,5 @@ def test_the_options_that_a_refusal_suggests_settle_it(command):
     table.to_csv("lab.csv", index=False)
     status, _, error = command("fit", "lab.csv")
     assert (status, "line 5" in error) == (1, True)
-    assert command("fit", "lab.csv", *re.findall(r"--missing=-\d+", error), *QUICK)[0] == 0
+    advice = " ".join(re.findall(r"--missing \w+=-\d+", error)).split()
+    assert command("fit", "lab.csv", *advice, *QUICK)[0] == 0

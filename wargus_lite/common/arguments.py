@@ -40,7 +40,11 @@ def check_reset_options(
             continue
         if key in ("seed", *arguments):
             raise InputError(f"{key!r} is an argument, and does nothing among a reset's options")
-        if close := difflib.get_close_matches(str(key).lower(), RESET_OPTIONS, n=1, cutoff=0.7):
+        name = str(key).lower()
+        if "seed" in name:
+            raise InputError(f"unknown reset option {key!r}; seed is an argument of reset")
+        close = difflib.get_close_matches(name, RESET_OPTIONS, n=1, cutoff=0.7)
+        if close := close or [option for option in RESET_OPTIONS if option in name]:
             advice = (
                 f"did you mean {close[0]!r}?" if close[0] in known else "it does not apply here"
             )

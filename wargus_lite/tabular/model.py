@@ -188,7 +188,7 @@ def _check_values(model: Model) -> None:
     heard = model.steps.observations if blank else outcomes.observations
     if (heard < 0).any() or (heard >= counts).any():
         raise InputError("an outcome has an observation that does not exist")
-    if not np.isfinite(outcomes.rewards).all():
-        raise InputError("a reward is not a finite number")
+    if not (abs(outcomes.rewards) <= 1e30).all():  # sums and squares of them must stay finite
+        raise InputError("a reward is not a finite number of at most 1e30")
     if model.terminal[model.start.state].any():
         raise InputError("an episode cannot start in a terminal state")

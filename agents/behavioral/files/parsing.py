@@ -8,6 +8,7 @@ from typing import NoReturn
 import numpy as np
 import pandas as pd
 
+from agents.behavioral.files.columns import plain
 from agents.common.errors import InputError, shell_word
 
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "missing", "-", "--", "."}
@@ -46,6 +47,10 @@ class Column:
         if faulty.any():
             self.fail(int(faulty.argmax()), problem)
 
+    def option(self, name: str, value: str) -> str:
+        """What to type to say something of one of this column's values."""
+        return f"--{name} {shell_word(f'{self.name}={value}')}"
+
     def by_row(self, per_text: Iterable[object]) -> np.ndarray:
         return np.array(list(per_text))[self.codes]
 
@@ -53,8 +58,14 @@ class Column:
         return self.by_row(text.casefold() in MISSING for text in self.texts)
 
     def among(self, values: Iterable[object]) -> np.ndarray:
-        """The rows that hold one of these values, in any letter case or spelling of a number."""
-        wanted = {_key(_clean(value)) for value in values}
+        """The rows that hold one of these values, in any letter case or spelling of a number.
+
+        A value can be meant for one column alone, as COLUMN=VALUE.
+        """
+        texts = [_clean(value) for value in values]
+        parts = [text.rpartition("=") for text in texts]
+        texts += [value for name, sign, value in parts if sign and plain(name) == plain(self.name)]
+        wanted = {_key(text.strip()) for text in texts}
         return self.by_row(_key(text) in wanted for text in self.texts)
 
     def refuse_gaps(self) -> None:
@@ -90,7 +101,9 @@ class Column:
         numbers = np.where(absent, np.nan, self.numbers_or_nan(suffix))
         if (faulty := np.isnan(numbers) & ~absent).any():
             row = int(faulty.argmax())
-            advice = f"if it stands for a missing value, add {option('missing', self.text(row))}"
+            advice = (
+                f"if it stands for a missing value, add {self.option('missing', self.text(row))}"
+            )
             self.fail(row, f"which is not a number; {advice}")
         self.refuse(np.abs(numbers) > LARGEST, f"which is beyond the limit of {LARGEST:g}")
         return numbers
@@ -119,11 +132,6 @@ class Column:
             )
 
 
-def option(name: str, value: str) -> str:
-    """An option as it is typed. With = a value may begin with a minus sign."""
-    return f"--{name}={shell_word(value)}"
-
-
 def _key(text: str) -> str | float:
     return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else text.casefold()
 
@@ -149,8 +157,8 @@ def chances(
     low, high = scale or (0, 100 if _in_percent(column, numbers, participants) else 1)
     column.refuse(
         (numbers < low) | (numbers > high),
-        f"outside {low:g} to {high:g}; name a code for a missed judgment with --missing CODE, "
-        "or give the scale with --judgment-range LOW HIGH",
+        f"outside {low:g} to {high:g}; name a code for a missed judgment with "
+        f"{column.option('missing', 'CODE')}, or give the scale with --judgment-range LOW HIGH",
     )
     if (low, high) != (0, 1):
         notes.append(f"judgments were read on a scale from {low:g} to {high:g}")

@@ -94,11 +94,11 @@ def _text(path: Path, encoding: str) -> str:
     advice = "save it as CSV in UTF-8, or give --encoding, such as utf-16 or cp1252"
     try:
         text = path.read_bytes().decode(encoding)
-    except LookupError:
-        raise InputError(f"no text encoding is named {encoding!r}") from None
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}, line {line}: not {encoding} text; {advice}") from None
+    except (LookupError, UnicodeError):
+        raise InputError(f"no text encoding is named {encoding!r}") from None
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError(f"{path}, line {line}: a NUL character; {advice}")

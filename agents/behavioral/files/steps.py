@@ -10,7 +10,7 @@ import pandas as pd
 from agents.behavioral.files import strays
 from agents.behavioral.files.columns import ROLES, assign, plain
 from agents.behavioral.files.ordering import check_order, combined, starts_of
-from agents.behavioral.files.parsing import Column, chances, option
+from agents.behavioral.files.parsing import Column, chances
 from agents.common.errors import InputError, shell_word
 
 MAX_ROWS = 2_000_000
@@ -112,6 +112,8 @@ def prepare(
     arrays = _labels(cells, len(table), notes)
     order = np.argsort(arrays["participant"], kind="stable")
     arrays["chosen"] = chosen = _chosen(cells, len(table), known, notes)
+    answer = next(cells[role] for role in ("judgment", "x", "state") if role in cells)
+    strays.refuse_shared_codes({answer: np.ones_like(chosen), cells["reward"]: chosen}, known)
     arrays["x"], arrays["y"] = _sectors(cells, chosen, notes)
     arrays["reward"] = rewards = _rewards(cells, chosen, known, notes)
     if reward_range is None and from_the_study and not (abs(rewards) > 1).any():
@@ -140,9 +142,7 @@ def prepare(
         names=_names(cells["participant"], arrays["participant"], known, notes),
         options=options,
         labels=_option_labels(cells, arrays["x"], chosen),
-        reward_range=_reward_range(
-            cells["reward"], rewards, arrays["participant"], reward_range, known, notes
-        ),
+        reward_range=_reward_range(cells["reward"], arrays, reward_range, known, notes),
         judged_after=judged == "after",
         timing_known=judged is not None or from_the_study,
         columns={role: column.name for role, column in cells.items()},
@@ -199,7 +199,7 @@ def _names(
         inside = 0 < rows[0] <= rows[-1] < len(participant) - 1
         if inside and participant[rows[0] - 1] == participant[rows[-1] + 1]:
             if not column.among(known.real)[rows[0]]:
-                advice = f"correct the name or, if it is right, add {option('real', name)}"
+                advice = f"correct the name or, if it is right, add {column.option('real', name)}"
                 column.fail(
                     rows[0], f"in the midst of {column.text(rows[0] - 1)!r}'s rows; {advice}"
                 )
@@ -273,22 +273,26 @@ def _rewards(
 
 def _reward_range(
     column: Column,
-    rewards: np.ndarray,
-    participant: np.ndarray,
+    arrays: Mapping[str, np.ndarray],
     given: Range | None,
     known: strays.Known,
     notes: list[str],
 ) -> Range:
+    rewards = arrays["reward"]
     low, high = given or (np.nanmin(rewards), np.nanmax(rewards))
     if low == high:
         raise InputError(f"every reward is {low:g}; give their range with --reward-range LOW HIGH")
     excess = np.maximum(low - rewards, rewards - high)
     if not given:
-        real = [*known.real, *strays.designed_payoffs(rewards, participant)]
+        far = strays.far_values(column, rewards, strays.Known())
+        real = [*known.real, *strays.plainly_real(far, arrays)]
         strays.refuse_far_values(column, rewards, known._replace(real=real))
-        if (far := strays.far_values(column, rewards, known)).any():
-            text = column.text(int(far.argmax()))
-            notes.append(f"read {text} as a real reward, since several participants met it")
+        if far.any():
+            notes.append(f"read {column.text(int(far.argmax()))} as a real reward")
+        if far.any() and np.isnan(arrays["judgment"]).all():
+            # Values start midway, and a rare payoff must not decide where that is.
+            middle = (np.nanmin(rewards[~far]) + np.nanmax(rewards[~far])) / 2
+            low, high = min(low, 2 * middle - high), max(high, 2 * middle - low)
     elif (far := (excess > (high - low) / 2) & ~column.among(known.real)).any():
         strays.ask(column, far, f"far outside --reward-range {low:g} {high:g}")
     if outside := int((excess > 0).sum()):

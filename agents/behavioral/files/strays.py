@@ -1,20 +1,23 @@
 """Values that may be codes for a missed trial. Taken as real, one can change a whole fit."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple, NoReturn
 
 import numpy as np
 import pandas as pd
 
 from agents.behavioral.files.columns import plain
-from agents.behavioral.files.parsing import Column, option
+from agents.behavioral.files.ordering import combined
+from agents.behavioral.files.parsing import Column
+from agents.common.errors import InputError
 
 _NO_CHOICE = re.compile(
     r"no(resp(onse)?|answer|choice|key|press)|(timed?|ranout)(out|oftime)|too(slow|late)"
-    r"|miss(ed)?(trial|response)?|omi(tted|ssion)|skip(ped)?|invalid"
+    r"|miss(ed)?(trial|response)?|omi(tted|ssion)|skipped|invalid"
 )
 _CODE = re.compile(r"-(9+|9+[78]|[78]{2,})|9+|9{2,}[78]|[78]{3,}")
+_PLAINLY_A_CODE = re.compile(r"-9{2,}[78]?|9{3,}")
 _GAP = 2.0  # how far beyond the others a value may lie, in widths of their range
 _GAP_OF_A_CODE = 0.5
 _FEW_OPTIONS = 12  # among more, a real option is often chosen once and never again
@@ -30,18 +33,43 @@ class Known(NamedTuple):
 def ask(column: Column, rows: np.ndarray, why: str) -> NoReturn:
     """Refuse the first of these rows, and say how to settle all their values."""
     values = [column.texts[code] for code in pd.unique(column.codes[rows])[:6]]
-    missing, real = (" ".join(option(name, v) for v in values) for name in ("missing", "real"))
+    missing, real = (" ".join(column.option(n, v) for v in values) for n in ("missing", "real"))
     column.fail(
         int(rows.argmax()),
         f"{why}. If that marks a missing value, add {missing}; if it is real, add {real}",
     )
 
 
-def designed_payoffs(rewards: np.ndarray, participant: np.ndarray) -> list[float]:
-    """Round amounts that three participants or more met, such as a rare loss of 1000."""
-    round_amounts = pd.DataFrame({"amount": rewards, "who": participant})[rewards % 10 == 0]
-    met_by = round_amounts.groupby("amount")["who"].nunique()
-    return met_by.index[met_by >= 3].tolist()
+def refuse_shared_codes(columns: Mapping[Column, np.ndarray], known: Known) -> None:
+    """Refuse a code such as 0 that may be missing in one column, and real in another's rows."""
+    for code in map(str, known.missing):
+        if _PLAINLY_A_CODE.fullmatch(code) or not any(map(str.isdigit, code)):
+            continue
+        holding = [column for column, rows in columns.items() if column.among([code])[rows].any()]
+        if len(holding) > 1:
+            options = " or ".join(column.option("missing", code) for column in holding)
+            raise InputError(f"several columns hold {code}; say where it is missing: {options}")
+
+
+def plainly_real(far: np.ndarray, arrays: Mapping[str, np.ndarray]) -> list[float]:
+    """The far rewards that need no question. None looks like a code, and three people met it.
+
+    It is a round prize, or comes only from one option, or only when no choice is left to learn for.
+    """
+    rewards = arrays["reward"]
+    place = combined(arrays["x"], arrays["y"])
+    last = ~pd.Index(arrays["block"]).duplicated(keep="last") & np.isnan(arrays["judgment"])
+    real = []
+    for amount in np.unique(rewards[far])[:_FEW_OPTIONS]:
+        rows = rewards == amount
+        if _CODE.fullmatch(f"{amount:g}") or len(set(arrays["participant"][rows])) < 3:
+            continue
+        prize = amount > 0 and float(f"{amount:.1e}") == float(f"{amount:.9e}")
+        here = place == place[rows][0]
+        tied = here[rows].all() and here.mean() ** (rows.sum() - 1) < 0.01
+        if prize or tied or last[rows].all():
+            real.append(float(amount))
+    return real
 
 
 def refuse_far_values(column: Column, numbers: np.ndarray, known: Known) -> None:
@@ -89,7 +117,8 @@ def missed_choices(column: Column, known: Known, notes: list[str]) -> np.ndarray
     worded = column.by_row(bool(_NO_CHOICE.fullmatch(plain(text))) for text in column.texts)
     likely = (worded | column.missing()) & ~declared & ~column.among(known.real)
     written = likely & column.by_row(map(bool, column.texts))
-    if written.mean() > 1 / 3:  # as in a task in which not responding is a choice
+    others = len(set(column.codes[~likely & ~declared]))
+    if written.mean() > 1 / 5 or (written.any() and others < 2):  # not responding can be a choice
         ask(column, written, "which may be a missed trial or an option")
     if written.any():
         notes.append(
@@ -101,20 +130,25 @@ def missed_choices(column: Column, known: Known, notes: list[str]) -> np.ndarray
 def refuse_odd_options(
     column: Column, options: np.ndarray, rewards: np.ndarray, chosen: np.ndarray, known: Known
 ) -> None:
-    """Refuse a third option that is hardly ever chosen, or is seldom chosen and never pays."""
+    """Refuse an option named like a code, or a third that never pays or is hardly ever chosen."""
+    real = column.among(known.real)
+    numbers = column.numbers_or_nan()
+    coded = column.by_row(bool(_CODE.fullmatch(text)) for text in column.texts)
+    in_a_series = np.isin(numbers - 1, numbers) | np.isin(numbers + 1, numbers)
+    if (coded := coded & chosen & ~real & ~in_a_series).any():
+        ask(column, coded, "which looks like a code")
     counts = np.bincount(options[chosen])
     if not 3 <= len(counts) <= _FEW_OPTIONS:
         return
     floor = 0, np.nanmin(rewards)
-    real = column.among(known.real)
     for label in np.argsort(counts):
         rows = chosen & (options == label)
         usual = np.median(np.delete(counts, label))
         paid = np.unique(rewards[rows])
         if real[rows].any():
             continue
-        if counts[label] < usual / 2 and len(paid) == 1 and (paid[0] in floor or np.isnan(paid[0])):
-            ask(column, rows, f"chosen only {counts[label]:,} time(s) and never rewarded")
+        if len(paid) == 1 and (paid[0] in floor or np.isnan(paid[0])):
+            ask(column, rows, f"chosen {counts[label]:,} time(s) and never rewarded")
         if counts[label] < usual / 25:
             ask(column, rows, f"chosen only {counts[label]:,} time(s), as a slip would be")
 

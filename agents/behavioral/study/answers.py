@@ -1,6 +1,7 @@
 """Keeping a participant's answers, even while a spreadsheet holds their table open."""
 
 import os
+import re
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from agents.common.errors import InputError
 from agents.common.runs import Run
 
 _NUMBERS = "episode", "step", "x", "y", "reward", "judgment"
+_ENTRY = re.compile(r"^(\d{1,9}) (0\.\d+|1\.0|[01]|\d(?:\.\d+)?e-\d+) ;$", re.MULTILINE)
 
 
 class Answers:
@@ -27,8 +29,8 @@ class Answers:
     def earlier(self) -> list[float]:
         """The answers so far: the table's, and then those that only reached the journal."""
         chances = self._table["judgment"].tolist() if len(self._table) else []
-        lines = self._journal.read_text("ascii").splitlines() if self._journal.exists() else []
-        noted = {int(line.split()[0]): float(line.split()[1]) for line in lines if line[-1:] == ";"}
+        text = self._journal.read_text("latin-1") if self._journal.exists() else ""
+        noted = {int(row): float(chance) for row, chance in _ENTRY.findall(text)}
         while len(chances) in noted:
             chances.append(noted[len(chances)])
         return chances
@@ -38,7 +40,9 @@ class Answers:
         if len(self._table):
             expected = replayed[list(_NUMBERS)][: len(self._table)]
             if not np.allclose(self._table, expected, rtol=0, atol=1e-9):
-                raise InputError(f"{self.file} has been edited, so the study cannot go on from it")
+                raise InputError(
+                    f"{self.file} has been edited, so the study cannot go on{self._remedy()}"
+                )
 
     def save(self, table: pd.DataFrame) -> None:
         self._run.claim()
@@ -58,6 +62,13 @@ class Answers:
     def _read_table(self) -> pd.DataFrame:
         if not self.file.exists():
             return pd.DataFrame()
-        # Only its numbers matter, so any code page will do.
-        table = read_table(self.file, encoding="latin-1").reindex(columns=_NUMBERS)
+        try:  # only its numbers matter, so any code page will do
+            table = read_table(self.file, encoding="latin-1")
+        except InputError:
+            raise InputError(f"{self.file} is damaged{self._remedy()}") from None
+        table = table.loc[:, ~table.columns.duplicated()].reindex(columns=_NUMBERS)
         return pd.DataFrame({name: Column(table[name]).numbers_or_nan() for name in _NUMBERS})
+
+    def _remedy(self) -> str:
+        rebuilt = ". Move it away, and it is rebuilt from the answers kept beside it"
+        return rebuilt if self._journal.exists() else ""

@@ -93,8 +93,8 @@ class Form:
             nudged = 50 if self.percent is None else self.percent + _NUDGES[key]
             self.text = f"{min(max(nudged, 0), 100):g}"
             self._typing = False
-        elif character and character.isprintable() and not character.isalpha():
-            # Signs are shown too, so that 1/2 or 50-60 cannot pass for another number.
+        elif character and character.isprintable():
+            # Signs and letters are shown too, so that 1/2 or 5O cannot pass for another number.
             self.text = (self.text * self._typing + character).lstrip()[:_LONGEST]
             self._typing = True
 

@@ -169,3 +169,14 @@ def test_an_unbatched_policy_with_memory_is_copied_for_each_row():
     env = gymnasium.make_vec("wargus_lite/Battle-v0", 4)
     together, apart = (evaluate(Patient(), env, 8, batched=batched) for batched in (True, False))
     assert together.steps.tolist() == apart.steps.tolist()
+
+
+def test_numpy_integers_count_battles_as_pythons_do():
+    won = np.arange(200) % 10 < 5
+    assert clustered(won, np.int64(10)) == clustered(won, 10)
+
+
+def test_a_paired_difference_allows_for_a_seed_on_which_the_lead_is_reversed():
+    first = np.random.default_rng(0).random((400, 10)) > 0.2
+    found = np.array([paired_difference(1.0 * won, 1.0 * ~won) for won in first])
+    assert np.mean((found[:, 1] <= 0.6) & (found[:, 2] >= 0.6)) >= 0.92

@@ -195,3 +195,11 @@ def test_one_team_is_played_by_the_users_own_object():
 def test_what_is_no_policy_is_refused(source, cause):
     with pytest.raises(ValueError, match=cause):
         load_policy(source)
+
+
+def test_files_of_one_name_in_two_folders_are_two_policies(tmp_path):
+    for number in 0, 1:
+        (tmp_path / str(number)).mkdir()
+        (tmp_path / f"{number}/my.v2.py").write_text(f"def act(observation): return {number}")
+    loaded = [load_policy(f"{tmp_path}/{number}/my.v2.py:act") for number in (0, 1)]
+    assert [policy.content(None) for policy in loaded] == [0, 1]

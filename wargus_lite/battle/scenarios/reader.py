@@ -96,6 +96,8 @@ def _tables(text: str) -> dict[str, Any]:
         found = re.search(r"at line (\d+)", str(error))
         line = text.split("\n")[int(found[1]) - 1] if found else text[-40:]
         raise InputError(f"not valid TOML: {error}: {line[:60]!r}") from None
+    except ValueError:  # from Python's limit on an integer's digits
+        raise InputError("a number has too many digits") from None
 
 
 def _place(

@@ -27,7 +27,10 @@ def bandit(rewards):
 
 @pytest.mark.parametrize("kind", REWARDS)
 def test_ordinary_rewards_are_read(kind):
-    assert prepare(bandit(REWARDS[kind])).reward_range == (min(REWARDS[kind]), max(REWARDS[kind]))
+    steps = prepare(bandit(REWARDS[kind]))
+    assert np.array_equal(steps.reward, REWARDS[kind])
+    ends = (-99, 100) if kind == "lottery" else (min(REWARDS[kind]), max(REWARDS[kind]))
+    assert steps.reward_range == ends
 
 
 @pytest.mark.parametrize("kind", ["binary", "sparse", "points", "normal"])
@@ -37,10 +40,12 @@ def test_ordinary_rewards_are_read(kind):
 def test_a_code_is_refused_until_it_is_called_missing_or_real(kind, codes):
     table = bandit(REWARDS[kind])
     table.loc[5 : 4 + len(codes), "reward"] = codes
-    with pytest.raises(ValueError, match=f"row 5: .*--missing={codes[0]}.*--real={codes[0]}"):
+    with pytest.raises(
+        ValueError, match=f"row 5: .*--missing reward={codes[0]}.*--real reward={codes[0]}"
+    ):
         prepare(table)
     assert np.isnan(prepare(table, missing=codes).reward).sum() == len(codes)
-    assert codes[0] in prepare(table, real=codes).reward_range
+    assert codes[0] in prepare(table, real=codes).reward
 
 
 @pytest.mark.parametrize("code", [-9, 9, -999])
@@ -64,11 +69,14 @@ def test_a_missed_trial_is_as_if_it_were_not_there(label):
     assert fit_model(steps, "default").loss == pytest.approx(without.loss)
 
 
-@pytest.mark.parametrize(("label", "rows"), [("zu langsam", 30), (-1, 30), (3, 2), ("lfet", 1)])
+@pytest.mark.parametrize(
+    ("label", "rows"),
+    [("zu langsam", 30), (-1, 30), (3, 2), ("lfet", 1), ("NR", 250), ("skip", 190)],
+)
 def test_an_unknown_label_that_never_pays_is_asked_about(label, rows):
     table = bandit(REWARDS["binary"])
     table.loc[1:rows, ["state", "reward"]] = label, 0
-    with pytest.raises(ValueError, match=r"row 1: state is .*--missing=.*--real="):
+    with pytest.raises(ValueError, match=r"row 1: state is .*--missing .*--real "):
         prepare(table)
     assert len(prepare(table, missing=[label]).options) == 2
     assert len(prepare(table, real=[label]).options) == 3
@@ -81,9 +89,39 @@ def test_a_code_among_chosen_cells_does_not_enlarge_the_grid(code):
     table.loc[7, ["x", "y"]] = code
     with pytest.raises(ValueError, match="row 7: x is"):
         prepare(table)
-    assert len(prepare(table, missing=[code]).options) == 64
+    assert len(prepare(table, missing=[f"x={code}"]).options) == 64
 
 
 def test_a_study_in_which_no_mission_was_lost_keeps_its_range(protocol):
     table = simulate(protocol, Parameters(0.3), 1)
     assert prepare(table.assign(reward=table["reward"].abs())).reward_range == (-1, 1)
+
+
+@pytest.mark.parametrize("unit", [1, 0.01])
+def test_a_far_loss_is_real_only_if_it_belongs_to_one_option(unit):
+    table = bandit(REWARDS["binary"] * unit)
+    coded = table.copy()
+    coded.loc[[5, 150, 320], "reward"] = -100 * unit
+    with pytest.raises(ValueError, match="row 5: reward is"):
+        prepare(coded)
+    table.loc[table.index[table.state == "left"][::25], "reward"] = -100 * unit
+    assert np.mean(prepare(table).reward_range) == pytest.approx(unit / 2)
+
+
+def test_a_code_for_a_missed_choice_does_not_remove_rewards():
+    table = bandit(REWARDS["binary"])
+    table.loc[::20, ["state", "reward"]] = 0
+    with pytest.raises(ValueError, match="--missing state=0"):
+        prepare(table)
+    with pytest.raises(ValueError, match="several columns hold 0"):
+        prepare(table, missing=0)
+    steps = prepare(table, missing="State=0")
+    assert np.isnan(steps.reward).sum() == steps.missed == 30
+
+
+@pytest.mark.parametrize("code", [-9, -999, 99])
+def test_an_option_named_like_a_code_is_asked_about_though_it_pays(code):
+    table = bandit(REWARDS["binary"])
+    table.loc[1::5, "state"] = code
+    with pytest.raises(ValueError, match="looks like a code"):
+        prepare(table)

@@ -142,7 +142,7 @@ def test_no_verdict_depends_on_the_rewards_units_or_the_width_of_their_range(uni
 
 
 def test_of_equivalent_models_the_simplest_is_selected():
-    assert compare(read_table(CASES / "temperature_floor.csv")).selected == "default+weighting"
+    assert compare(read_table(CASES / "temperature_floor.csv")).selected == "default"
     steady = pd.DataFrame({"simple": [5.0002, 9.0002], "rich": [5, 9]})
     assert (select(steady), select(steady, negligible=1)) == ("rich", "simple")
 

@@ -45,7 +45,7 @@ def mouse(form, kind, position, button=pygame.BUTTON_LEFT):
         ("150\n", []),
         ("150\b\n", [0.15]),
         ("7\b\n", []),
-        ("a4b2\n", [0.42]),
+        ("1e1\n", []),
         ("<<^\n", [0.59]),
         ("95^\n", [1]),
     ],
