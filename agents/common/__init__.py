@@ -2,6 +2,15 @@
 
 from agents.common.episodes import EpisodeStarts
 from agents.common.errors import InputError
+from agents.common.forms import full_form, shared_form
 from agents.common.policy import Observation, Policy, parallel_actions
 
-__all__ = ["EpisodeStarts", "InputError", "Observation", "Policy", "parallel_actions"]
+__all__ = [
+    "EpisodeStarts",
+    "InputError",
+    "Observation",
+    "Policy",
+    "full_form",
+    "parallel_actions",
+    "shared_form",
+]

@@ -5,8 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from agents.common.columns import Columns, columns_of
+from agents.common.forms import is_shared, shared_arrays
 from agents.common.jit import kernel, part
-from agents.common.observation import Columns, columns_of, unit_tables
+from agents.common.observation import unit_tables
 from agents.common.policy import Observation
 
 
@@ -34,9 +36,13 @@ class EpisodeStarts:
 
     def __call__(self, observation: Observation) -> np.ndarray:
         """A boolean for each row, or just one for a single team. At first, all are true."""
-        tables, _ = unit_tables(observation, self._columns)
+        shared = is_shared(observation)
         *rows, agents, _ = np.shape(observation["action_mask"])
-        teams = tables.reshape(-1, agents, *tables.shape[1:])
+        if shared and not self._battle.fog and np.ndim(observation["units"]) == len(rows) + 2:
+            teams = shared_arrays(observation, self._columns)[0][:, None]
+        else:
+            tables, _ = unit_tables(observation, self._columns)
+            teams = tables.reshape(-1, agents, *tables.shape[1:])
         first = self._last.shape != teams[:, 0].shape
         if first:
             self._last = np.zeros_like(teams[:, 0])

@@ -33,9 +33,21 @@ def parallel_actions(
     `agents` are all of the team's, as in `env.possible_agents`. Only those that have an
     observation get an action.
     """
-    example = next(iter(observations.values()))
+    playing = [agent for agent in agents if agent in observations]
+    if not playing:
+        return {}
+    example = observations[playing[0]]
     dead = {key: np.zeros_like(value) for key, value in example.items()}
     dead["action_mask"][0] = 1
     stacked = {key: np.array([observations.get(a, dead)[key] for a in agents]) for key in example}
+    if "units" in example:  # the shared form has one table, and a row for a dead agent
+        stacked["units"] = example["units"]
+        absent = [agent not in observations for agent in agents]
+        stacked["own_row"][absent] = stacked["target"][absent] = dead_row = _a_dead_row(example)
+        stacked["action_mask"][absent] = np.arange(len(dead["action_mask"])) == dead_row
     actions = zip(agents, np.asarray(policy(stacked)).tolist(), strict=True)
     return {agent: action for agent, action in actions if agent in observations}
+
+
+def _a_dead_row(observation: Observation) -> int:
+    return int(observation["units"].any(axis=-1).argmin())

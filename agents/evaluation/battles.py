@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+from gymnasium.spaces import flatdim
 from gymnasium.vector import VectorEnv
 
 from agents.common import autoreset
@@ -97,7 +98,7 @@ def evaluate(
 def rows_that_fit(make_env: MakeEnv, most: int) -> int:
     """How many rows to play at once, so that a large battle's observations stay small."""
     space: Any = make_env(num_envs=1).single_observation_space
-    return min(most, max(_BATCH_BYTES // (4 * int(np.prod(space["observation"].shape))), 1))
+    return min(most, max(_BATCH_BYTES // (4 * flatdim(space)), 1))
 
 
 def win_rate(won: np.ndarray, battles: Sequence[int] | None = None) -> Estimate:

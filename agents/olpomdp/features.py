@@ -5,8 +5,9 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from agents.common.columns import Columns, columns_of
 from agents.common.jit import kernel
-from agents.common.observation import Columns, columns_of, unit_tables
+from agents.common.observation import unit_tables
 
 BINS = 10
 # Where each quantity's bins part, in the battle's own units. Counts stop early, so that a

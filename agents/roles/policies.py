@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from agents.common.columns import columns_of
 from agents.common.episodes import EpisodeStarts
 from agents.common.errors import InputError
-from agents.common.observation import columns_of
 from agents.common.policy import Observation
 from agents.evaluation.seeds import derive
 from agents.olpomdp import BattleFeatures, SoftmaxPolicy

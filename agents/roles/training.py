@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import VectorEnv
 
-from agents.common.observation import Columns, columns_of
+from agents.common.columns import Columns, columns_of
+from agents.common.forms import full_tables
 from agents.evaluation.battles import play_once
 from agents.evaluation.seeds import derive
 from agents.olpomdp import BattleFeatures, History, Settings, SoftmaxPolicy, learn
@@ -52,7 +53,7 @@ def trained_units(
 
     def watched(observation: Mapping[str, np.ndarray]) -> np.ndarray:
         actions = policy(observation)
-        table = observation["observation"]
+        table = full_tables(observation, columns)
         mobile = (table[..., columns.enemy] * table[..., columns.speed]).max(axis=-1) > 0
         phase = np.stack([mobile, ~mobile], axis=-1)
         tally[:] += phase[..., None] * target_kinds(observation, actions, columns)[..., None, :]
@@ -89,7 +90,8 @@ def target_kinds(
     observation: Mapping[str, np.ndarray], actions: np.ndarray, columns: Columns
 ) -> np.ndarray:
     """(rows, agents, TARGET_KINDS): one-hot for a living unit, zeros for a dead one."""
-    target = np.take_along_axis(observation["observation"], actions[..., None, None], -2)[..., 0, :]
+    tables = full_tables(observation, columns)
+    target = np.take_along_axis(tables, actions[..., None, None], -2)[..., 0, :]
     tests = [
         target[..., columns.self] > 0,
         target[..., columns.enemy] == 0,

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from agents.common.observation import Columns
+from agents.common.columns import Columns
+from agents.common.forms import full_tables
 
 UNIT_FEATURES = (
     "speed",
@@ -21,7 +22,7 @@ INNATE = 5  # the first five belong to the unit's type
 
 def unit_features(observation: Mapping[str, Any], columns: Columns) -> np.ndarray:
     """(..., agents, features), on the observation's scales, which no map changes."""
-    tables = np.asarray(observation["observation"])
+    tables = full_tables(observation, columns)
     own = tables[..., columns.self].argmax(axis=-1)[..., None, None]
     innate = columns.speed, columns.range, columns.damage, columns.attack_rate
     figures = np.take_along_axis(tables, own, -2)[..., 0, [*innate, columns.max_hit_points]]
@@ -33,4 +34,4 @@ def unit_features(observation: Mapping[str, Any], columns: Columns) -> np.ndarra
 
 
 def is_alive(observation: Mapping[str, Any], columns: Columns) -> np.ndarray:
-    return observation["observation"][..., columns.self].max(axis=-1) > 0
+    return full_tables(observation, columns)[..., columns.self].max(axis=-1) > 0

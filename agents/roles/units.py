@@ -7,8 +7,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from agents.common import storage
+from agents.common.columns import columns_of
 from agents.common.errors import InputError
-from agents.common.observation import columns_of
+from agents.common.forms import full_tables
 from agents.olpomdp import BattleFeatures
 from agents.roles.unit_features import UNIT_FEATURES, is_alive, unit_features
 
@@ -36,7 +37,7 @@ def new_units_of(
     """One team's living units, and their places among its agents."""
     columns = columns_of(metadata)
     places = np.flatnonzero(is_alive(observation, columns))
-    rows = observation["observation"][places, :, columns.self].argmax(axis=-1)
+    rows = full_tables(observation, columns)[places, :, columns.self].argmax(axis=-1)
     types = [metadata["unit_types"][row] for row in rows]
     return NewUnits(unit_features(observation, columns)[places], types), places
 

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from agents.common.columns import Columns, columns_of
 from agents.common.errors import InputError
 from agents.common.jit import kernel, part
-from agents.common.observation import Columns, check_rows, columns_of, unit_tables
+from agents.common.observation import check_rows, unit_tables
 
 SCRIPTS = {
     "roles": "fighters on the mobile defenders; ballistas on the towers, then the mill",

@@ -84,7 +84,8 @@ UNIT = _record(
     i4="due free_at next_look next_detour closest",  # cycles; and its least distance to the goal
     i2="hit_points x y target heading phase victim aim_x aim_y provoker commanded " + _PLACED,
 )
-STATUS = _record(i4="cycle steps battle winner over first_turn events")
+# `source` is the battle's place in a pool, and `ground` tells maps apart in the cache of paths.
+STATUS = _record(i4="cycle steps battle source ground winner over first_turn events")
 RULES = _record(
     f8="kill friendly_kill death win",
     i4="width height team_size max_steps credit fog keep_dead",
@@ -95,7 +96,7 @@ EVENT = _record(i4="cycle value", i2="kind unit other x y")
 class Rows(NamedTuple):
     """The state of a batch of battles."""
 
-    rules: np.ndarray  # (1,) RULES
+    rules: np.ndarray  # (rows,) RULES
     status: np.ndarray  # (rows,) STATUS
     words: np.ndarray  # (rows,) uint64 random state
     units: np.ndarray  # (rows, units) UNIT; the team comes first

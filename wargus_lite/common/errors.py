@@ -3,3 +3,7 @@
 
 class InputError(ValueError):
     """A bad argument, option or file. A command shows it as one line, and any other as a bug."""
+
+
+class UnknownArgument(InputError, TypeError):
+    """Also Python's usual error for a keyword that is not taken, on which some libraries retry."""

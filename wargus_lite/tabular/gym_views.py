@@ -9,6 +9,7 @@ from gymnasium.spaces import Discrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from wargus_lite.common import autoreset
 from wargus_lite.common.arguments import (
     action_array,
     agent_action,
@@ -77,13 +78,19 @@ class FiniteVectorEnv(Seeded, VectorEnv):
     """Many episodes of a `Game` as a Gymnasium vector environment, in one compiled loop."""
 
     def __init__(
-        self, game: Game, num_envs: int, opponent: Opponent = None, render_mode: str | None = None
+        self,
+        game: Game,
+        num_envs: int,
+        opponent: Opponent = None,
+        render_mode: str | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
     ) -> None:
         seat = game.seat(opponent)
         self.game = game
         self.num_envs = whole_number("num_envs", num_envs, 1, MAX_ENVS)
         self.render_mode = render_mode
-        self.metadata = _metadata(game, seat) | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+        self.autoreset_mode = autoreset.checked_mode(autoreset_mode)
+        self.metadata = _metadata(game, seat) | {"autoreset_mode": self.autoreset_mode}
         self._actions = len(self.metadata["action_names"])
         self.single_action_space = Discrete(self._actions)
         self.single_observation_space = Discrete(len(self.metadata["observation_names"]))
@@ -113,10 +120,7 @@ class FiniteVectorEnv(Seeded, VectorEnv):
         observations = self._engine.reset(chosen)
         self._started = True
         self._renderer.follow(self._engine)
-        infos = self._infos(chosen)
-        for values in infos.values():
-            values[~chosen] = 0
-        return observations, infos
+        return observations, autoreset.for_rows(self._infos(), chosen)
 
     def step(
         self, actions: Any
@@ -124,9 +128,17 @@ class FiniteVectorEnv(Seeded, VectorEnv):
         if not self._started:
             raise RuntimeError("no episode is running: call reset() first")
         checked = action_array(actions, (self.num_envs,), self._players, self._actions)
-        result = self._engine.step(checked)
+        over = self._engine.rows.over
+        if self.autoreset_mode is AutoresetMode.DISABLED:
+            autoreset.refuse_finished(np.flatnonzero(over)[:1].tolist())
+        observations, *outcome = self._engine.step(checked)
         self._renderer.follow(self._engine)
-        return *result, self._infos(self._every_row)
+        final = {}
+        if self.autoreset_mode is AutoresetMode.SAME_STEP and over.any():
+            final = autoreset.final_infos(observations.__getitem__, self._infos(), over.copy())
+            observations = self._engine.reset(over.copy())
+        infos = autoreset.for_all(self._infos(), self.num_envs) if self.game.infos else {}
+        return observations, *outcome, infos | final  # type: ignore[return-value]
 
     def render(self) -> Any:
         if self.render_mode in (None, "human"):
@@ -136,14 +148,13 @@ class FiniteVectorEnv(Seeded, VectorEnv):
     def close_extras(self, **_: Any) -> None:
         self._renderer.close()
 
-    def _infos(self, present: np.ndarray) -> dict[str, np.ndarray]:
+    def _infos(self) -> dict[str, np.ndarray]:
         infos = {}
         if self.game.infos:
             states = self._engine.states()
             for key, values in self.game.infos.items():
                 # Gymnasium sees Python numbers, and so uses their default types.
                 infos[key] = values[states].astype(type(values[0].item()), copy=False)
-                infos[f"_{key}"] = present.copy()
         return infos
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from gymnasium.vector import AutoresetMode
+
 from wargus_lite.common.aec import TurnByTurn
 from wargus_lite.common.errors import InputError
 from wargus_lite.tabular.game import RENDERING, Game, Opponent
@@ -37,6 +39,7 @@ class Views:
         num_envs: int = 1,
         opponent: Opponent = None,
         render_mode: str | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         **settings: Any,
     ) -> FiniteVectorEnv:
         """The game as a Gymnasium vector environment."""
@@ -44,4 +47,6 @@ class Views:
             raise InputError(
                 "a finite game ends at its horizon: pass horizon, not max_episode_steps"
             )
-        return FiniteVectorEnv(self._game(**settings), num_envs, opponent, render_mode)
+        return FiniteVectorEnv(
+            self._game(**settings), num_envs, opponent, render_mode, autoreset_mode
+        )

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from agents.common.columns import Columns, columns_of
 from agents.common.jit import kernel
-from agents.common.observation import Columns, check_rows, columns_of, unit_tables
+from agents.common.observation import check_rows, unit_tables
 from agents.olpomdp import BattleFeatures
 from agents.olpomdp.features import Active, Features
 

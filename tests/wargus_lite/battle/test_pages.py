@@ -32,6 +32,7 @@ def first_column(*place):
 
 def test_arguments():
     others = {"scenario": "training", "render_mode": None, "control": "team", "opponent": None}
+    others |= {"info_state": False, "autoreset_mode": "NextStep"}
     listed = {name: default.replace('"', "'") for name, default, _ in table("battle", "Arguments")}
     assert listed == {name: repr(value) for name, value in (asdict(Options()) | others).items()}
 

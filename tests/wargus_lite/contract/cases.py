@@ -28,6 +28,18 @@ CASES = [
         zoo={"control": "both"},
     ),
     Case("Battle-v0", {"scenario": EXAMPLE, "max_cycles": 30, "keep_dead": True}, "2264cc2dbbd3"),
+    Case(
+        "Battle-v0",
+        {"scenario": ["training", "mirror", 7, "generated"], "weights": [1, 2, 1, 2]}
+        | {"observation": "shared", "fog": True, "max_cycles": 12},
+        "df7b7c09edfc",
+        gym={"info_state": True},
+    ),
+    Case(
+        "Battle-v0",
+        {"observation": "flat", "max_cycles": 20, "rewards": {"death": -3}},
+        "4d4e3f4fb35c",
+    ),
     Case("UavMission-v0", {}, "8b15db588e6a"),
     Case(
         "UavMission-v0",

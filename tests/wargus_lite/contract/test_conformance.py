@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from gymnasium.spaces import Discrete
+from gymnasium.spaces import Dict, Discrete
 from gymnasium.utils.env_checker import check_env
 from pettingzoo import test as zoo
 
@@ -73,7 +73,11 @@ def test_observations_have_names(case):
         if isinstance(space, Discrete):
             names, count = env.metadata["observation_names"][agent], space.n
         else:
-            names, count = env.metadata["observation_fields"], space["observation"].shape[-1]
+            table = (
+                space.get("units", space.get("observation")) if isinstance(space, Dict) else space
+            )
+            names = env.metadata["observation_fields"]
+            count = np.prod(table.shape) // len(env.metadata["unit_names"])
         assert len(set(names)) == count
 
 
@@ -86,9 +90,8 @@ def check_observations(env, observations):
     for agent, observation in observations.items():
         assert env.observation_space(agent).contains(observation)
         if (mask := mask_of(observation)) is None:
-            assert type(observation) is np.int64
+            assert type(observation) is np.int64 or observation.ndim == 1
         else:
-            assert set(observation) == {"observation", "action_mask"}
             assert mask.dtype == np.int8
             assert mask.any()
 

@@ -24,7 +24,8 @@ def test_turn_by_turn_equals_parallel(case):
             observation, *rest = env.last()
             expected_observation, *expected_rest = finds[agent].pop(0)
             assert_same(observation, expected_observation)
-            assert rest == expected_rest
+            assert_same(rest[3], expected_rest[3])
+            assert rest[:3] == expected_rest[:3]
             env.step(takes[agent].pop(0) if takes[agent] else None)
         assert not any(finds.values())
 
@@ -64,6 +65,24 @@ def test_native_vector_equals_sync(case, rows):
         endings += result[2] | result[3]
 
 
+@pytest.mark.parametrize("mode", [AutoresetMode.SAME_STEP, AutoresetMode.DISABLED])
+def test_the_other_autoreset_modes_equal_sync(case, mode):
+    native = case.vector(3, autoreset_mode=mode)
+    sync = SyncVectorEnv([case.single] * 3, autoreset_mode=mode)
+    assert native.autoreset_mode == native.metadata["autoreset_mode"] == mode
+    assert_same(native.reset(seed=11), sync.reset(seed=11))
+    rng, endings = np.random.default_rng(0), np.zeros(3)
+    while endings.min() < 2:
+        actions = any_action(native.action_space, rng)
+        result = native.step(actions)
+        assert_same(result, sync.step(actions))
+        endings += (ended := result[2] | result[3])
+        if mode is AutoresetMode.DISABLED and ended.any():
+            with pytest.raises(RuntimeError, match="reset_mask"):
+                native.step(actions)
+            assert_same(*(env.reset(options={"reset_mask": ended}) for env in (native, sync)))
+
+
 def test_partial_and_listed_vector_resets_equal_sync(case):
     def run(env):
         rng, some = np.random.default_rng(0), np.array([True, False, True])
@@ -87,8 +106,12 @@ class StackedTeam:
 
     def check_observation(self, stacked, observations):
         for agent, observation in observations.items():
+            place = self.places[agent]
+            if not isinstance(observation, dict):
+                assert_same(stacked[place], observation)
+                continue
             for key, value in observation.items():
-                assert_same(stacked[key][self.places[agent]], value)
+                assert_same(stacked[key] if key == "units" else stacked[key][place, ...], value)
 
     def check_reward(self, reward, info, rewards, infos):
         each = [rewards.get(agent, 0.0) for agent in self.places]

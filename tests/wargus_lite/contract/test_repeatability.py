@@ -38,11 +38,16 @@ def digest(results):
 def trajectory_hash(case):
     parallel, single = case.parallel(), case.single()
     episodes = [play(parallel, seed) for seed in range(8)]
-    for (_, first), steps in episodes:  # the hashes are older than this view's battle number
+    team = [single.reset(seed=0), *play_gym(single, 60, rng())]
+    # The hashes are older than these infos.
+    for (_, first), steps in episodes:
         for infos in first, *(result[-1] for _, result in steps):
             for info in infos.values():
                 info.pop("battle", None)
-    return digest([episodes, single.reset(seed=0), play_gym(single, 60, rng())])
+    for *_, info in team:
+        info.pop("unit_alive", None)
+        info.pop("unit_present", None)
+    return digest([episodes, team])
 
 
 def test_stored_trajectory(case):

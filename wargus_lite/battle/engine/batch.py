@@ -1,68 +1,57 @@
 """A batch of battles: the one engine behind every API view."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from wargus_lite.battle import catalogue
 from wargus_lite.battle.actions import action_names
 from wargus_lite.battle.engine import kernels
-from wargus_lite.battle.engine.kernels import LOOK, RESTART, OutputBuffers, StepOutput
-from wargus_lite.battle.engine.observer import FIELD_COUNT, FIELDS, Field
+from wargus_lite.battle.engine.kernels import LOOK, RESTART, SKIP, OutputBuffers, StepOutput
 from wargus_lite.battle.engine.options import Options
 from wargus_lite.battle.engine.schedule import Schedule
 from wargus_lite.battle.engine.state import new_rows
 from wargus_lite.battle.engine.threads import ThreadPool
+from wargus_lite.battle.pool import Pool, Sources
 from wargus_lite.battle.replay.recording import Recording
-from wargus_lite.battle.scenarios import generator
 from wargus_lite.battle.types import ENEMY, TEAM
 from wargus_lite.common.arguments import RESET_OPTIONS, check_reset_options, whole_number
 from wargus_lite.common.errors import InputError
 from wargus_lite.common.rng import seed_word, unpredictable_words
 
-STATE_FIELDS = (*FIELDS[: Field.ALLIES_NEAR], "target_row", "elapsed")
+Outputs = tuple[StepOutput, StepOutput]  # the team's and the enemy's
 _NO_ACTIONS = np.zeros((0, 0), np.int64)
-_CACHED_MAPS = 8  # of generated battles; the path cache is capped in bytes as well
+_CACHED_MAPS = 8  # the path cache is capped in bytes as well
 
 
 class Battles:
     """Owns the arrays. Actions must be checked, and contiguous int64, before they come here."""
 
-    def __init__(
-        self, count: int, source: catalogue.Source, options: Options, both_sides: bool
-    ) -> None:
+    def __init__(self, count: int, sources: Sources, options: Options, both_sides: bool) -> None:
         self.count = count = whole_number("num_envs", count, 1, 2**20)
         self.options = options
-        self.scenario = scenario = catalogue.load_scenario(source)
-        self.varies = source == "generated"  # each episode is another battle
-        self.name = "generated" if self.varies else scenario.name
+        self.pool = pool = Pool(sources)
+        self.scenario = scenario = pool.template
         rivals = scenario.agents(ENEMY) if both_sides else np.zeros(0, np.intp)
         self.agents = scenario.agents(TEAM), rivals
         self.action_names = action_names(scenario.unit_names, options.moves)
-        self.rows = new_rows(count, scenario, np.concatenate(self.agents), options)
+        self.rows = new_rows(count, pool, np.concatenate(self.agents), options)
         self.events: list[list[np.ndarray]] = [[] for _ in range(count * options.record)]
-        self._schedule = None
+        self.schedule = Schedule(self.rows, pool, options)
         self._started = False
         self._tasks = np.full(count, RESTART, np.int32)  # what each row does next
-        if catalogue.is_generated(source):
-            self._schedule = Schedule(self.rows, catalogue.battle_number(source), options.defenders)
-        self._threads = ThreadPool(
-            self.rows, options.threads, min(count, _CACHED_MAPS) if self._schedule else 1
-        )
+        maps = 1 if self.schedule.fixed else min(max(count, len(pool.scenarios)), _CACHED_MAPS)
+        self._threads = ThreadPool(self.rows, options.threads, maps)
         sizes = len(scenario.units), len(self.action_names)
-        self._buffers = [OutputBuffers(count, len(side), *sizes) for side in self.agents]
+        self._buffers = [OutputBuffers(count, len(side), *sizes, options) for side in self.agents]
 
-    def reset(
-        self, seeds: Mapping[int, int | None], options: Mapping[str, Any] | None
-    ) -> tuple[StepOutput, StepOutput]:
+    def reset(self, seeds: Mapping[int, int | None], options: Mapping[str, Any] | None) -> Outputs:
         """Restart the rows that `seeds` names; None keeps a row's random state going."""
         if not self._started and len(seeds) < self.count:
             raise InputError("the first reset must include every environment")
         check_reset_options(options, RESET_OPTIONS, ("scenario", *vars(self.options)))
         words = {row: seed_word(seed) for row, seed in seeds.items() if seed is not None}
-        picked, repeat = self._picked_battles(options or {})
+        picked, repeat = self.schedule.read(options or {})
         if not self._started:  # only now, so that copies of an unseeded environment differ
             self.rows.words[:] = unpredictable_words(self.count)
         self._tasks.fill(LOOK)
@@ -70,67 +59,57 @@ class Battles:
             self._tasks[row] = RESTART
             if row in words:
                 self.rows.words[row] = words[row]
-            if self._schedule:
-                self._schedule.reset(row, row in words, picked[row] if picked else None, repeat)
+            if not self.schedule.fixed:
+                self.schedule.reset(row, row in words, picked[row] if picked else None, repeat)
         self._started = True
-        return self._advance((_NO_ACTIONS, _NO_ACTIONS))
+        return self._advance((_NO_ACTIONS, _NO_ACTIONS), self._blank())
 
-    def step(
-        self, team: np.ndarray, enemy: np.ndarray = _NO_ACTIONS
-    ) -> tuple[StepOutput, StepOutput]:
+    def step(self, team: np.ndarray, enemy: np.ndarray = _NO_ACTIONS) -> Outputs:
         """Play one step in each row, or restart it if its battle was over."""
         if not self._started:
             raise RuntimeError("call reset() before step()")
-        if self._schedule:
+        if not self.schedule.fixed:
             for row in self.finished():
-                self._schedule.load_next(row)
-        return self._advance((team, enemy))
+                self.schedule.load_next(row)
+        return self._advance((team, enemy), self._blank())
+
+    def restart_finished(self, outputs: Outputs) -> None:
+        """Restart the rows whose battle is over, and write over their part of the last outputs."""
+        for row in () if self.schedule.fixed else self.finished():
+            self.schedule.load_next(row)
+        self._tasks[self._tasks != RESTART] = SKIP
+        self._advance((_NO_ACTIONS, _NO_ACTIONS), outputs)
 
     def finished(self) -> list[int]:
         """The rows whose battle is over."""
-        return np.flatnonzero(self._tasks == RESTART).tolist()
+        return (self._tasks == RESTART).nonzero()[0].tolist() if self._started else []
 
     def state(self) -> np.ndarray:
         """(rows, units, STATE_FIELDS) as the team would see it without fog."""
         if not self._started:
             raise RuntimeError("call reset() before state()")
-        units = self.rows.units
-        scratch = self._threads.workspaces[0].scratch
-        tables = np.empty((*units.shape, FIELD_COUNT), np.float32)
-        kernels.describe_all(self.rows, scratch, TEAM, tables.reshape(self.count, -1))
-        state = tables[..., : len(STATE_FIELDS)].copy()
-        state[..., -2] = (units["target"] + 1) / units.shape[1]
-        state[..., -1] = self.rows.status["steps"][:, None] / self.rows.rules["max_steps"]
-        return state
+        states = np.empty((*self.rows.units.shape, len(kernels.STATE_FIELDS)), np.float32)
+        kernels.write_states(self.rows, self._threads.workspaces[0].scratch, states)
+        return states
 
     def recording(self, row: int) -> Recording:
         if not self.events or not self._started:
             raise RuntimeError("nothing was recorded: pass record=True, and call reset()")
         status = self.rows.status[row]
-        scenario = self.scenario
-        if self._schedule:
-            scenario = generator.generated_scenario(int(status["battle"]))
-        scenario = replace(scenario, max_steps=int(self.rows.rules["max_steps"][0]))
         self.events[row] = [np.concatenate(self.events[row])]
         events = self.events[row][0].copy()
+        scenario = self.schedule.scenario(row)
         return Recording(scenario, events, int(status["cycle"]), int(status["winner"]))
 
     def close(self) -> None:
         self._threads.close()
 
-    def _picked_battles(self, options: Mapping[str, Any]) -> tuple[list[int] | None, bool]:
-        if options.get("repeat") and options.get("battle") is None:
-            raise InputError('the "repeat" option needs a "battle" to repeat')
-        if self._schedule:
-            return self._schedule.read(options)
-        if options.get("battle") is not None:
-            raise InputError('the "battle" option needs scenario="generated"')
-        return None, False
-
-    def _advance(self, actions: tuple[np.ndarray, np.ndarray]) -> tuple[StepOutput, StepOutput]:
+    def _blank(self) -> Outputs:
         team = self._buffers[TEAM].blank()
         # Without agents of its own, the enemy's output is never written.
-        outputs = team, self._buffers[ENEMY].blank() if len(self.agents[ENEMY]) else team
+        return team, self._buffers[ENEMY].blank() if len(self.agents[ENEMY]) else team
+
+    def _advance(self, actions: tuple[np.ndarray, np.ndarray], outputs: Outputs) -> Outputs:
         done = self._tasks.tolist() if self.events else None
         self._threads.advance(self._tasks, self.agents, actions, outputs)
         if done:
@@ -141,5 +120,5 @@ class Battles:
         for row, (task, events) in enumerate(zip(tasks, self.events, strict=True)):
             if task == RESTART:
                 events.clear()
-            if task != LOOK:
+            if task not in (LOOK, SKIP):
                 events.append(self.rows.log[row, : self.rows.status["events"][row]].copy())

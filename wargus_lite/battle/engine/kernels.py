@@ -4,15 +4,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wargus_lite.battle.engine.observer import FIELD_COUNT, ObservationScratch, describe, observe
+from wargus_lite.battle.engine.observer import (
+    FIELD_COUNT,
+    FIELDS,
+    RELATIVE,
+    Field,
+    Observations,
+    ObservationScratch,
+    describe,
+    observe,
+)
+from wargus_lite.battle.engine.options import Options
 from wargus_lite.battle.rules.board import battle_in
 from wargus_lite.battle.rules.orders import give_order
 from wargus_lite.battle.rules.paths import Paths
 from wargus_lite.battle.rules.step import play_step, restart
-from wargus_lite.battle.types import UNDECIDED, Battle, Rows
+from wargus_lite.battle.types import TEAM, UNDECIDED, Battle, Rows
 from wargus_lite.common.jit import kernel, rule
 
-PLAY, RESTART, LOOK = 0, 1, 2  # what `advance` does to a row before it observes it
+_IN_THE_STATE = Field.ALLIES_NEAR.value  # so many of the observation's columns
+STATE_FIELDS = (*FIELDS[:_IN_THE_STATE], "target_row", "elapsed")
+# What `advance` does to a row. It observes all but those that it skips.
+PLAY, RESTART, LOOK, SKIP = range(4)
 
 
 class Workspace(NamedTuple):
@@ -24,35 +37,42 @@ class Workspace(NamedTuple):
 
 
 class StepOutput(NamedTuple):
-    """One side's view of a step. The first two are new each step; the rest are used again."""
+    """One side's view of a step. The observations are new each step; the rest are used again."""
 
-    observation: np.ndarray  # (rows, agents, units, fields) float32
-    action_mask: np.ndarray  # (rows, agents, actions) int8
+    seen: Observations
     rewards: np.ndarray  # (rows, agents) float64
     masked: np.ndarray  # (rows, agents) int8: 1 if its action was masked
     alive: np.ndarray  # (rows, agents) bool
+    present: np.ndarray  # (rows, agents) bool: it takes part in this episode, living or dead
     ending: np.ndarray  # (3, rows) bool: terminated, truncated, won
     total_reward: np.ndarray  # (rows,) float64
-    total_masked: np.ndarray  # (rows,) int64
-    battle: np.ndarray  # (rows,) int64: a generated battle's number
+    counts: np.ndarray  # (3, rows) int64: masked actions, the battle's number, its place in a pool
 
 
 class OutputBuffers:
     """The arrays of one side's outputs."""
 
-    def __init__(self, rows: int, agents: int, units: int, actions: int) -> None:
+    def __init__(self, rows: int, agents: int, units: int, actions: int, options: Options) -> None:
         each = rows, agents
-        self._views = (*each, units, FIELD_COUNT)
-        self._masks = (*each, actions)
+        self._shared = options.observation == "shared"
+        self._tables = rows, 1 if self._shared else agents, units, FIELD_COUNT
+        self._masks = *each, actions
+        self._relative = len(RELATIVE) if options.fog else 1, *each, units
+        self._unused = np.zeros((0,) * 4, np.float32), np.zeros((0, 0), np.int16)
         self._reused = (
-            *(np.zeros(each, kind) for kind in (np.float64, np.int8, np.bool_)),
+            *(np.zeros(each, kind) for kind in (np.float64, np.int8, np.bool_, np.bool_)),
             np.zeros((3, rows), np.bool_),
-            *(np.zeros(rows, kind) for kind in (np.float64, np.int64, np.int64)),
+            np.zeros(rows),
+            np.zeros((3, rows), np.int64),
         )
 
     def blank(self) -> StepOutput:
-        fresh = np.empty(self._views, np.float32), np.empty(self._masks, np.int8)
-        return tuple.__new__(StepOutput, fresh + self._reused)  # half the time of StepOutput(...)
+        fresh = np.empty(self._tables, np.float32), np.empty(self._masks, np.int8)
+        rest = self._unused
+        if self._shared:
+            rest = np.empty(self._relative, np.float32), np.empty(self._masks[:2], np.int16)
+        seen = tuple.__new__(Observations, fresh + rest)  # half the time of Observations(...)
+        return tuple.__new__(StepOutput, (seen, *self._reused))
 
 
 @kernel
@@ -68,6 +88,9 @@ def advance(
 ) -> None:
     """Do each row's task, report to each side that has agents, and leave the next task."""
     for row in range(first, last):
+        if tasks[row] == SKIP:
+            tasks[row] = PLAY
+            continue
         battle = battle_in(rows, row)
         playing = tasks[row] == PLAY
         if tasks[row] == RESTART:
@@ -118,20 +141,29 @@ def _report(
         in_episode = output.alive[row, agent] or (battle.rules.keep_dead and unit.present)
         output.rewards[row, agent] = unit.reward if in_episode else 0.0
         output.alive[row, agent] = unit.hit_points > 0
-        earned = earned + output.rewards[row, agent]
-        masked = masked + output.masked[row, agent]
+        output.present[row, agent] = unit.present
+        earned += output.rewards[row, agent]
+        masked += output.masked[row, agent]
     status = battle.status
     output.total_reward[row] = earned
-    output.total_masked[row] = masked
-    output.battle[row] = status.battle
+    output.counts[0, row] = masked
+    output.counts[1, row] = status.battle
+    output.counts[2, row] = status.source
     output.ending[0, row] = status.winner != UNDECIDED
     output.ending[1, row] = status.over and status.winner == UNDECIDED
     output.ending[2, row] = status.winner == side
-    views = output.observation[row].reshape(len(agents), len(scratch.table))
-    observe(battle, agents, scratch, views, output.action_mask[row])
+    observe(battle, agents, scratch, output.seen, row)
 
 
 @kernel
-def describe_all(rows: Rows, scratch: ObservationScratch, side: int, tables: np.ndarray) -> None:
-    for row in range(len(tables)):
-        describe(battle_in(rows, row), side, tables[row], scratch.living)
+def write_states(rows: Rows, scratch: ObservationScratch, states: np.ndarray) -> None:
+    """Fill (rows, units, STATE_FIELDS) as the team would see it without fog."""
+    for row in range(len(states)):
+        battle = battle_in(rows, row)
+        describe(battle, TEAM, scratch.table, scratch.living)
+        elapsed = battle.status.steps / battle.rules.max_steps
+        for index in range(len(battle.units)):
+            for column in range(_IN_THE_STATE):
+                states[row, index, column] = scratch.table[index * FIELD_COUNT + column]
+            states[row, index, _IN_THE_STATE] = (battle.units[index].target + 1) / len(battle.units)
+            states[row, index, _IN_THE_STATE + 1] = elapsed

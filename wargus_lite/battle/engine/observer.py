@@ -36,7 +36,9 @@ class Field(IntEnum):
 FIELDS = tuple(field.name.lower() for field in Field)
 FIELD_COUNT = len(Field)
 NEAR_TILES = 4
-_SHARED_COLUMNS = Field.ALLIES_NEAR.value
+# What differs by agent in the shared form: the first always, and the others under fog.
+RELATIVE = "distance", "attackers", "allies_near"
+_DISTANCE, _ATTACKERS, _ALLIES_NEAR = range(len(RELATIVE))
 _LANES = 32  # loops of this length compile to whole vector instructions
 # A quantity q without a natural bound is shown as q / (q + half), the same on every map.
 HALVES = {
@@ -55,14 +57,24 @@ _HALF = np.array([HALVES.get(name, 0.0) for name in FIELDS], np.float32)
 
 
 class ObservationScratch(NamedTuple):
-    """One thread's scratch space."""
+    """One thread's scratch space. Its arrays over units are padded to whole vectors."""
 
     table: np.ndarray  # (units * fields,) float32: what all of a side's units see alike
     living: np.ndarray  # (units,) uint32 row numbers
-    in_sight: np.ndarray  # (units,) uint32 positions in `living`
-    footprints: np.ndarray  # (4, padded units) float32: left, top, right, bottom of the living
-    distances: np.ndarray  # (agents, padded units) float32 to the living, scaled
-    near: np.ndarray  # (padded units,) float32 counts
+    footprints: np.ndarray  # (4, units) float32: left, top, right, bottom
+    alive: np.ndarray  # (units,) float32: 1 or 0
+    distances: np.ndarray  # (agents, units) float32, scaled; 0 to the dead
+    near: np.ndarray  # (units,) float32 counts
+    attackers: np.ndarray  # (units,) float32 counts
+
+
+class Observations(NamedTuple):
+    """One side's observations. The full form has a table for each agent, and nothing relative."""
+
+    tables: np.ndarray  # (rows, agents or 1, units, fields) float32
+    action_mask: np.ndarray  # (rows, agents, actions) int8
+    relative: np.ndarray  # (RELATIVE or just the first, rows, agents, units) float32
+    target: np.ndarray  # (rows, agents) int16: a row; the agent's own if it has no target in sight
 
 
 def new_scratch(units: int) -> ObservationScratch:
@@ -70,9 +82,10 @@ def new_scratch(units: int) -> ObservationScratch:
     return ObservationScratch(
         np.zeros(units * FIELD_COUNT, np.float32),
         np.zeros(units, np.uint32),
-        np.zeros(units, np.uint32),
         np.zeros((4, padded), np.float32),
+        np.zeros(padded, np.float32),
         np.zeros((units, padded), np.float32),
+        np.zeros(padded, np.float32),
         np.zeros(padded, np.float32),
     )
 
@@ -147,77 +160,81 @@ def _describe_unit(
 
 @rare_rule
 def observe(
-    battle: Battle,
-    agents: np.ndarray,
-    scratch: ObservationScratch,
-    views: np.ndarray,
-    masks: np.ndarray,
+    battle: Battle, agents: np.ndarray, scratch: ObservationScratch, out: Observations, row: int
 ) -> None:
-    """Write one side's observations (agents, units * fields) and masks (agents, actions)."""
+    """Write one side's observations and masks into a row of `out`."""
     units = battle.units
-    table = scratch.table
-    living = scratch.living
-    count = describe(battle, units[agents[0]].side + 0, table, living)
-    _measure(units, agents, scratch, count)
+    shared = len(out.relative) > 0
+    tables = out.tables[row].reshape(out.tables.shape[1], len(scratch.table))
+    table = tables[0] if shared and not battle.rules.fog else scratch.table
+    count = describe(battle, units[agents[0]].side + 0, table, scratch.living)
+    observers = _measure(units, agents, scratch, table, count)
+    if shared and (battle.rules.fog or observers == 0):
+        _clear(tables[0])
     for agent in range(len(agents)):
         index = np.uint32(agents[agent])
-        view = views[agent]
-        mask = masks[agent]
         unit = units[index]
-        distances = scratch.distances[agent]
-        for action in range(len(mask)):
-            mask[action] = 0
-        mask[index] = 1
-        if unit.hit_points == 0 or battle.rules.fog:
-            for cell in range(len(view)):
-                view[cell] = 0
-        if unit.hit_points == 0:
-            continue
-        if battle.rules.fog:
-            _peer_through_fog(units, agents, agent, scratch, count, view, mask)
+        mask = out.action_mask[row, agent]
+        _write_mask(battle, index, scratch, scratch.distances[agent], mask)
+        aiming = unit.hit_points > 0 and unit.target != NOBODY and mask[unit.target]
+        target = np.uint32(unit.target) if aiming else index
+        if unit.hit_points and battle.rules.fog:
+            _count_in_sight(units, agents, scratch, count, mask)
+        if shared:
+            out.target[row, agent] = target
+            _write_shared(battle, unit, scratch, count, agent, mask, tables[0], out.relative, row)
         else:
-            for cell in range(len(view)):
-                view[cell] = table[cell]
-            for position in range(count):
-                row = living[position]
-                view[_cell(row, Field.DISTANCE)] = distances[position]
-                mask[row] = 1
-        view[_cell(index, Field.SELF)] = 1
-        if unit.target != NOBODY:
-            view[_cell(unit.target, Field.TARGET)] = mask[unit.target]
-        for heading in range(len(mask) - len(units)):
-            mask[move_action(len(units), heading)] = can_head(battle, unit, heading)
+            _write_full(battle, unit, scratch, count, agent, mask, tables[agent])
+            tables[agent, _cell(index, Field.SELF)] = unit.hit_points > 0
+            tables[agent, _cell(target, Field.TARGET)] = aiming
+
+
+@rule
+def _clear(values: np.ndarray) -> None:
+    for place in range(len(values)):
+        values[place] = 0
 
 
 @rule
 def _measure(
-    units: np.ndarray, agents: np.ndarray, scratch: ObservationScratch, count: int
-) -> None:
-    """Every living agent's distance to every living unit, and how many agents are near each."""
+    units: np.ndarray,
+    agents: np.ndarray,
+    scratch: ObservationScratch,
+    table: np.ndarray,
+    count: int,
+) -> int:
+    """Each living agent's distance to each unit, and the agents near each. Counts those agents."""
     edges = scratch.footprints
     near = scratch.near
+    alive = scratch.alive
     zero = np.float32(0)
-    for position in range(count):
-        unit = units[scratch.living[position]]
-        edges[0, position] = unit.x
-        edges[2, position] = unit.x + unit.size - 1
-        edges[1, position] = unit.y
-        edges[3, position] = unit.y + unit.size - 1
-        near[position] = 0
+    for index in range(len(units)):
+        unit = units[index]
+        edges[0, index] = unit.x
+        edges[1, index] = unit.y
+        edges[2, index] = unit.x + unit.size - 1
+        edges[3, index] = unit.y + unit.size - 1
+        alive[index] = unit.hit_points > 0
+        near[index] = 0
+    observers = 0
     for agent in range(len(agents)):
-        unit = units[agents[agent]]
+        index = np.uint32(agents[agent])
+        if not alive[index]:
+            continue
+        observers += 1
         distances = scratch.distances[agent]
-        left, right = np.float32(unit.x), np.float32(unit.x + unit.size - 1)
-        top, bottom = np.float32(unit.y), np.float32(unit.y + unit.size - 1)
-        for lane in range(len(near) if unit.hit_points else 0):
+        left, right = edges[0, index], edges[2, index]
+        top, bottom = edges[1, index], edges[3, index]
+        for lane in range(len(near)):
             across = _larger(_larger(edges[0, lane] - right, left - edges[2, lane]), zero)
             down = _larger(_larger(edges[1, lane] - bottom, top - edges[3, lane]), zero)
-            distance = np.floor(np.sqrt(across * across + down * down))
+            distance = np.floor(np.sqrt(across * across + down * down)) * alive[lane]
             distances[lane] = _scaled(distance, Field.DISTANCE)
             near[lane] += np.float32((distance > zero) & (distance <= np.float32(NEAR_TILES)))
     for position in range(count):
-        cell = _cell(scratch.living[position], Field.ALLIES_NEAR)
-        scratch.table[cell] = _scaled(near[position], Field.ALLIES_NEAR)
+        index = scratch.living[position]
+        table[_cell(index, Field.ALLIES_NEAR)] = _scaled(near[index], Field.ALLIES_NEAR)
+    return observers
 
 
 @rule
@@ -226,50 +243,105 @@ def _larger(first: np.float32, second: np.float32) -> np.float32:
 
 
 @rule
-def _count_if_near(distances: np.ndarray, near: np.ndarray) -> None:
-    """Add one agent to the count of each unit that it is near, but for its own."""
-    limit = _scaled(NEAR_TILES, Field.DISTANCE)
-    for lane in range(len(near)):
-        near[lane] += np.float32((distances[lane] > np.float32(0)) & (distances[lane] <= limit))
+def _write_mask(
+    battle: Battle, index: int, scratch: ObservationScratch, distances: np.ndarray, mask: np.ndarray
+) -> None:
+    """A living agent may name exactly the units that it sees. A dead one can only hold."""
+    units = battle.units
+    unit = units[index]
+    if unit.hit_points == 0:
+        _clear(mask)
+        mask[index] = 1
+        return
+    for other in range(len(units)):
+        mask[other] = scratch.alive[other] > 0
+    if battle.rules.fog:
+        sight = _scaled(unit.sight, Field.DISTANCE)
+        for other in range(len(units)):
+            mask[other] &= (distances[other] <= sight) | (units[other].walk_cycles == 0)
+    for heading in range(len(mask) - len(units)):
+        mask[move_action(len(units), heading)] = can_head(battle, unit, heading)
 
 
 @rare_rule
-def _peer_through_fog(
-    units: np.ndarray,
-    agents: np.ndarray,
-    agent: int,
+def _count_in_sight(
+    units: np.ndarray, agents: np.ndarray, scratch: ObservationScratch, count: int, mask: np.ndarray
+) -> None:
+    """Count again among the units that one agent sees, so that no column betrays the rest."""
+    near = scratch.near
+    _clear(near)
+    _clear(scratch.attackers)
+    for position in range(count):
+        index = scratch.living[position]
+        if units[index].target != NOBODY:
+            scratch.attackers[units[index].target] += np.float32(mask[index])
+    limit = _scaled(NEAR_TILES, Field.DISTANCE)
+    for ally in range(len(agents)):
+        distances = scratch.distances[ally]
+        for lane in range(len(near) if mask[agents[ally]] else 0):
+            near[lane] += np.float32((distances[lane] > np.float32(0)) & (distances[lane] <= limit))
+
+
+@rule
+def _write_full(
+    battle: Battle,
+    unit: Record,
     scratch: ObservationScratch,
     count: int,
-    view: np.ndarray,
+    agent: int,
     mask: np.ndarray,
+    view: np.ndarray,
 ) -> None:
-    """Copy the rows in sight, and count again among them so that no column betrays the rest."""
-    living = scratch.living
-    in_sight = scratch.in_sight
-    distances = scratch.distances[agent]
-    sight = _scaled(units[agents[agent]].sight, Field.DISTANCE)
-    seen = 0
-    for position in range(count):
-        in_sight[seen] = position
-        scratch.near[position] = 0
-        seen += (distances[position] <= sight) | (units[living[position]].walk_cycles == 0)
-    for place in range(seen):
-        row = living[in_sight[place]]
-        for column in range(_SHARED_COLUMNS):
-            cell = np.uint32(row * FIELD_COUNT + column)
+    if unit.hit_points == 0 or battle.rules.fog:
+        _clear(view)
+    else:
+        for cell in range(len(view)):
             view[cell] = scratch.table[cell]
-        view[_cell(row, Field.ATTACKERS)] = 0
-        view[_cell(row, Field.DISTANCE)] = distances[in_sight[place]]
-        mask[row] = 1
-    for place in range(seen):
-        target = units[living[in_sight[place]]].target
-        if target != NOBODY:
-            view[_cell(target, Field.ATTACKERS)] += np.float32(mask[target])
-    for ally in range(len(agents)):
-        if mask[agents[ally]]:
-            _count_if_near(scratch.distances[ally], scratch.near)
-    for place in range(seen):
-        row = living[in_sight[place]]
-        allies = scratch.near[in_sight[place]]
-        view[_cell(row, Field.ALLIES_NEAR)] = _scaled(allies, Field.ALLIES_NEAR)
-        _scale(view, row, Field.ATTACKERS)
+    for position in range(count if unit.hit_points else 0):
+        other = scratch.living[position]
+        if battle.rules.fog:
+            if not mask[other]:
+                continue
+            _copy_row(scratch.table, other, view)
+            view[_cell(other, Field.ATTACKERS)] = _scaled(scratch.attackers[other], Field.ATTACKERS)
+            view[_cell(other, Field.ALLIES_NEAR)] = _scaled(scratch.near[other], Field.ALLIES_NEAR)
+        view[_cell(other, Field.DISTANCE)] = scratch.distances[agent, other]
+
+
+@rule
+def _write_shared(
+    battle: Battle,
+    unit: Record,
+    scratch: ObservationScratch,
+    count: int,
+    agent: int,
+    mask: np.ndarray,
+    table: np.ndarray,
+    relative: np.ndarray,
+    row: int,
+) -> None:
+    """What differs for one agent. Under fog, it also adds what it sees to the team's table."""
+    distances = relative[_DISTANCE, row, agent]
+    if unit.hit_points and not battle.rules.fog:
+        for other in range(len(distances)):
+            distances[other] = scratch.distances[agent, other]
+        return
+    for quantity in range(len(relative)):
+        _clear(relative[quantity, row, agent])
+    for position in range(count if unit.hit_points else 0):
+        other = scratch.living[position]
+        if not mask[other]:
+            continue
+        if not table[_cell(other, Field.ALIVE)]:
+            _copy_row(scratch.table, other, table)
+            table[_cell(other, Field.ATTACKERS)] = table[_cell(other, Field.ALLIES_NEAR)] = 0
+        distances[other] = scratch.distances[agent, other]
+        relative[_ATTACKERS, row, agent, other] = _scaled(scratch.attackers[other], Field.ATTACKERS)
+        relative[_ALLIES_NEAR, row, agent, other] = _scaled(scratch.near[other], Field.ALLIES_NEAR)
+
+
+@rule
+def _copy_row(source: np.ndarray, index: int, table: np.ndarray) -> None:
+    for column in range(FIELD_COUNT):
+        cell = np.uint32(index * FIELD_COUNT + column)
+        table[cell] = source[cell]

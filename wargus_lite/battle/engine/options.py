@@ -1,18 +1,21 @@
 """The keyword arguments that all of the battle's views accept."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
+from wargus_lite.battle.scenarios import schema
 from wargus_lite.battle.scenarios.scenario import MAX_STEPS
-from wargus_lite.battle.scenarios.schema import BEHAVIOURS, unknown
 from wargus_lite.battle.types import Credit
 from wargus_lite.common.arguments import flag, one_of, whole_number
-from wargus_lite.common.errors import InputError
+from wargus_lite.common.errors import InputError, UnknownArgument
 
 REWARDS = tuple(credit.name.lower() for credit in Credit)
+OBSERVATIONS = "full", "flat", "shared"
 _ELSEWHERE = {
-    "control": "control is for the PettingZoo views; here, pass an opponent policy",
     "opponent": 'opponent is for the Gymnasium views; here, pass control="both"',
+    "info_state": "info_state is for the Gymnasium views; here, call state()",
+    "autoreset_mode": "autoreset_mode is for the vector view",
 }
 
 
@@ -20,21 +23,33 @@ _ELSEWHERE = {
 class Options:
     max_cycles: int | None = None  # in steps, as PettingZoo counts; None keeps the scenario's
     reward: str = "attackers"
+    rewards: Mapping[str, float] | None = None  # amounts, in place of the scenario's
+    observation: str = "full"
     keep_dead: bool = False
     fog: bool = False
     moves: bool = False
     defenders: str | None = None
+    weights: Sequence[float] | None = None  # of a pool's scenarios
     record: bool = False
     threads: int = 1
 
     def __post_init__(self) -> None:
-        for name, most in ("max_cycles", MAX_STEPS), ("threads", 1024):
-            if (value := getattr(self, name)) is not None or name == "threads":
-                object.__setattr__(self, name, whole_number(name, value, 1, most))
+        if self.max_cycles is not None:
+            self._set("max_cycles", whole_number("max_cycles", self.max_cycles, 1, MAX_STEPS))
+        self._set("threads", whole_number("threads", self.threads, 1, 1024))
         one_of("reward", self.reward, REWARDS)
-        one_of("defenders", self.defenders, (None, *BEHAVIOURS))
+        one_of("observation", self.observation, OBSERVATIONS)
+        one_of("defenders", self.defenders, (None, *schema.BEHAVIOURS))
         for name in "keep_dead", "fog", "moves", "record":
             flag(name, getattr(self, name))
+        if self.rewards is not None:
+            if not isinstance(self.rewards, Mapping):
+                raise InputError('rewards takes amounts, as {"win": 10}; reward says who is paid')
+            amounts = schema.parse(schema.Rewards, dict(self.rewards), "rewards")
+            self._set("rewards", amounts.model_dump(exclude_unset=True))
+
+    def _set(self, name: str, value: Any) -> None:
+        object.__setattr__(self, name, value)
 
     @classmethod
     def of(cls, keywords: dict[str, Any], render_mode: str | None) -> Self:
@@ -49,7 +64,8 @@ class Options:
         names = [field.name for field in fields(cls)]
         for name in keywords:
             if name not in names:
-                known = "scenario", "render_mode", *names, *_ELSEWHERE
-                raise InputError(_ELSEWHERE.get(name) or unknown("argument", name, known))
+                known = "scenario", "control", "render_mode", *names, *_ELSEWHERE
+                advice = _ELSEWHERE.get(name) or schema.unknown("", name, known).partition("; ")[2]
+                raise UnknownArgument(f"got an unexpected keyword argument {name!r}; {advice}")
         options = cls(**keywords)
         return replace(options, record=True) if render_mode else options

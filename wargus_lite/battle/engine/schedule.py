@@ -1,37 +1,66 @@
-"""Which generated battle each row plays next."""
+"""Which battle each row plays next."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from wargus_lite.battle.catalogue import TRAINING_BATTLES, check_number
-from wargus_lite.battle.engine.state import place
+from wargus_lite.battle.engine.options import Options
+from wargus_lite.battle.engine.state import Layout, layout_of
+from wargus_lite.battle.pool import ANY, Pool
 from wargus_lite.battle.scenarios import generator
-from wargus_lite.battle.types import Rows
+from wargus_lite.battle.scenarios.scenario import Scenario
+from wargus_lite.battle.types import PLACEMENT, UNIT, Rows
 from wargus_lite.common.arguments import flag
 from wargus_lite.common.errors import InputError
 from wargus_lite.common.jit import kernel
-from wargus_lite.common.rng import below
+from wargus_lite.common.rng import uniform
 
-_ANY = -1  # stands for a training battle that is drawn at the reset
+PICKED = -1  # the source of a battle that a reset has named
+_NO_GROUND = -1  # a generated battle's ground is its number, and a fixed one's lies below this
+_FIRST_PLACED = UNIT.fields[PLACEMENT.names[0]][1] // 2  # type: ignore[index]  # the rest follow it
 
 
 class Schedule:
-    def __init__(self, rows: Rows, number: int | None, defenders: str | None) -> None:
-        """`number` is the battle played unless a reset picks another; None draws one each time."""
+    def __init__(self, rows: Rows, pool: Pool, options: Options) -> None:
         self._rows = rows
-        self._defenders = defenders
-        self._usual = _ANY if number is None else number
-        self._upcoming = [self._usual] * len(rows.status)
-        rows.status["battle"] = _ANY  # nothing is laid out yet
+        self._pool = pool
+        self._defenders = options.defenders
+        commanded = rows.units["commanded"][0]
+        self._layouts = {
+            scenario: layout_of(pool.padded(scenario), commanded, options)
+            for scenario in pool.scenarios
+        }
+        self._repeated: list[int | None] = [None] * len(rows.status)
+        self.set_weights(np.ones(len(pool.entries)) if options.weights is None else options.weights)
+        self.fixed = not (pool.varies or pool.generates)
+        self._copy_in(slice(None), self._layouts[pool.scenarios[0]])
+        rows.status["ground"] = 0 if self.fixed else _NO_GROUND
+
+    def set_weights(self, weights: Sequence[float] | np.ndarray) -> None:
+        count = len(self._pool.entries)
+        shares = np.asarray(weights)
+        numbers = shares.shape == (count,) and shares.dtype.kind in "biuf"
+        if not (numbers and (shares >= 0).all() and 0 < shares.sum(dtype=float) < np.inf):
+            raise InputError(
+                f"weights must be {count:,} number(s), one for each scenario, "
+                "none below 0 and not all 0"
+            )
+        totals = np.cumsum(shares, dtype=float)
+        self._thresholds = totals / totals[-1]
 
     def read(self, options: Mapping[str, Any]) -> tuple[list[int] | None, bool]:
         """The checked `battle` of each row and `repeat`, from a reset's options."""
         if options.get("battle") is None:
+            if options.get("repeat"):
+                raise InputError('the "repeat" option needs a "battle" to repeat')
             return None, False
+        if not self._pool.generates:
+            raise InputError('the "battle" option needs scenario="generated"')
         numbers = np.ravel(np.array(options["battle"], object))
-        count = len(self._upcoming)
+        count = len(self._repeated)
         if len(numbers) not in (1, count):
             raise InputError(f"got {len(numbers)} battles for {count} environments")
         picked = [check_number(number) for number in numbers] * (count // len(numbers))
@@ -39,20 +68,65 @@ class Schedule:
 
     def reset(self, row: int, seeded: bool, picked: int | None, repeat: bool) -> None:
         if seeded or picked is not None:
-            self._upcoming[row] = picked if picked is not None and repeat else self._usual
+            self._repeated[row] = picked if repeat else None
         self.load_next(row, picked)
 
     def load_next(self, row: int, picked: int | None = None) -> None:
-        rows = self._rows
-        number = self._upcoming[row] if picked is None else picked
-        if number == _ANY:
-            number = _draw(rows.words, row, len(TRAINING_BATTLES))
-        if number != rows.status["battle"][row]:
-            rows.status["battle"][row] = number
-            _, placements = generator.lay_out(number, rows.grid[row])
-            place(rows.units[row], placements, self._defenders)
+        status = self._rows.status[row]
+        source, scenario, number = self._choose(
+            row, self._repeated[row] if picked is None else picked
+        )
+        ground = _NO_GROUND - 1 - source if scenario else number
+        status["source"] = source
+        status["battle"] = number
+        if ground == status["ground"]:
+            return
+        status["ground"] = ground
+        self._copy_in(row, self._layouts[scenario or self._pool.scenarios[0]])
+        if scenario is None:
+            placements = generator.lay_out(number, self._rows.grid[row, : generator.TILES])[1]
+            units = self._rows.units[row]
+            _place(_as_numbers(placements), self._pool.generated_rows, _as_numbers(units))
+            if self._defenders is not None:
+                units["behaviour"] = self._layouts[self._pool.scenarios[0]].units["behaviour"]
+
+    def scenario(self, row: int) -> Scenario:
+        """The battle that a row is playing, with the pool's rows and the options' time limit."""
+        status = self._rows.status[row]
+        source = int(status["source"])
+        own = None if source == PICKED else self._pool.entries[source].scenario
+        played = self._pool.padded(own or generator.generated_scenario(int(status["battle"])))
+        return replace(played, max_steps=int(self._rows.rules["max_steps"][row]))
+
+    def _choose(self, row: int, picked: int | None) -> tuple[int, Scenario | None, int]:
+        if picked is not None:
+            return PICKED, None, picked
+        source = 0
+        if len(self._pool.entries) > 1:
+            source = int(self._thresholds.searchsorted(_draw(self._rows.words, row), "right"))
+        scenario, number = self._pool.entries[source]
+        if number == ANY:
+            number = int(_draw(self._rows.words, row) * len(TRAINING_BATTLES))
+        return source, scenario, number
+
+    def _copy_in(self, rows: int | slice, layout: Layout) -> None:
+        self._rows.rules[rows] = layout.rules
+        _as_numbers(self._rows.units)[rows] = _as_numbers(layout.units)
+        self._rows.grid[rows, : len(layout.grid)] = layout.grid
+
+
+def _as_numbers(records: np.ndarray) -> np.ndarray:
+    """Records as rows of int16, which NumPy copies many times faster."""
+    return records.view(np.int16).reshape(*records.shape, -1)
 
 
 @kernel
-def _draw(words: np.ndarray, row: int, bound: int) -> int:
-    return below(words, row, bound)
+def _draw(words: np.ndarray, row: int) -> float:
+    return uniform(words, row)
+
+
+@kernel
+def _place(placements: np.ndarray, rows: np.ndarray, units: np.ndarray) -> None:
+    for index in range(len(rows)):
+        for field in range(placements.shape[1]):
+            units[rows[index], _FIRST_PLACED + field] = placements[index, field]

@@ -1,17 +1,19 @@
 """The PettingZoo view: each armed unit is an agent."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
-from wargus_lite.battle.catalogue import Source
 from wargus_lite.battle.engine.batch import Battles
 from wargus_lite.battle.engine.kernels import StepOutput
 from wargus_lite.battle.engine.options import Options
+from wargus_lite.battle.envs.forms import Form
+from wargus_lite.battle.envs.metadata import METADATA, metadata_of, state_space
 from wargus_lite.battle.envs.renderer import Renderer, check_render_mode
-from wargus_lite.battle.envs.spaces import METADATA, metadata_of, observation_space, state_space
+from wargus_lite.battle.pool import Sources
 from wargus_lite.battle.replay.recording import Recording
 from wargus_lite.battle.types import ENEMY, TEAM
 from wargus_lite.common.arguments import agent_action, one_of
@@ -26,7 +28,10 @@ _PLAIN_ACTIONS = frozenset((int, np.int64, np.int32))
 class _Side:
     """Turns one side's dicts into the engine's arrays, and back."""
 
-    def __init__(self, battles: Battles, rows: np.ndarray) -> None:
+    def __init__(self, battles: Battles, side: int) -> None:
+        rows = battles.agents[side]
+        self._form = Form(battles, [side])
+        self._pooled = battles.pool.listed
         names = battles.scenario.unit_names
         self._agents = [names[row] for row in rows]
         self._action_count = len(battles.action_names)
@@ -49,26 +54,29 @@ class _Side:
 
     def results(self, output: StepOutput) -> Results:
         """This step's five dicts. Agents whose episode has ended then stop playing."""
-        views = output.observation[0]
-        masks = output.action_mask[0]
+        playing = self.playing
         [earned] = output.rewards.tolist()
-        [masked] = output.masked.tolist()
         [alive] = output.alive.tolist()
-        ([terminated], [truncated], [won]) = output.ending.tolist()
-        battle = output.battle.item()
-        observations = {}
-        rewards = {}
-        infos = {}
+        [terminated], [truncated], [won] = output.ending.tolist()
+        [masked], [battle], [source] = output.counts.tolist()
+        observations = self._form.of_agents(output.seen, playing)
+        rewards = {agent: earned[place] for agent, place in playing.items()}
+        info = {"won": won, "masked_actions": 0, "battle": battle}
+        if self._pooled:
+            info["scenario"] = source
+        infos = {agent: info.copy() for agent in playing}
+        if masked:
+            for agent, place in playing.items():
+                infos[agent]["masked_actions"] = output.masked.item(place)
+        if self._form.name == "flat":
+            for agent, place in playing.items():
+                infos[agent]["action_mask"] = output.seen.action_mask[0, place]
         fallen = []
-        for agent, place in self.playing.items():
-            observations[agent] = {"observation": views[place], "action_mask": masks[place]}
-            rewards[agent] = earned[place]
-            infos[agent] = {"won": won, "masked_actions": masked[place], "battle": battle}
-            if not alive[place]:
-                fallen.append(agent)
+        if not self._keep_dead and alive.count(True) < len(playing):
+            fallen = [agent for agent, place in playing.items() if not alive[place]]
         terminations = dict.fromkeys(self.playing, terminated)
         truncations = dict.fromkeys(self.playing, truncated)
-        for agent in () if self._keep_dead else fallen:
+        for agent in fallen:
             terminations[agent] = True
             truncations[agent] = False
             del self.playing[agent]
@@ -84,7 +92,7 @@ class ParallelBattle(Seeded, ParallelEnv):
 
     def __init__(
         self,
-        scenario: Source = "training",
+        scenario: Sources = "training",
         *,
         control: str = "team",
         render_mode: str | None = None,
@@ -92,9 +100,9 @@ class ParallelBattle(Seeded, ParallelEnv):
     ) -> None:
         """Make a battle.
 
-        `scenario` is a map's name, `generated`, `generated:SEED`, a file or a `Scenario`. The
-        `options` are `max_cycles`, `reward`, `keep_dead`, `fog`, `moves`, `defenders`, `record`
-        and `threads`; docs/battle.md explains each.
+        `scenario` is a map's name, `generated`, `generated:SEED`, a file, a `Scenario`, or a list
+        of those. The `options` are `max_cycles`, `reward`, `rewards`, `observation`, `keep_dead`,
+        `fog`, `moves`, `defenders`, `weights`, `record` and `threads`; see docs/battle.md.
         """
         self.render_mode = check_render_mode(render_mode)
         both_sides = one_of("control", control, ("team", "both")) == "both"
@@ -104,9 +112,9 @@ class ParallelBattle(Seeded, ParallelEnv):
         self.possible_agents = names = list(self.metadata["agent_names"])
         self.agents: list[str] = []
         self._names = frozenset(names)
-        self._sides = [_Side(battles, rows) for rows in battles.agents if len(rows)]
+        self._sides = [_Side(battles, side) for side in (TEAM, ENEMY) if len(battles.agents[side])]
         # One observation space serves all; action spaces are sampled, so each has its own.
-        self.observation_spaces = dict.fromkeys(names, observation_space(battles))
+        self.observation_spaces = dict.fromkeys(names, Form(battles, [TEAM]).space())
         self.action_spaces = {agent: spaces.Discrete(len(battles.action_names)) for agent in names}
         self.state_space = state_space(battles)
 
@@ -132,7 +140,12 @@ class ParallelBattle(Seeded, ParallelEnv):
         if not self._names.issuperset(actions):
             stranger = next(agent for agent in actions if agent not in self._names)
             raise InputError(f"{stranger!r} is not an agent of this battle")
-        return self._results(self._battles.step(*[side.orders(actions) for side in self._sides]))
+        orders = [side.orders(actions) for side in self._sides]
+        return self._results(self._battles.step(*orders))
+
+    def set_weights(self, weights: Sequence[float]) -> None:
+        """Draw a pool's scenarios in these proportions, from the next episode on."""
+        self._battles.schedule.set_weights(weights)
 
     def state(self) -> np.ndarray:
         return self._battles.state()[0]
@@ -154,5 +167,6 @@ class ParallelBattle(Seeded, ParallelEnv):
             for ours, theirs in zip(results, self._sides[1].results(outputs[1]), strict=True):
                 ours.update(theirs)
             self.agents += self._sides[1].playing
-        self._renderer.follow()
+        if self.render_mode:
+            self._renderer.follow()
         return results

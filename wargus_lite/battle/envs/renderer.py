@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from wargus_lite.battle.engine.batch import Battles
-from wargus_lite.battle.envs.spaces import METADATA
+from wargus_lite.battle.envs.metadata import METADATA
 from wargus_lite.battle.types import CYCLES_PER_STEP
 from wargus_lite.common.arguments import one_of
 from wargus_lite.common.window import Window

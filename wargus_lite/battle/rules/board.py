@@ -9,7 +9,7 @@ from wargus_lite.common.jit import pasted_rule, rule
 def battle_in(rows: Rows, row: int) -> Battle:
     word = rows.words[row : row + 1]
     return Battle(
-        rows.rules[0], rows.status[row], word, rows.units[row], rows.grid[row], rows.log[row]
+        rows.rules[row], rows.status[row], word, rows.units[row], rows.grid[row], rows.log[row]
     )
 
 

@@ -54,7 +54,7 @@ def approach(battle: Battle, paths: Paths, index: int, goal: Goal) -> bool:
     rules = battle.rules
     here = tile_at(rules, unit.x, unit.y)
     key = tile_at(rules, goal.x, goal.y) | goal.size << 17 | goal.near << 20 | goal.far << 26
-    key |= battle.status.battle << 32
+    key |= battle.status.ground << 32
     slot = (key * 0x2545F4914F6CDD1D >> 40) & (len(paths.keys) - 1)
     field = paths.fields[slot]
     if paths.keys[slot] != key or (field[here] == FAR and not paths.complete[slot]):

@@ -21,6 +21,7 @@ from wargus_lite.battle.types import (
 from wargus_lite.common.jit import kernel, rare_rule
 from wargus_lite.common.rng import below, next_word, uniform
 
+TILES = (HEIGHT + 2) * (WIDTH + 2)  # of the walking grid
 _TEAM = ("archer",) * 5 + ("ranger",) * 3 + ("footman",) * 4 + ("ballista",) * 2
 _GUARDS = ("knight",) * 4 + ("footman",) * 2 + ("archer",) * 2
 _BUILDINGS = ("tower", "tower", "cannon_tower", "lumbermill")
@@ -32,7 +33,7 @@ _SPREAD = 0.2  # each type's figures vary by up to this share, from battle to ba
 
 
 def generated_scenario(number: int) -> Scenario:
-    ground, units = lay_out(number, np.empty((HEIGHT + 2) * (WIDTH + 2), np.uint8))
+    ground, units = lay_out(number, np.empty(TILES, np.uint8))
     return Scenario(f"generated:{number}", ground, units, _KINDS, _KINDS)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from wargus_lite.battle.types import ENEMY, OPEN, TEAM, WALL, Terrain
+from wargus_lite.battle.types import ENEMY, OPEN, TEAM, WALL, Missile, Terrain
 from wargus_lite.common.errors import InputError
 
 MAX_SIDE = 256  # tiles
@@ -41,6 +41,12 @@ class Scenario:
             names.append(f"{prefix}_{seen[prefix]}")
             seen[prefix] += 1
         return tuple(names)
+
+    @property
+    def siege(self) -> tuple[bool, ...]:
+        """For each unit, whether it is a siege engine: one that walks and fires bolts."""
+        bolts = self.units["missile"] == Missile.BOLT
+        return tuple((bolts & (self.units["walk_cycles"] > 0)).tolist())
 
     def agents(self, side: int) -> np.ndarray:
         """The rows of a side's armed units."""

@@ -212,7 +212,7 @@ def test_rendering_follows_episodes_without_rereading_them(monkeypatch):
         if step not in range(2, 7):  # the gap spans a restart
             frames, twin = env.render(), copy.deepcopy(env)
             for row, frame in enumerate(frames):
-                recording = original(twin._side.battles, row)
+                recording = original(twin._battles, row)
                 assert np.array_equal(frame, Viewer(recording).frame(recording.cycles))
     assert len(rereads) == 2 * 3  # once for each row and episode
 

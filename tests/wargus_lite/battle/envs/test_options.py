@@ -152,7 +152,7 @@ def test_the_largest_battle_plays():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"fgo": True}, "unknown argument 'fgo'; did you mean 'fog'"),
+        ({"fgo": True}, "unexpected keyword argument 'fgo'; did you mean 'fog'"),
         ({"max_steps": 5}, "did you mean 'max_cycles'"),
         ({"scenario": "transfer-2"}, "did you mean 'transfer2'"),
         ({"scenario": "absent.toml"}, "no scenario file absent.toml"),

@@ -1,0 +1,49 @@
+"""What the battle's API views share: their metadata and the state's space."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from wargus_lite.battle.actions import action_names
+from wargus_lite.battle.engine.batch import Battles
+from wargus_lite.battle.engine.kernels import STATE_FIELDS
+from wargus_lite.battle.engine.observer import FIELDS, HALVES
+
+METADATA: dict[str, Any] = {
+    "name": "battle_v0",
+    "render_modes": ["human", "rgb_array"],
+    "render_fps": 4,
+    "is_parallelizable": True,
+    "observation_fields": FIELDS,
+    "observation_halves": HALVES,
+    "state_fields": STATE_FIELDS,
+}
+
+
+def metadata_of(battles: Battles, *sides: int) -> dict[str, Any]:
+    """What the agents of these sides may know. The first of them takes itself for the team."""
+    scenario = battles.scenario
+    units = scenario.units
+    names = scenario.names_seen_by(sides[0])
+    agents = [row for side in sides for row in battles.agents[side]]
+    present = tuple(names[row] for row in agents if units["present"][row])
+    height, width = np.min([each.ground.shape for each in battles.pool.scenarios], axis=0).tolist()
+    return METADATA | {
+        "scenario": battles.pool.name,
+        "map_size": (width, height),
+        "unit_names": names,
+        "unit_types": scenario.kinds,
+        "unit_is_enemy": tuple((units["side"] != sides[0]).tolist()),
+        "unit_is_siege": scenario.siege,
+        "agent_names": tuple(names[row] for row in agents),
+        "agent_rows": tuple(map(int, agents)),
+        "present_agents": None if battles.pool.varies else present,
+        "action_names": action_names(names, battles.options.moves),
+        "observation": battles.options.observation,
+        "fog": battles.options.fog,
+    }
+
+
+def state_space(battles: Battles) -> spaces.Box:
+    return spaces.Box(0, 1, (len(battles.scenario.units), len(STATE_FIELDS)), np.float32)
