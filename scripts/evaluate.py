@@ -61,7 +61,7 @@ def main(
 ) -> None:
     """Measure win rates with 95% intervals, on any maps and on the held-out battles."""
     found = {name: _load(name, seed) for name in names}
-    asked = {"fog": fog, "reward": reward, "moves": moves, "defenders": defenders}
+    asked = {"fog": fog, "reward": reward, "moves": moves or None, "defenders": defenders}
     asked = {name: value for name, value in asked.items() if value is not None}
     places = list(dict.fromkeys(scenario or _DEFAULT_MAPS))
     jobs: dict[str, Job] = {}
@@ -163,6 +163,8 @@ def _show(results: list[dict[str, Any]], episodes: int) -> None:
     for row in results:
         options = row["options"]
         place = row["scenario"] + ", fog" * options["fog"]
+        place += ", moves" * options.get("moves", False)
+        place += f", defenders {options.get('defenders')}" * ("defenders" in options)
         place += f", reward {options['reward']}" * (options["reward"] != "attackers")
         kind = row["kind"] + f", {len(row['by_seed'])} seeds" * bool(row["by_seed"])
         rows.append([place, row["policy"] + " *" * row["carried_by_type"], kind, *figures(row)])

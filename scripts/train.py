@@ -1,16 +1,20 @@
 """wargus-lite train"""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from enum import StrEnum
 from itertools import cycle
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from agents import ppo
 from agents.common.errors import InputError
 from agents.evaluation import curves
 from agents.evaluation.episode_table import episode_table
 from agents.loading import LoadedPolicy, load_policies
 from agents.olpomdp import Settings
+from agents.ppo import training
 from agents.roles import Library, RolePrior
 from agents.roles.experiments.single_map import (
     CHECK_EPISODES,
@@ -22,53 +26,136 @@ from agents.roles.experiments.single_map import (
 from agents.roles.library.battle_set import CREDIT
 from wargus_lite_scripts.output import Cluster, Out, Seed, WorkerCount, open_run
 from wargus_lite_scripts.shared import battle_options, battles
+from wargus_lite_scripts.shared.network_training import train_networks
 from wargus_lite_scripts.terminal import console, percent, print_table, progress_bar, run_command
+
+EPISODES = 3000
+
+
+def _for_olpomdp(text: str, **more: Any) -> Any:
+    return typer.Option(help=text, rich_help_panel="OLPOMDP", **more)
 
 
 def _by_start(what: str, name: str) -> Any:
     usual = f"{getattr(Settings, name)}, or {getattr(FROM_A_LIBRARY, name)} from a library"
-    return typer.Option(help=f"OLPOMDP's {what}; {usual}.")
+    return _for_olpomdp(f"The {what}; {usual}.")
+
+
+class Method(StrEnum):
+    olpomdp = "olpomdp"
+    mappo = "mappo"
+    ippo = "ippo"
+
+
+def _for_networks(text: str, *names: str, **more: Any) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel="MAPPO and IPPO", **more)
 
 
 def main(
-    scenario: Annotated[str, typer.Argument(help="A map's name, generated:SEED or a TOML file.")],
-    prior: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Start from this role prior, or library.")
-    ] = None,
-    episodes: battles.Episodes = 3000,
+    scenario: Annotated[
+        str,
+        typer.Argument(
+            help="A map's name, generated:SEED or a TOML file; or generated, for MAPPO."
+        ),
+    ],
+    method: Annotated[
+        Method, typer.Option(help="MAPPO and IPPO need the trainers extra.")
+    ] = Method.olpomdp,
     seeds: battles.SeedCount = 1,
     seed: Seed = 0,
     reward: Annotated[
         str | None,
         typer.Option(
-            help=f"attackers, killer, team or damage; attackers, or {CREDIT} from a library."
+            help=f"attackers, killer, team or damage; {CREDIT} for a network or from a library."
         ),
     ] = None,
     fog: battle_options.Fog = None,
+    prior: Annotated[
+        str | None, _for_olpomdp("Start from this role prior, or library.", metavar="FILE")
+    ] = None,
+    episodes: Annotated[
+        int | None, _for_olpomdp(f"Episodes in each run; {EPISODES:,}.", min=1, max=10**6)
+    ] = None,
     step_size: Annotated[float | None, _by_start("step size, η", "step_size")] = None,
     trace_decay: Annotated[float | None, _by_start("trace decay, β", "trace_decay")] = None,
-    reward_limit: battles.RewardLimit = Settings.reward_limit,
+    reward_limit: Annotated[
+        float | None,
+        _for_olpomdp(f"Rewards are clipped to this; {Settings.reward_limit}, or inf for none."),
+    ] = None,
+    steps: Annotated[
+        int | None, _for_networks(f"Steps in each run; {training.STEPS:,}.", min=1, max=10**9)
+    ] = None,
+    learning_rate: Annotated[
+        float | None, _for_networks(f"Adam's, at the start; {ppo.Settings.learning_rate}.")
+    ] = None,
+    moves: Annotated[bool, _for_networks("Add the eight move actions.", "--moves")] = False,
+    defenders: Annotated[
+        str | None, _for_networks("The enemy's AI, in place of the map's.", metavar="AI")
+    ] = None,
+    self_play: Annotated[
+        bool, _for_networks("Play against past selves, on a mirrored map.", "--self-play")
+    ] = False,
+    tensorboard: Annotated[
+        bool, _for_networks("Also write logs for TensorBoard.", "--tensorboard")
+    ] = False,
+    device: Annotated[str | None, _for_networks("Such as cuda; cpu.", metavar="NAME")] = None,
     out: Out = None,
     workers: WorkerCount = None,
     cluster: Cluster = None,
 ) -> None:
-    """Train a team on one battle by OLPOMDP, and save each seed's policies."""
+    """Train a team by OLPOMDP, MAPPO or IPPO, and save each seed's policy."""
+    own = list(range(seed, seed + seeds))
+    where = out, workers, cluster
+    rates = {"step_size": step_size, "trace_decay": trace_decay, "reward_limit": reward_limit}
+    if method is Method.olpomdp:
+        _refuse("mappo or ippo", steps=steps, learning_rate=learning_rate, device=device)
+        _refuse("mappo or ippo", defenders=defenders, moves=moves or None)
+        _refuse("mappo or ippo", self_play=self_play or None, tensorboard=tensorboard or None)
+        _train_teams(scenario, prior, episodes or EPISODES, own, reward, fog, rates, *where)
+        return
+    _refuse("olpomdp", prior=prior, episodes=episodes, **rates)
+    if self_play and defenders:
+        raise InputError("give --self-play or --defenders, not both")
+    options = {"reward": reward or CREDIT, "fog": bool(fog), "moves": moves, "defenders": defenders}
+    make_env, settings = battles.portable(scenario, **options)
+    learning = ppo.Settings(central=method is Method.mappo)
+    if learning_rate is not None:
+        learning = replace(learning, learning_rate=learning_rate)
+    plan = training.Plan(make_env, steps or training.STEPS, learning, self_play, device or "cpu")
+    train_networks(plan, settings | {"method": method.value, "seeds": own}, tensorboard, *where)
+
+
+def _refuse(method: str, **options: Any) -> None:
+    for name, value in options.items():
+        if value is not None:
+            raise InputError(f"--{name.replace('_', '-')} is for --method {method}")
+
+
+def _train_teams(
+    scenario: str,
+    prior: str | None,
+    episodes: int,
+    own: list[int],
+    reward: str | None,
+    fog: bool | None,
+    rates: dict[str, float | None],
+    out: Path | None,
+    workers: int | None,
+    cluster: str | None,
+) -> None:
     if scenario == "generated":
-        raise InputError("train takes one battle, such as generated:7; lifelong takes them all")
+        raise InputError(
+            "OLPOMDP takes one battle, such as generated:7; --method mappo and lifelong take all"
+        )
     priors = load_policies(prior) if prior else []
     method = _method(priors)
     usual = FROM_A_LIBRARY if method == "library" else Settings()
-    learning = Settings(
-        usual.step_size if step_size is None else step_size,
-        usual.trace_decay if trace_decay is None else trace_decay,
-        reward_limit,
-    )
+    learning = replace(usual, **{name: rate for name, rate in rates.items() if rate is not None})
     options = {
         "reward": reward or (CREDIT if method == "library" else "attackers"),
         "fog": any(each.options.get("fog") for each in priors) if fog is None else fog,
     }
     make_env, settings = battles.portable(scenario, **options)
-    own = list(range(seed, seed + seeds))
     known = [each.content for each in priors] or [None]
     starts = {number: Start.of(each) for number, each in zip(own, cycle(known))}
     plan = Plan(scenario, options, starts, episodes, learning, checked=bool(priors))
@@ -80,21 +167,21 @@ def main(
         first = outcomes.won[:, : curves.WINDOW].mean(axis=1)
         last = outcomes.won[:, -curves.FINAL_WINDOW :].mean(axis=1)
         rows = []
-        for number, team, *rates in zip(own, teams, first, last, fresh, strict=True):
+        for number, team, *shares in zip(own, teams, first, last, fresh, strict=True):
             name = f"policies/seed-{number}.npz"
             with run.file(name) as path:
                 team.save(path)
-            rows.append([number, *(f"{rate:.0%}" for rate in rates), run.folder / name])
+            rows.append([number, *(f"{rate:.0%}" for rate in shares), run.folder / name])
         columns = ["seed", *curves.window_names(episodes), f"saved, in {CHECK_EPISODES} more"]
         title = f"Win rates on {scenario}" + " under fog" * bool(options["fog"])
         print_table(title, [*columns, "policy"], rows)
         measures = curves.transfer_measures(outcomes.won)
         if len(priors) > 1:
-            used = min(seeds, len(priors))
+            used = min(len(own), len(priors))
             console.print(
                 f"The seeds started in turn from {used} of the run's {len(priors)} priors."
             )
-        if seeds > 1:
+        if len(own) > 1:
             console.print(f"At the end, with a 95% interval: {percent(measures['final'])}")
         run.write_table("episodes.csv", episode_table({(scenario, method): outcomes}, own))
         run.write_figure("curve.png", curves.curve_figure(outcomes.won, scenario))

@@ -125,6 +125,9 @@ def _fight(
     policy = shared.load_one(name, seed)
     if options["fog"] is None and policy.options.get("fog"):
         options["fog"] = True
+    options["moves"] |= policy.options.get("moves", False)
+    if options["defenders"] is None and opponent is None:
+        options["defenders"] = policy.options.get("defenders")
     if scenario is None:
         scenario = policy.scenario or "training"
         if not (is_generated(scenario) or scenario in MAPS or Path(scenario).is_file()):

@@ -13,6 +13,7 @@ from agents.common.errors import InputError
 from agents.common.policy import Policy
 from agents.common.team_by_team import TeamByTeam
 from agents.loading.sources import EVERY_SEED, LIBRARY, files_of, import_function, names_a_function
+from agents.ppo import trained
 from agents.roles import team
 from agents.roles.library import library
 from agents.roles.policies import LibraryPolicy, PriorPolicy
@@ -25,6 +26,7 @@ _STORED: dict[str, tuple[int, Any]] = {
     team.KIND: (team.FORMAT_VERSION, team.Team),
     prior.KIND: (prior.FORMAT_VERSION, prior.RolePrior),
     library.KIND: (library.FORMAT_VERSION, library.Library),
+    trained.KIND: (trained.FORMAT_VERSION, trained.TrainedNetwork),
 }
 
 
@@ -37,21 +39,24 @@ class LoadedPolicy:
     """
 
     name: str
-    kind: str  # "script", "function", "team policy", "role prior" or "role library"
-    content: Any  # the script's name, the function, a `Team`, a `RolePrior` or a `Library`
+    kind: str  # "script", "function", "team policy", "role prior", "role library" or "network"
+    content: Any  # the script's name, the function, or what the file holds
     digest: str | None  # changes whenever the policy may have
     seed: int = 0
     by_type: bool = False
 
     @property
     def scenario(self) -> str | None:
-        """The battle that a saved team was trained on."""
+        """The battle that a saved team or network was trained on."""
+        if self.kind == trained.KIND:
+            return self.content.scenario
         return str(self.content.units.scenarios[0]) if self.kind == team.KIND else None
 
     @property
     def options(self) -> dict[str, Any]:
-        """The battle's arguments that a saved team or prior learned under, such as `fog`."""
-        return dict(self.content.options) if self.kind in (team.KIND, prior.KIND) else {}
+        """The battle's arguments that a saved policy learned under, such as `fog`."""
+        learned = self.kind in (team.KIND, prior.KIND, trained.KIND)
+        return dict(self.content.options) if learned else {}
 
     def fits(self, metadata: Mapping[str, Any]) -> bool:
         """False for a saved team whose units are not this battle's."""
@@ -68,6 +73,8 @@ class LoadedPolicy:
         if self.kind == FUNCTION:
             own = content.for_battle(metadata) if hasattr(content, "for_battle") else content
             return TeamByTeam(own, metadata)
+        if self.kind == trained.KIND:
+            return content.for_battle(metadata, self.seed)
         if self.kind == prior.KIND:
             return PriorPolicy(content, metadata, self.seed)
         if self.kind == library.KIND:

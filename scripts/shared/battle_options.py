@@ -70,6 +70,7 @@ def make_battle(scenario: str, opponent: str | None, seed: int, **options: Any) 
     policy = None if opponent is None else load_one(opponent, seed + 1)
     if options["fog"] is None:
         options["fog"] = policy is not None and policy.options.get("fog", False)
+    options["moves"] = options.get("moves") or bool(policy and policy.options.get("moves"))
     return battle_v0.gym_env(scenario, opponent=policy, record=True, **options)
 
 

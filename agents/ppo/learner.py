@@ -1,0 +1,174 @@
+"""PPO with one network for all units. With the state in its critic it is MAPPO, and else IPPO."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from gymnasium.vector import VectorEnv
+from torch import Tensor
+
+from agents.common.errors import InputError
+from agents.ppo.features import Packed, Packer
+from agents.ppo.network import Memory, Network, as_tensors, draw
+from agents.ppo.returns import STATE, StateReader, advantages
+from agents.ppo.settings import Settings
+
+
+class _Rollout(NamedTuple):
+    """Arrays over (steps, rows, agents), with one step more than was played."""
+
+    actions: np.ndarray
+    log_chances: np.ndarray
+    values: np.ndarray
+    rewards: np.ndarray
+    acting: np.ndarray  # alive, and not in a row that only resets
+    ended: np.ndarray  # (steps, rows)
+    states: np.ndarray  # (steps, rows, STATE)
+    inputs: list[tuple[Mapping[str, np.ndarray], Packed, Memory]]
+
+
+class Learner:
+    """`env` gives shared observations and `info_state`, and resets on the step after an end."""
+
+    def __init__(
+        self, env: VectorEnv, network: Network, settings: Settings, seed: int, device: str = "cpu"
+    ) -> None:
+        self._env = env
+        self._settings = settings
+        self._device = _usable(device)
+        self.network = network.to(self._device)
+        self.optimizer = torch.optim.Adam(network.parameters(), 0, (0.9, 0.99), 1e-5, fused=True)
+        self._random = np.random.default_rng(seed)
+        self._pack = Packer(env.metadata)
+        self._read = StateReader(env.metadata)
+        self._observation, infos = env.reset(seed=seed)
+        self._state, self._lead = self._read(infos["state"])
+        self._rows, self._agents = infos["unit_alive"].shape
+        self._memory = self._tensor(np.zeros((self._rows * self._agents, network.memory), "f"))
+        self._over = self._fresh = np.zeros(self._rows, bool)
+        self.steps = 0
+
+    def update(self, done: float) -> dict[str, float]:
+        """Play a few steps and learn from each once. `done` is the share of training behind us."""
+        settings = self._settings
+        steps = self.steps
+        rollout, wins = self._play()
+        gains = np.zeros_like(rollout.values)
+        paid = rollout.rewards[:-1], rollout.values, rollout.acting, rollout.ended
+        advantages(*paid, settings.discount, settings.trace_decay, gains)
+        targets = gains + rollout.values
+        real = gains[:-1][rollout.acting[:-1]]
+        gains = (gains - real.mean()) / (real.std() + 1e-6)
+        rate = settings.learning_rate * (1 - done * (1 - settings.last_rate))
+        self.optimizer.param_groups[0]["lr"] = rate
+        losses = [self._learn(rollout, gains, targets, *block) for block in self._blocks()]
+        entropy, error = torch.stack(losses).mean(0).tolist()
+        counts = {"steps": self.steps - steps, "episodes": rollout.ended.sum(), "wins": wins}
+        return counts | {"entropy": entropy, "value_error": error}
+
+    @torch.no_grad()
+    def _play(self) -> tuple[_Rollout, int]:
+        settings = self._settings
+        shape = settings.horizon + 1, self._rows, self._agents
+        kinds = np.int64, np.float32, np.float32, np.float32, np.bool_
+        arrays: Any = [np.zeros(shape, kind) for kind in kinds]
+        arrays += np.zeros(shape[:2], bool), np.zeros((*shape[:2], STATE), np.float32), []
+        rollout = _Rollout(*arrays)
+        wins = 0
+        for step in range(shape[0]):
+            packed = self._pack(self._observation)
+            place = packed.place
+            seen = as_tensors(packed, self._device)
+            kept = np.repeat(~self._fresh, self._agents).astype(np.float32)
+            memory = Memory(self._memory, self._tensor(kept[None, :, None]))
+            logits, context, remembered = self.network(seen, memory)
+            rollout.states[step] = self._state
+            rollout.values[step].flat[place] = (
+                self._values(context, self._state, place).cpu().numpy()
+            )
+            rollout.acting[step].flat[place] = True
+            rollout.acting[step, self._over] = False
+            if step == settings.horizon:  # it is only valued
+                break
+            rollout.inputs.append((self._observation, seen, memory))
+            chances = logits.softmax(1)
+            actions = draw(chances, self._random)
+            rollout.actions[step].flat[place] = actions.cpu().numpy()
+            rollout.log_chances[step].flat[place] = chances.gather(1, actions).log().cpu().numpy()
+            self._memory = remembered
+            self.steps += self._rows - int(self._over.sum())
+            self._observation, _, terminated, truncated, infos = self._env.step(
+                rollout.actions[step]
+            )
+            self._state, lead = self._read(infos["state"])
+            team = infos["won"] + settings.health_reward * (lead - self._lead)
+            own = settings.own_reward * infos["unit_rewards"].clip(-1, 1)
+            rollout.rewards[step] = team[:, None] + own
+            self._lead = lead
+            self._fresh = self._over
+            self._over = rollout.ended[step] = terminated | truncated  # out of time is a loss
+            wins += int(infos["won"].sum())
+        return rollout, wins
+
+    def _blocks(self) -> Iterator[tuple[slice, slice]]:
+        """The minibatches: one step of all rows or, for a memory, several steps of fewer."""
+        span = self._settings.span if self.network.memory else 1
+        width = -(-self._rows // span)
+        blocks = [
+            (slice(step, step + span), slice(row, row + width))
+            for step in range(0, self._settings.horizon, span)
+            for row in range(0, self._rows, width)
+        ]
+        return (blocks[index] for index in self._random.permutation(len(blocks)))
+
+    def _learn(
+        self, rollout: _Rollout, gains: np.ndarray, targets: np.ndarray, steps: slice, rows: slice
+    ) -> Tensor:
+        settings = self._settings
+        observations, (seen, *_), memories = zip(*rollout.inputs[steps], strict=True)
+        memory = memories[0]
+        if self.network.memory:
+            joined = {
+                k: np.concatenate([o[k][rows] for o in observations]) for k in observations[0]
+            }
+            seen = as_tensors(self._pack(joined), self._device)
+            agents = slice(rows.start * self._agents, rows.stop * self._agents)
+            memory = Memory(memory.start[agents], torch.cat([m.kept[:, agents] for m in memories]))
+        place = seen.place.cpu().numpy()
+        actions, before, acting, gain, target = (
+            self._tensor(each[steps, rows].ravel()[place])
+            for each in (rollout.actions, rollout.log_chances, rollout.acting, gains, targets)
+        )
+        logits, context, _ = self.network(seen, memory)
+        log_chances = logits.log_softmax(1)
+        ratio = (log_chances.gather(1, actions[:, None])[:, 0] - before).exp()
+        clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
+        entropy = -torch.linalg.vecdot(logits.softmax(1), log_chances)
+        states = rollout.states[steps, rows].reshape(-1, STATE)
+        error = (self._values(context, states, place) - target).square()
+        loss = error - torch.minimum(ratio * gain, clipped * gain) - settings.entropy * entropy
+        weights = acting / acting.sum().clamp(min=1)
+        self.optimizer.zero_grad()
+        (loss @ weights).backward()
+        torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=True)
+        self.optimizer.step()
+        return torch.stack([entropy, error]).detach() @ weights
+
+    def _values(self, context: Tensor, states: np.ndarray, place: np.ndarray) -> Tensor:
+        central = self._settings.central
+        return self.network.values(
+            context, self._tensor(states[place // self._agents]) if central else None
+        )
+
+    def _tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self._device)
+
+
+def _usable(name: str) -> torch.device:
+    try:
+        torch.zeros(1, device=name).cpu()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        reason = str(error).splitlines()[0].partition(". ")[0][:100]
+        raise InputError(f"PyTorch cannot use the device {name!r} here: {reason}") from None
+    return torch.device(name)
