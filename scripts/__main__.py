@@ -5,10 +5,11 @@ from importlib import import_module, metadata
 
 COMMANDS: dict[str, str] = {
     "transfer": "Learn roles on one map and carry them to larger ones",
-    "train": "Train a team on one battle by OLPOMDP",
+    "train": "Train a team by OLPOMDP, MAPPO or IPPO",
     "roles": "Fit a role prior to trained teams, and explain it",
     "lifelong": "Grow a role library over generated battles, and test it",
     "evaluate": "Measure win rates, with intervals, on any maps",
+    "record": "Record a policy's episodes for offline learning",
     "watch": "Watch a policy or a replay, or export it to GIF or MP4",
     "play": "Command the team with the mouse",
     "solve": "Solve a finite game exactly",

@@ -17,8 +17,9 @@ def _register() -> None:
     for name, module in _MODULES.items():
         env_id = f"wargus_lite/{name}"
         path = f"wargus_lite.{module}"
-        pettingzoo.register("aec", env_id, f"{path}:env")
-        pettingzoo.register("parallel", env_id, f"{path}:parallel_env")
+        if hasattr(pettingzoo, "register"):  # from 1.27; AgileRL needs an older one
+            pettingzoo.register("aec", env_id, f"{path}:env")
+            pettingzoo.register("parallel", env_id, f"{path}:parallel_env")
         gymnasium.register(env_id, f"{path}:gym_env", vector_entry_point=f"{path}:vector_env")
 
 

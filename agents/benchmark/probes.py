@@ -19,7 +19,6 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-import pettingzoo
 
 _WARM_UP = 300  # calls, after which the rows are at different points of their episodes
 _MOST_EPISODES = 2_000  # more than a run could finish in a second
@@ -186,7 +185,8 @@ def _parallel_steps(env_id: str, scenario: str, script: str, seed: int) -> _Stre
 
     module, name = env_id.split(":")
     import_module(module)
-    env = pettingzoo.make("parallel", name, scenario=scenario)
+    home = str(gymnasium.spec(name).entry_point).partition(":")[0]
+    env = import_module(home).parallel_env(scenario)
     policy = Script(script, env.metadata, seed)
     observations, _ = env.reset(seed=seed)
     while True:

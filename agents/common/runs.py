@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FORMAT_VERSION = 1
+_FILES_AT_ONCE = 32  # finished ones wait in memory
 _FORMULA_START = r"^(?='*[=+\-@\t\r])"  # a reader takes one apostrophe off again
 # A user's names may be in scripts that Matplotlib's own font lacks.
 _CJK_FONTS = frozenset((
@@ -85,6 +86,18 @@ class Run:
             report(len(jobs) - len(missing) + count, len(jobs))
         # Always read back, so that a continued run sees exactly what an unbroken one does.
         return {name: storage.load(paths[name], "checkpoint", FORMAT_VERSION) for name in jobs}
+
+    def write_files(self, jobs: Mapping[str, Job], progress: Progress) -> None:
+        """Write each job's "file", the bytes of an .npz, under its name, unless that is whole."""
+        missing = [name for name in jobs if not storage.is_whole(self.folder / name)]
+        done = len(jobs) - len(missing)
+        progress(done, len(jobs))
+        for first in range(0, len(missing), _FILES_AT_ONCE):
+            some = {name: jobs[name] for name in missing[first : first + _FILES_AT_ONCE]}
+            for name, result in self._workers.run(some):
+                with self.file(name) as path:
+                    path.write_bytes(result["file"])
+                progress(done := done + 1, len(jobs))
 
     @contextmanager
     def file(self, name: str) -> Iterator[Path]:

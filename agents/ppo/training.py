@@ -15,6 +15,7 @@ from agents.ppo.settings import Settings, need
 from agents.ppo.trained import TrainedNetwork
 
 STEPS = 3_000_000
+DEFAULTS = Settings()
 CHECK_EPISODES = 200
 _STRETCH = 300_000
 _ROWS = 256
@@ -27,7 +28,7 @@ Stretch = Mapping[str, Any]  # arrays named weights/…, adam/… and log/…; a
 class Plan:
     make_env: MakeEnv
     steps: int = STEPS
-    settings: Settings = Settings()
+    settings: Settings = DEFAULTS
     self_play: bool = False
     device: str = "cpu"
 
@@ -40,7 +41,7 @@ def train(
     make_env: MakeEnv,
     steps: int = STEPS,
     seed: int = 0,
-    settings: Settings = Settings(),
+    settings: Settings = DEFAULTS,
     self_play: bool = False,
     device: str = "cpu",
 ) -> TrainedNetwork:

@@ -41,6 +41,8 @@ def metadata_of(battles: Battles, *sides: int) -> dict[str, Any]:
         "present_agents": None if battles.pool.varies else present,
         "action_names": action_names(names, battles.options.moves),
         "observation": battles.options.observation,
+        "max_cycles": battles.options.max_cycles
+        or max(s.max_steps for s in battles.pool.scenarios),
         "fog": battles.options.fog,
     }
 
