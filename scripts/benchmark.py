@@ -13,6 +13,8 @@ import typer
 from agents.benchmark import report
 from agents.benchmark.plan import Plan, machine
 from agents.common.errors import InputError
+from agents.ppo.training import STEPS
+from wargus_lite.battle import HELD_OUT_BATTLES
 from wargus_lite_scripts.output import Out, Seed, open_run
 from wargus_lite_scripts.terminal import console, print_table, printable, progress_bar, run_command
 
@@ -31,25 +33,29 @@ def main(
         str | None,
         typer.Option(metavar="PATH", help="The interpreter that has the peers; by default this."),
     ] = None,
+    mappo_steps: Annotated[
+        int, typer.Option(min=0, max=10**9, help="Steps of MAPPO's training; 0 leaves it out.")
+    ] = STEPS,
     seed: Seed = 0,
     out: Out = None,
 ) -> None:
     """Measure speed, start-up, growth and leaks on one core, beside the peers that are installed.
 
-    It takes about three minutes, and needs an otherwise idle machine.
+    It takes about six minutes, and needs an otherwise idle machine.
     """
     python = shutil.which(peer_python or sys.executable)
     if python is None:
         raise InputError(f"there is no interpreter {peer_python}")
     batches = smax_batch or SMAX_BATCHES
-    plan = Plan("wargus_lite:wargus_lite/Battle-v0", "transfer2", seconds, seed, batches, python)
+    battles = "wargus_lite:wargus_lite/Battle-v0", "transfer2", "generated", list(HELD_OUT_BATTLES)
+    plan = Plan(*battles, mappo_steps, seconds, seed, batches, python)
     settings = asdict(plan) | {"machine": machine()}
     if out is None:  # so that each run measures afresh
         settings["started"] = datetime.now(UTC).isoformat(timespec="seconds")
     with open_run("benchmark", settings, out) as run:
         with TemporaryDirectory() as scratch, progress_bar("probes") as progress:
             results = run.map("probes", plan.jobs(Path(scratch), open_field), progress)
-        tables = report.tables(results, plan.scenario)
+        tables = report.tables(results, plan.scenario, plan.family)
         notes = report.notes(results)
         for table in tables:
             print_table(*table)

@@ -15,6 +15,7 @@ from agents.common.workers import Job
 
 SCRIPTS = "random", "roles"
 BATCHES = 32, 64
+SHARED_BATCHES = 64, 128
 LEAK_STEPS = 1_000_000
 # The size of each battle in the test of growth: units, width, height and batch.
 SCALES = {
@@ -30,6 +31,9 @@ _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM
 class Plan:
     env_id: str  # "MODULE:ID"
     scenario: str
+    family: str  # a scenario that changes at each reset
+    held_out: Sequence[int]  # of its battles
+    mappo_steps: int
     seconds: float
     seed: int
     smax_batches: Sequence[int]
@@ -48,10 +52,19 @@ class Plan:
             for batch in BATCHES:
                 probe = partial(ours, "vector", batch=batch, script=script, **timed)
                 jobs[f"vector-{script}-{batch}"] = probe
+            for batch in SHARED_BATCHES:
+                probe = partial(
+                    ours, "vector", batch=batch, script=script, observation="shared", **timed
+                )
+                jobs[f"shared-{script}-{batch}"] = probe
+                jobs[f"family-{script}-{batch}"] = partial(probe, scenario=self.family)
             jobs[f"parallel-{script}"] = partial(ours, "parallel", script=script, **timed)
         jobs["fog"] = partial(ours, "vector", batch=BATCHES[0], script="roles", fog=True, **timed)
         calls = max(round(200 * self.seconds), 2)
         jobs["olpomdp"] = partial(ours, "olpomdp", seconds=3 * self.seconds, seed=self.seed)
+        if self.mappo_steps:
+            learning = {"held_out": self.held_out, "steps": self.mappo_steps, "seed": self.seed}
+            jobs["mappo"] = partial(ours, "mappo", scenario=self.family, **learning)
         jobs["threads"] = partial(ours, "threads", batch=512, calls=calls, seed=self.seed)
         for name, (*size, batch) in SCALES.items():
             (path := scratch / f"{name}.toml").write_text(open_field(*size), encoding="utf-8")

@@ -14,6 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from importlib import import_module
+from importlib.util import find_spec
 from itertools import islice
 from typing import Any
 
@@ -33,16 +34,11 @@ def start(env_id: str, scenario: str) -> dict[str, Any]:
 
 
 def vector(
-    env_id: str,
-    scenario: str,
-    batch: int,
-    script: str,
-    seconds: float,
-    seed: int,
-    fog: bool = False,
+    env_id: str, batch: int, script: str, seconds: float, seed: int, **options: Any
 ) -> dict[str, Any]:
-    env = gymnasium.make_vec(env_id, batch, scenario=scenario, fog=fog)
-    return _rates(_vector_steps(env, script, seed), seconds)
+    return _rates(
+        _vector_steps(gymnasium.make_vec(env_id, batch, **options), script, seed), seconds
+    )
 
 
 def parallel(env_id: str, scenario: str, script: str, seconds: float, seed: int) -> dict[str, Any]:
@@ -53,7 +49,7 @@ def olpomdp(env_id: str, scenario: str, seconds: float, seed: int) -> dict[str, 
     """Ten runs from scratch, all still learning when the time is up."""
     from agents.olpomdp import BattleFeatures, learn
 
-    env = gymnasium.make_vec(env_id, 10, scenario=scenario)
+    env = gymnasium.make_vec(env_id, 10, scenario=scenario, observation="shared")
     seeds = range(seed, seed + 10)
     features = BattleFeatures(env.metadata)
     weights = np.zeros((10, len(env.metadata["agent_names"]), features.size))
@@ -69,6 +65,34 @@ def olpomdp(env_id: str, scenario: str, seconds: float, seed: int) -> dict[str, 
             progress=timed.check,
         )
     return {"rate": timed.rate}
+
+
+def mappo(env_id: str, scenario: str, held_out: list[int], steps: int, seed: int) -> dict[str, Any]:
+    """A default training. After each stretch the clock stops for the held-out battles."""
+    from agents.evaluation import evaluate
+    from agents.ppo import training
+    from agents.scripted import Script
+
+    if find_spec("torch") is None:
+        return {"missing": "PyTorch is not installed"}
+    make_env = partial(gymnasium.make_vec, env_id, scenario=scenario, reward="killer")
+    training.train(make_env, 1)  # compiles
+    env = make_env(num_envs=len(held_out), observation="shared")
+    wins = partial(evaluate, env=env, episodes=10 * len(held_out), seed=seed, battles=held_out)
+    level = wins(Script("roles", env.metadata)).won.mean()
+    plan = training.Plan(make_env, steps)
+    stretch: Any = None
+    passed = None
+    total = 0.0
+    for number in range(plan.stretches):
+        began = time.process_time()
+        stretch = training.train_stretch(plan, seed, number, stretch, ())
+        total += time.process_time() - began
+        if passed is None and wins(training.network_of(stretch, env.metadata)).won.mean() > level:
+            passed = total
+    final = wins(training.network_of(stretch, env.metadata)).won.mean()
+    times = {"rate": stretch["env_steps"] / total, "passed": passed, "seconds": total}
+    return times | {"level": level, "final": final}
 
 
 def threads(env_id: str, scenario: str, batch: int, calls: int, seed: int) -> dict[str, Any]:

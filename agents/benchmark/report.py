@@ -19,8 +19,8 @@ class Table(NamedTuple):
         return "\n".join([f"**{self.title}**\n", *(f"| {' | '.join(line)} |" for line in lines)])
 
 
-def tables(results: Results, scenario: str) -> list[Table]:
-    return [_speed(results, scenario), _growth(results)]
+def tables(results: Results, scenario: str, family: str) -> list[Table]:
+    return [_speed(results, scenario, family), _growth(results)]
 
 
 def notes(results: Results) -> list[str]:
@@ -38,25 +38,54 @@ def notes(results: Results) -> list[str]:
     return list(dict.fromkeys(lines))
 
 
-def _speed(results: Results, scenario: str) -> Table:
+def _speed(results: Results, scenario: str, family: str) -> Table:
     smax_batch, smax = _best(results, "smax")
     against = f"SMAX, batch {smax_batch}", smax.get("rate")
     rows = []
     for script in SCRIPTS:
         batch, ours = _best(results, f"vector-{script}")
         name = f"Vector battle, {_POLICIES[script]}, batch {batch}"
-        rows.append(_rate(f"{name}: steps a second", ours["rate"], *against, "25 ×"))
+        rows.append(_rate(f"{name}: steps a second", ours["rate"], *against))
         whole = against[0], smax.get("with_policy")
         rows.append(_rate("The same, with the policy's time", ours["with_policy"], *whole))
     rows.append(_rate("Vector battle, role script, fog", results["fog"]["rate"], *against))
     for script in SCRIPTS:
+        batch, ours = _best(results, f"shared-{script}")
+        rows.append(
+            _rate(f"Shared form, {_POLICIES[script]}, batch {batch}", ours["rate"], *against)
+        )
+        batch, varied = _best(results, f"family-{script}")
+        name = f"The same on {family}, batch {batch}"
+        rows.append(_rate(name, varied["rate"], scenario, ours["rate"]))
+    for script in SCRIPTS:
         name = f"PettingZoo battle, {_POLICIES[script]}: living agents' steps a second"
         rate, theirs = results[f"parallel-{script}"]["rate"], results["magent2"].get("rate")
-        rows.append(_rate(name, rate, "MAgent2", theirs, "2 ×"))
+        rows.append(_rate(name, rate, "MAgent2", theirs))
     name = "OLPOMDP, 10 runs, learning included: steps a second"
-    rows.append(_rate(name, results["olpomdp"]["rate"], *against, "8 ×"))
+    rows.append(_rate(name, results["olpomdp"]["rate"], *against))
+    rows += _mappo(results.get("mappo", {}), family, *against)
     rows += _other_rows(results)
-    return Table(f"Speed on {scenario}", ("Measure", "Ours", "Peer", "Ratio", "Target"), rows)
+    return Table(f"Speed on {scenario}", ("Measure", "Ours", "Peer", "Ratio"), rows)
+
+
+def _mappo(
+    result: Mapping[str, Any], family: str, peer: str, theirs: float | None
+) -> list[Sequence[str]]:
+    name = f"MAPPO on {family}, learning included: steps a second"
+    if "rate" not in result:
+        return [(name, result.get("missing", "not measured"), "", "")]
+
+    def timed(what: str, seconds: float | None) -> Sequence[str]:
+        worth = f"{seconds * theirs:,.0f} steps of SMAX" if seconds and theirs else ""
+        return what, f"{seconds:.0f} s" if seconds else "never", worth, ""
+
+    return [
+        _rate(name, result["rate"], peer, theirs),
+        timed(
+            f"Time to pass the script's {result['level']:.0%} on held-out battles", result["passed"]
+        ),
+        timed(f"The whole run, which ends at {result['final']:.0%}", result["seconds"]),
+    ]
 
 
 def _other_rows(results: Results) -> list[Sequence[str]]:
@@ -68,12 +97,10 @@ def _other_rows(results: Results) -> list[Sequence[str]]:
     control = f"{threads['control']:.2f} × (zlib on this machine)"
     growth = f"{results['leak']['growth'] / 2**20:.1f} MiB"
     return [
-        ("Two threads against one", same, control, f"{threads['gain']:.2f} ×", "1.7 ×"),
-        _start("Start to first step, once compiled", start["warm"], theirs, "0.1 × or less"),
-        _start(
-            f"Start to first step, the first time, {told}", start["cold"], theirs, "1 × or less"
-        ),
-        (f"Memory gained in {LEAK_STEPS:,} steps", growth, "", "", "none"),
+        ("Two threads against one", same, control, f"{threads['gain']:.2f} ×"),
+        _start("Start to first step, once compiled", start["warm"], theirs),
+        _start(f"Start to first step, the first time, {told}", start["cold"], theirs),
+        (f"Memory gained in {LEAK_STEPS:,} steps", growth, "", ""),
     ]
 
 
@@ -99,15 +126,13 @@ def _best(results: Results, prefix: str) -> tuple[str, Mapping[str, Any]]:
     return max(_by_batch(results, prefix).items(), key=lambda x: x[1]["rate"], default=("", {}))
 
 
-def _rate(
-    name: str, ours: float, peer: str, theirs: float | None, target: str = ""
-) -> Sequence[str]:
+def _rate(name: str, ours: float, peer: str, theirs: float | None) -> Sequence[str]:
     if theirs is None:
-        return name, f"{ours:,.0f}", "not measured", "", target
-    return name, f"{ours:,.0f}", f"{theirs:,.0f} ({peer})", f"{ours / theirs:.1f} ×", target
+        return name, f"{ours:,.0f}", "not measured", ""
+    return name, f"{ours:,.0f}", f"{theirs:,.0f} ({peer})", f"{ours / theirs:.1f} ×"
 
 
-def _start(name: str, ours: float, theirs: float | None, target: str) -> Sequence[str]:
+def _start(name: str, ours: float, theirs: float | None) -> Sequence[str]:
     if theirs is None:
-        return name, f"{ours:.1f} s", "not measured", "", target
-    return name, f"{ours:.1f} s", f"{theirs:.1f} s (SMAX)", f"{ours / theirs:.2f} ×", target
+        return name, f"{ours:.1f} s", "not measured", ""
+    return name, f"{ours:.1f} s", f"{theirs:.1f} s (SMAX)", f"{ours / theirs:.2f} ×"

@@ -157,7 +157,8 @@ def test_agilerl_trains_through_deaths_within_the_masks():
     kept = [{agent: [] for agent in agents} for _ in range(6)]
     done, endings = dict.fromkeys(agents, np.zeros(2)), 0
     for _ in range(150):
-        actions, log_chances, _, values = team.get_action(seen, infos)
+        listed = {a: {"action_mask": infos[a]["action_mask"].ravel().tolist()} for a in agents}
+        actions, log_chances, _, values = team.get_action(seen, listed)
         following, rewards, terminated, truncated, infos = env.step(actions)
         for store, part in zip(
             kept, (seen, actions, log_chances, rewards, done, values), strict=True

@@ -1,0 +1,125 @@
+from functools import partial
+
+import numpy as np
+import pytest
+
+from agents import ppo
+from agents.evaluation import evaluate
+from agents.loading import load_policy
+from agents.ppo.features import Packer
+from agents.ppo.returns import advantages
+from agents.scripted import Script
+from wargus_lite.battle_v0 import vector_env
+
+
+def untrained(memory=0, moves=False):
+    import torch
+
+    from agents.ppo.network import Network
+
+    torch.manual_seed(0)
+    weights = {name: 3 * each for name, each in Network(8, 16, memory, moves).arrays().items()}
+    return ppo.TrainedNetwork(weights, "generated", {"fog": memory > 0, "moves": moves})
+
+
+def observations(steps, rows=3, **options):
+    env = vector_env(rows, "generated", **options)
+    seen, script = [env.reset(seed=0)[0]], Script("nearest", env.metadata)
+    for _ in range(steps):
+        seen.append(env.step(script(seen[-1]))[0])
+    return seen, env.metadata
+
+
+def test_the_ragged_operations_have_the_true_gradients(torch):
+    from agents.ppo.ragged import Pool, Score
+
+    owner, firsts = torch.tensor([0, 0, 0, 2, 2]), torch.tensor([0, 3, 3, 5])  # two have no pair
+    pairs, query = (torch.randn(n, 3, dtype=torch.double, requires_grad=True) for n in (5, 4))
+    assert torch.allclose(Pool.apply(pairs, owner, firsts), (0 * query).index_add(0, owner, pairs))
+    assert torch.autograd.gradcheck(Pool.apply, (pairs, owner, firsts))
+    assert torch.autograd.gradcheck(Score.apply, (pairs, query, owner, firsts))
+
+
+def test_advantages_by_hand():
+    # Agent 1 dies in the first step, and the episode ends with the second.
+    rewards = np.array([[[1.0, 2]], [[4, 0]]])
+    values = np.array([[[10.0, 20]], [[3, 0]], [[99, 99]]])
+    acting = np.array([[[1, 1]], [[1, 0]], [[1, 1]]], bool)
+    gains = np.zeros_like(values)
+    advantages(rewards, values, acting, np.array([[False], [True]]), 0.5, 0.8, gains)
+    ahead = 0.5 * (3 + 0.8 * (4 - 3))
+    assert gains[:2][acting[:2]] == pytest.approx([1 + ahead - 10, 2 + ahead - 20, 4 - 3])
+
+
+@pytest.mark.parametrize("fog", [False, True])
+def test_it_chooses_among_legal_actions_alike_in_both_forms(fog):
+    chances = []
+    for form in "full", "shared":
+        seen, metadata = observations(40, observation=form, fog=fog, moves=True)
+        policy = untrained(4 * fog, moves=True).for_battle(metadata)
+        for each in seen:
+            assert np.take_along_axis(each["action_mask"], policy(each)[..., None], -1).all()
+        chances.append(policy.probabilities(seen[-1]))
+    assert np.array_equal(*chances)
+    assert chances[0].sum(-1) == pytest.approx(1)
+    assert not (chances[0] * (1 - seen[-1]["action_mask"])).any()
+
+
+def test_under_fog_an_agents_inputs_come_from_its_own_sight_alone():
+    [*_, seen], metadata = observations(14, rows=1, fog=True)
+    team = Packer(metadata)(seen)
+    assert len({len(team.pairs[team.owner == index]) for index in range(len(team.own))}) > 1
+    for index, agent in enumerate(team.place):
+        alone = Packer(metadata)({key: each[:, [agent]] for key, each in seen.items()})
+        assert np.array_equal(alone.own[0], team.own[index])
+        assert np.array_equal(alone.pairs, team.pairs[team.owner == index])
+
+
+def test_memory_counts_and_is_wiped_by_a_new_episode_untold():
+    seen, metadata = observations(30, fog=True)
+
+    def after(history):
+        policy = untrained(memory=4).for_battle(metadata)
+        for each in history:
+            policy(each)
+        return policy.probabilities(history[-1])
+
+    assert not np.allclose(after(seen), after(seen[-1:]))
+    assert np.array_equal(after([*seen, seen[0]]), after(seen[:1]))
+
+
+@pytest.mark.parametrize("options", [{}, {"fog": True, "moves": True}])
+def test_learning_sees_the_chances_that_were_played(torch, options):
+    """Before any change of weights, a minibatch must repeat the rollout, memory and resets too."""
+    from agents.ppo.learner import Learner
+    from agents.ppo.network import Network
+
+    env = vector_env(
+        11, "generated", observation="shared", info_state=True, max_cycles=9, **options
+    )
+    network = Network.holding(untrained(4 * bool(options), bool(options)).weights, bool(options))
+    learner, means = Learner(env, network, ppo.Settings(entropy=0), 0), []
+    for _ in range(2):
+        rollout, _ = learner._play()
+        for steps, rows in learner._blocks():
+            means.append(learner._learn(rollout, rollout.values, rollout.values, steps, rows)[1])
+    assert max(means) < 1e-9  # the values' squared error, at a learning rate of 0
+
+
+@pytest.mark.parametrize("central", [True, False])
+def test_it_learns_the_training_map(central, tmp_path):
+    make_env = partial(vector_env, scenario="training", reward="killer")
+    ppo.train(make_env, 100_000, 0, ppo.Settings(central=central)).save(tmp_path / "team.npz")
+    policy = load_policy(tmp_path / "team.npz")
+    assert evaluate(policy, make_env(50), 50).won.mean() > 0.7
+    assert evaluate(policy, vector_env(2, "transfer2"), 2).steps.all()  # any size of team
+
+
+def test_misfits_are_refused(tmp_path):
+    metadata = vector_env().metadata
+    with pytest.raises(ValueError, match="trained with move actions"):
+        untrained(moves=True).for_battle(metadata)
+    other = untrained()
+    other.weights["embed.weight"] = other.weights["embed.weight"][:, 1:]
+    with pytest.raises(ValueError, match="do not fit"):
+        other.for_battle(metadata)
