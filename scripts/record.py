@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import typer
@@ -36,7 +36,12 @@ def main(
 ) -> None:
     """Record a policy's episodes for offline learning, as compressed arrays."""
     loaded = battle_options.load_one(policy, seed)
-    asked = {"fog": fog, "reward": reward, "moves": moves or None, "defenders": defenders}
+    asked: dict[str, Any] = {
+        "fog": fog,
+        "reward": reward,
+        "moves": moves or None,
+        "defenders": defenders,
+    }
     asked["max_cycles"] = max_cycles
     options = loaded.options | {name: value for name, value in asked.items() if value is not None}
     make_env, settings = battles.portable(scenario or loaded.scenario or "training", **options)

@@ -19,6 +19,8 @@ SMALL = {
     "transfer": "--seeds 1 --source-episodes 3 --episodes 2 --workers 1",
     "train": "--episodes 3 --workers 1",
     "evaluate": "--episodes 1",
+    "record": "--episodes 2",
+    "benchmark": "--seconds 0.01 --mappo-steps 0",
     "recover": "--datasets 1 --participants 6 --trials 4 --workers 1",
     "pac-table": "--trials 1 --unpruned 0 --workers 1",
     "search": "--horizon 2",
@@ -54,6 +56,8 @@ def checkout(tmp_path, monkeypatch):
 def test_python_examples_run(page, checkout):
     names = {"__name__": "example"}
     for block in blocks(page, "python"):
+        if needed := re.match(r"# Needs (\w+)", block):
+            pytest.importorskip(needed[1])
         exec(compile(block, page.name, "exec"), names)
 
 
@@ -86,7 +90,8 @@ def test_commands_run(page, checkout, command, monkeypatch, shared):
         if "--cluster" in arguments:  # test_long_runs starts a real one
             at = arguments.index("--cluster")
             del arguments[at : at + 2]
-        status, _, error = command(name, *arguments, *SMALL.get(name, "").split())
+        small = "--steps 1000 --workers 1" if "--method" in arguments else SMALL.get(name, "")
+        status, _, error = command(name, *arguments, *small.split())
         assert status == 0, error
 
 
@@ -117,6 +122,9 @@ def public_names():
 
 @pytest.mark.parametrize(("module", "names"), public_names().items())
 def test_the_listed_names_are_the_exported_ones_and_are_explained(module, names):
+    library = module.rpartition(".")[2]
+    if library in ("torchrl", "benchmarl"):
+        pytest.importorskip(library)
     module = import_module(module)
     assert sorted(getattr(module, "__all__", [])) == sorted(names)
     for name in names:

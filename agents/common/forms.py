@@ -1,6 +1,7 @@
 """Turning a battle's full observations into shared ones, and back."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -49,8 +50,13 @@ def shared_form(observation: Mapping[str, Any], metadata: Mapping[str, Any]) -> 
     }
 
 
+@cache
+def _last(columns: Columns) -> int:
+    return int(max(columns))
+
+
 def is_shared(observation: Mapping[str, Any]) -> bool:
-    if not isinstance(observation, Mapping):
+    if isinstance(observation, np.ndarray):
         raise InputError('this needs observation="full" or "shared"; a flat one has no mask')
     return "units" in observation
 
@@ -74,22 +80,28 @@ def shared_arrays(observation: Mapping[str, Any], columns: Columns) -> tuple[Any
     # One agent's has no axis of agents, and PettingZoo's, once stacked, a table for each.
     agents = 1 if masks.ndim == units.ndim - 1 else masks.shape[-2]
     fits = masks.shape[: len(teams)] == tuple(teams) and masks.shape[-1] >= count
-    if not fits or fields <= max(columns):
+    if not fits or fields <= _last(columns):
         raise InputError(f"not one side's observation and mask: {units.shape}, {masks.shape}")
     units = units.reshape(-1, count, fields)
     each = len(units), agents
-    own_row, target = (
-        np.ascontiguousarray(observation[name], np.int16).reshape(each)
-        for name in ("own_row", "target")
-    )
-    if max(own_row.view(np.uint16).max(), target.view(np.uint16).max()) >= count:
+    own_row = np.ascontiguousarray(observation["own_row"], np.int16).reshape(each)
+    target = np.ascontiguousarray(observation["target"], np.int16).reshape(each)
+    if not _are_rows(own_row, target, count):
         raise InputError(f"own_row and target must be rows of the {count} units")
-    relative = {
-        getattr(columns, name): np.asarray(observation[name], np.float32).reshape(*each, count)
-        for name in ("distance", *_UNDER_FOG)
-        if name in observation
-    }
+    relative = {}
+    for name in ("distance", *_UNDER_FOG) if "attackers" in observation else ("distance",):
+        values = np.asarray(observation[name], np.float32)
+        relative[getattr(columns, name)] = values.reshape(*each, count)
     return units, own_row, target, masks.reshape(*each, -1), relative
+
+
+@kernel
+def _are_rows(own_row: np.ndarray, target: np.ndarray, count: int) -> bool:
+    fine = True
+    for team in range(len(own_row)):
+        for agent in range(own_row.shape[1]):
+            fine &= (0 <= own_row[team, agent] < count) & (0 <= target[team, agent] < count)
+    return fine
 
 
 @kernel

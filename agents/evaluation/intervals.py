@@ -82,7 +82,7 @@ def clustered(won: np.ndarray, battles: int | np.ndarray) -> Estimate:
     Episodes of one battle are alike, so the interval is over the battles' rates, and speaks of
     battles like these. With a single battle it speaks of that one.
     """
-    numbers = np.resize(np.arange(battles) if np.ndim(battles) == 0 else battles, won.size)
+    numbers = np.resize(battles if np.ndim(battles) else np.arange(int(battles)), won.size)
     _, battle, counts = np.unique(numbers, return_inverse=True, return_counts=True)
     if len(counts) == 1:
         return wilson(round(won.sum()), won.size)

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from agents.common.columns import Columns, columns_of
-from agents.common.jit import kernel
+from agents.common.forms import is_shared, shared_arrays
+from agents.common.jit import kernel, part
 from agents.common.observation import unit_tables
 
 BINS = 10
@@ -24,6 +25,7 @@ _EDGES = {
 QUANTITIES = (*_EDGES, "engagement", "kind")
 _BINNED, _LEVELS = len(_EDGES), 1024
 _ENGAGEMENT, _KIND = _BINNED, _BINNED + 1
+_DISTANCE = QUANTITIES.index("distance")
 _SIDE = len(QUANTITIES) * BINS  # the friends' features come first, then the enemies'
 _HOLD = 8  # the kind of one's own row
 
@@ -60,6 +62,12 @@ class BattleFeatures:
             self._bins[quantity] = quantity * BINS + np.searchsorted(shown, levels)
 
     def __call__(self, observation: Mapping[str, Any]) -> Active:
+        if is_shared(observation) and "attackers" not in observation:  # so there is no fog
+            units, rows, targets, masks, own = shared_arrays(observation, self._columns)
+            indices = np.empty((rows.size, units.shape[1], len(QUANTITIES)), np.uint8)
+            known = self._columns, self._sources, self._bins
+            _expand_shared(units, rows, targets, own[self._columns.distance], *known, indices)
+            return Active(masks.reshape(rows.size, -1), indices, None)
         tables, masks = unit_tables(observation, self._columns)
         indices = np.empty((*tables.shape[:2], len(QUANTITIES)), np.uint8)
         _expand(tables, masks, self._columns, self._sources, self._bins, indices)
@@ -81,21 +89,96 @@ def _expand(
         for row in range(len(table)):
             reach += table[row, columns.self] * table[row, columns.range]
         for row in range(len(table)):
-            if not masks[observer, row]:
-                continue
-            seen = table[row]
-            active = indices[observer, row]
-            side = _SIDE * (seen[columns.enemy] > 0)
-            distance = seen[columns.distance]
-            for quantity in range(_BINNED):
-                level: Any = min(np.uint32(seen[sources[quantity]] * _LEVELS), _LEVELS)
-                active[quantity] = side + bins[quantity, level]
-            engagement = (seen[columns.target] > 0) + 2 * (distance <= reach)
-            engagement += 4 * (distance <= seen[columns.range])
-            kind = (seen[columns.speed] > 0) + 2 * (seen[columns.damage] > 0)
-            kind += 4 * (seen[columns.objective] > 0) * (seen[columns.speed] == 0)
-            active[_ENGAGEMENT] = side + _ENGAGEMENT * BINS + engagement
-            active[_KIND] = side + _KIND * BINS + (_HOLD if seen[columns.self] else kind)
+            if masks[observer, row]:
+                seen, active = table[row], indices[observer, row]
+                _of_the_unit(seen, columns, sources, bins, active)
+                aimed, own = seen[columns.target] > 0, seen[columns.self] > 0
+                _of_the_pair(seen, seen[columns.distance], reach, aimed, own, columns, bins, active)
+
+
+@kernel(allocates=True)
+def _expand_shared(
+    units: np.ndarray,
+    own_rows: np.ndarray,
+    targets: np.ndarray,
+    distances: np.ndarray,
+    columns: Columns,
+    sources: np.ndarray,
+    bins: np.ndarray,
+    indices: np.ndarray,
+) -> None:
+    alike = np.zeros(indices.shape[1:], np.uint8)
+    for team in range(len(units)):
+        seen = units[team], own_rows[team], targets[team], distances[team]
+        _expand_team(*seen, columns, sources, bins, alike, indices[team * own_rows.shape[1] :])
+
+
+@kernel
+def _expand_team(
+    table: np.ndarray,
+    own_rows: np.ndarray,
+    targets: np.ndarray,
+    distances: np.ndarray,
+    columns: Columns,
+    sources: np.ndarray,
+    bins: np.ndarray,
+    alike: np.ndarray,
+    indices: np.ndarray,
+) -> None:
+    """What does not depend on the observer is found once, in `alike`."""
+    for row in range(len(table)):
+        _of_the_unit(table[row], columns, sources, bins, alike[row])
+    whole = alike.reshape(alike.size)
+    for agent in range(len(own_rows)):
+        me = own_rows[agent]
+        out = indices[agent].reshape(alike.size)
+        for place in range(len(whole)):
+            out[place] = whole[place]
+        reach = table[me, columns.range]
+        living = table[me, columns.alive] > 0
+        for row in range(0 if living else me, len(table) if living else me + 1):
+            own = living and row == me
+            aimed = row == targets[agent] and row != me
+            distance = distances[agent, row]
+            _of_the_pair(
+                table[row], distance, reach, aimed, own, columns, bins, indices[agent, row]
+            )
+
+
+@part
+def _level(share: float) -> Any:
+    return min(np.uint32(share * _LEVELS), _LEVELS)
+
+
+@part
+def _of_the_unit(
+    seen: np.ndarray, columns: Columns, sources: np.ndarray, bins: np.ndarray, active: np.ndarray
+) -> None:
+    side = _SIDE * (seen[columns.enemy] > 0)
+    for quantity in range(_BINNED):
+        active[quantity] = side + bins[quantity, _level(seen[sources[quantity]])]
+    kind = (seen[columns.speed] > 0) + 2 * (seen[columns.damage] > 0)
+    kind += 4 * (seen[columns.objective] > 0) * (seen[columns.speed] == 0)
+    active[_KIND] = side + _KIND * BINS + kind
+
+
+@part
+def _of_the_pair(
+    seen: np.ndarray,
+    distance: float,
+    reach: float,
+    aimed: bool,
+    own: bool,
+    columns: Columns,
+    bins: np.ndarray,
+    active: np.ndarray,
+) -> None:
+    side = _SIDE * (seen[columns.enemy] > 0)
+    active[_DISTANCE] = side + bins[_DISTANCE, _level(distance)]
+    engagement = aimed + 2 * (distance <= reach) + 4 * (distance <= seen[columns.range])
+    active[_ENGAGEMENT] = side + _ENGAGEMENT * BINS + engagement
+    if own:
+        active[_KIND] = side + _KIND * BINS + _HOLD
 
 
 class LinearFeatures:

@@ -1,6 +1,7 @@
 """Gymnasium's three autoreset modes, for the native vector environments."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -43,15 +44,19 @@ def for_rows(infos: Infos, rows: np.ndarray) -> Infos:
 def for_all(infos: Infos, rows: int) -> Infos:
     masks = np.empty((len(infos), rows), np.bool_)
     masks.fill(True)
-    for key, mask in zip(list(infos), masks, strict=True):
-        infos["_" + key] = mask
+    infos.update(zip(_mask_names(*infos), masks))  # noqa: B905  strict= is slow
     return infos
+
+
+@cache
+def _mask_names(*keys: str) -> list[str]:
+    return ["_" + key for key in keys]
 
 
 def final_infos(observation_of: Callable[[int], Any], infos: Infos, ended: np.ndarray) -> Infos:
     """What a same-step reset keeps of the episodes that it ends."""
     observations = np.full(len(ended), None, object)
-    for row in np.flatnonzero(ended):
+    for row in np.flatnonzero(ended).tolist():
         observations[row] = observation_of(row)
     return {
         "final_obs": observations,

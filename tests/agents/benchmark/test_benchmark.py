@@ -18,6 +18,8 @@ OURS = {"rate": 200_000.0, "with_policy": 150_000.0}
 RESULTS = {
     "start": {"cold": 10.0, "warm": 1.0, "announced": True},
     **{f"vector-{script}-32": OURS for script in plan.SCRIPTS},
+    **{f"{form}-{script}-64": OURS for form in ("shared", "family") for script in plan.SCRIPTS},
+    "mappo": {"rate": 30_000.0, "passed": 20.0, "seconds": 100.0, "level": 0.89, "final": 0.95},
     "vector-roles-64": {"rate": 250_000.0, "with_policy": 160_000.0},
     **dict.fromkeys(("parallel-random", "parallel-roles", "fog", "olpomdp"), OURS),
     "threads": {"gain": 1.5, "identical": True, "control": 1.6},
@@ -62,21 +64,24 @@ def test_ratios_are_to_the_peers_best_batch():
     smax = {"with_policy": 5_000.0, "start": 20.0, "version": "jaxmarl"}
     peers = {"smax-16": smax | {"rate": 10_000.0}, "smax-64": smax | {"rate": 8_000.0}}
     peers["magent2"] = {"rate": 80_000.0, "version": "magent2"}
-    text = report.tables(RESULTS | peers, MAP)[0].markdown()
+    text = report.tables(RESULTS | peers, MAP, "generated")[0].markdown()
     assert (
         "role script, batch 64: steps a second | 250,000 | 10,000 (SMAX, batch 16) | 25.0 ×" in text
     )
     assert "| 200,000 | 80,000 (MAgent2) | 2.5 × |" in text
+    assert "89% on held-out battles | 20 s | 200,000 steps of SMAX" in text
     assert "| 1.0 s | 20.0 s (SMAX) | 0.05 × |" in text
 
 
 def test_missing_peers_are_reported_and_not_fatal(tmp_path):
     (bare := tmp_path / "python").write_text(f'#!/bin/sh\nexec "{sys.executable}" -S -E "$@"\n')
     bare.chmod(0o755)
-    jobs = plan.Plan(ENV_ID, MAP, 0.01, 0, [4], str(bare)).jobs(tmp_path, open_field)
+    jobs = plan.Plan(ENV_ID, MAP, "generated", [0], 0, 0.01, 0, [4], str(bare)).jobs(
+        tmp_path, open_field
+    )
     results = RESULTS | {name: jobs[name]() for name in ("smax-4", "magent2")}
     assert "Not measured: jax is not installed" in report.notes(results)[0]
-    assert report.tables(results, MAP)[0].rows[0][2] == "not measured"
+    assert report.tables(results, MAP, "generated")[0].rows[0][2] == "not measured"
 
 
 def test_an_absent_interpreter_is_refused(command):
@@ -86,7 +91,9 @@ def test_an_absent_interpreter_is_refused(command):
 
 @pytest.mark.slow
 def test_the_whole_command_and_a_million_steps_without_a_leak(command):
-    status, printed, _ = command("benchmark", "--seconds", 0.05, "--smax-batch", 4, "--out", "run")
+    status, printed, _ = command(
+        "benchmark", "--seconds", 0.05, "--smax-batch", 4, "--mappo-steps", 1000, "--out", "run"
+    )
     results = json.loads(Path("run/summary.json").read_text())["probes"]
     assert status == 0
     assert "OLPOMDP" in printed

@@ -9,9 +9,8 @@ EXAMPLES = Path(__file__).parents[3] / "docs" / "examples"
 @pytest.fixture
 def example(monkeypatch):
     """Import an example by name. Not at collection: the default test run must not load PyTorch."""
-    for library in ("sb3_contrib", "torchrl"):
-        pytest.importorskip(library, reason="needs the trainers extra")
+    pytest.importorskip("sb3_contrib", reason="needs the trainers extra")
     monkeypatch.syspath_prepend(EXAMPLES)
-    import_module("common").use_one_core()
+    import_module("maskable_ppo").use_one_core()
     import_module("torch").manual_seed(0)
     return import_module

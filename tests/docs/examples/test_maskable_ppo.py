@@ -6,7 +6,7 @@ pytestmark = pytest.mark.slow
 
 
 def test_it_learns_the_training_map(example):
-    ppo, play_fresh = example("maskable_ppo"), example("common").play_fresh
+    ppo, play_fresh = example("maskable_ppo"), example("maskable_ppo").play_fresh
     assert play_fresh(ppo.as_policy(ppo.train(0, steps=1)), 0).won.mean() < 0.1
     assert play_fresh(ppo.as_policy(ppo.train(0)), 0).won.mean() >= 0.9
 
@@ -36,6 +36,6 @@ def test_a_saved_model_scores_as_before(example, tmp_path):
 
 def test_the_scores_follow_the_units_in_any_order(example):
     torch, env = example("torch"), gymnasium.make("wargus_lite/Battle-v0")
-    scorer = example("common").TargetScorer(env.metadata["observation_fields"])
+    scorer = example("maskable_ppo").TargetScorer(env.metadata["observation_fields"])
     tables, order = torch.as_tensor(env.reset(seed=0)[0]["observation"]), torch.randperm(10)
     assert torch.allclose(scorer(tables[:, order]), scorer(tables)[:, order], atol=1e-6)

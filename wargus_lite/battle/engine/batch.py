@@ -21,7 +21,7 @@ from wargus_lite.common.rng import seed_word, unpredictable_words
 
 Outputs = tuple[StepOutput, StepOutput]  # the team's and the enemy's
 _NO_ACTIONS = np.zeros((0, 0), np.int64)
-_CACHED_MAPS = 8  # the path cache is capped in bytes as well
+_CACHED_MAPS = 2  # the path cache is capped in bytes as well
 
 
 class Battles:

@@ -1,7 +1,7 @@
 """What each unit sees: one row of named columns per unit, and a mask over its actions."""
 
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -172,7 +172,7 @@ def observe(
     if shared and (battle.rules.fog or observers == 0):
         _clear(tables[0])
     for agent in range(len(agents)):
-        index = np.uint32(agents[agent])
+        index: Any = np.uint32(agents[agent])
         unit = units[index]
         mask = out.action_mask[row, agent]
         _write_mask(battle, index, scratch, scratch.distances[agent], mask)
@@ -218,13 +218,13 @@ def _measure(
         near[index] = 0
     observers = 0
     for agent in range(len(agents)):
-        index = np.uint32(agents[agent])
-        if not alive[index]:
+        me = np.uint32(agents[agent])
+        if not alive[me]:
             continue
         observers += 1
         distances = scratch.distances[agent]
-        left, right = edges[0, index], edges[2, index]
-        top, bottom = edges[1, index], edges[3, index]
+        left, right = edges[0, me], edges[2, me]
+        top, bottom = edges[1, me], edges[3, me]
         for lane in range(len(near)):
             across = _larger(_larger(edges[0, lane] - right, left - edges[2, lane]), zero)
             down = _larger(_larger(edges[1, lane] - bottom, top - edges[3, lane]), zero)

@@ -21,6 +21,7 @@ from wargus_lite.common.rng import uniform
 PICKED = -1  # the source of a battle that a reset has named
 _NO_GROUND = -1  # a generated battle's ground is its number, and a fixed one's lies below this
 _FIRST_PLACED = UNIT.fields[PLACEMENT.names[0]][1] // 2  # type: ignore[index]  # the rest follow it
+_HIT_POINTS = UNIT.fields["hit_points"][1] // 2  # type: ignore[index]
 
 
 class Schedule:
@@ -81,8 +82,9 @@ class Schedule:
         status["battle"] = number
         if ground == status["ground"]:
             return
+        if scenario or status["ground"] < 0:  # one generated battle differs little from the last
+            self._copy_in(row, self._layouts[scenario or self._pool.scenarios[0]])
         status["ground"] = ground
-        self._copy_in(row, self._layouts[scenario or self._pool.scenarios[0]])
         if scenario is None:
             placements = generator.lay_out(number, self._rows.grid[row, : generator.TILES])[1]
             units = self._rows.units[row]
@@ -128,5 +130,6 @@ def _draw(words: np.ndarray, row: int) -> float:
 @kernel
 def _place(placements: np.ndarray, rows: np.ndarray, units: np.ndarray) -> None:
     for index in range(len(rows)):
+        units[rows[index], _HIT_POINTS] = 0  # or the restart would clear its tile on the new ground
         for field in range(placements.shape[1]):
             units[rows[index], _FIRST_PLACED + field] = placements[index, field]

@@ -7,6 +7,7 @@ import numpy as np
 from wargus_lite.battle.engine.observer import FIELD_COUNT
 from wargus_lite.battle.engine.options import REWARDS, Options
 from wargus_lite.battle.pool import Pool
+from wargus_lite.battle.rules.flood import padded
 from wargus_lite.battle.scenarios.scenario import Scenario
 from wargus_lite.battle.scenarios.schema import BEHAVIOURS
 from wargus_lite.battle.types import (
@@ -28,7 +29,7 @@ _EVENTS_PER_CYCLE = 12  # of one unit: a bolt hurts at most nine
 def new_rows(count: int, pool: Pool, agents: np.ndarray, options: Options) -> Rows:
     """`agents` are the rows of the units that take orders. The schedule then lays out battles."""
     size = len(pool.template.units)
-    tiles = max(scenario.walking_grid().size for scenario in pool.scenarios)
+    tiles = padded(max(scenario.walking_grid().size for scenario in pool.scenarios))
     capacity = size * CYCLES_PER_STEP * _EVENTS_PER_CYCLE * options.record
     floats = len(agents) * FIELD_COUNT
     if options.observation == "shared":

@@ -45,13 +45,15 @@ class Form:
             return {"observation": seen.tables, "action_mask": seen.action_mask}
         if self.name == "flat":
             return seen.tables.reshape(*seen.tables.shape[:2], -1)
-        return {
+        shared = {
             "units": seen.tables if self._sides > 1 else seen.tables[:, 0],
-            **dict(zip(self._relative, seen.relative, strict=True)),
             "own_row": self._own_rows.copy(),
             "target": seen.target,
             "action_mask": seen.action_mask,
         }
+        for place, name in enumerate(self._relative):
+            shared[name] = seen.relative[place]
+        return shared
 
     def of_agents(self, seen: Observations, places: dict[str, int]) -> dict[str, Any]:
         """Each agent's own, from a batch of one row and one side."""

@@ -149,7 +149,7 @@ class VectorBattle(Seeded, VectorEnv):
             self._renderers[0].follow()
         if self.autoreset_mode is AutoresetMode.SAME_STEP and ending.any():
             final = autoreset.final_infos(
-                partial(copy_of_row, observation), infos, ending.any(axis=0)
+                partial(copy_of_row, observation), infos, ending[0] | ending[1]
             )
             self._commander.restart_finished(outputs)
             observation, infos = self._commander.results(outputs)

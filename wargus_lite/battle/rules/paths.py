@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from wargus_lite.battle.geometry import gap_squared, tile_at, within
+from wargus_lite.battle.rules import flood
 from wargus_lite.battle.rules.board import walk
-from wargus_lite.battle.types import HEADING_X, HEADING_Y, OPEN, WALL, Battle, Record
+from wargus_lite.battle.rules.flood import FAR
+from wargus_lite.battle.types import HEADING_X, HEADING_Y, OPEN, Battle, Record
 from wargus_lite.common.jit import rare_rule, rule
 
-FAR = 2**16 - 1
 NO_GOAL = NO_HEADING = -1
 DETOUR_TILES = 96  # how many tiles a blocked unit searches for a way around
 DETOUR_PAUSE = 60  # cycles before it searches again, if it found none
@@ -32,7 +33,8 @@ class Paths(NamedTuple):
     keys: np.ndarray  # (slots,) int64
     complete: np.ndarray  # (slots,) bool: the field covers every tile that leads to the goal
     fields: np.ndarray  # (slots, tiles) uint16 steps to the goal
-    queue: np.ndarray  # (tiles,) int32
+    bits: np.ndarray  # for a flood
+    queue: np.ndarray  # (tiles,) int32, for a detour
     first_heading: np.ndarray  # (tiles,) int8 during a detour's search, else NO_HEADING
 
 
@@ -41,7 +43,8 @@ def new_paths(tiles: int, slots: int) -> Paths:
     return Paths(
         np.full(slots, NO_GOAL, np.int64),
         np.zeros(slots, np.bool_),
-        np.empty((slots, tiles), np.uint16),
+        np.empty((slots, flood.padded(tiles)), np.uint16),
+        flood.new_bits(tiles),
         np.empty(tiles, np.int32),
         np.full(tiles, NO_HEADING, np.int8),
     )
@@ -59,7 +62,7 @@ def approach(battle: Battle, paths: Paths, index: int, goal: Goal) -> bool:
     field = paths.fields[slot]
     if paths.keys[slot] != key or (field[here] == FAR and not paths.complete[slot]):
         paths.keys[slot] = key
-        paths.complete[slot] = _flood(rules, battle.grid, field, paths.queue, goal, here)
+        paths.complete[slot] = _flood(rules, battle.grid, field, paths.bits, goal, here)
     if field[here] == FAR:
         return False
     # Only beating its own record counts as progress, so a unit never undoes a detour.
@@ -137,30 +140,13 @@ def _detour(
 
 @rare_rule
 def _flood(
-    rules: Record, grid: np.ndarray, field: np.ndarray, queue: np.ndarray, goal: Goal, here: int
+    rules: Record, grid: np.ndarray, field: np.ndarray, bits: np.ndarray, goal: Goal, here: int
 ) -> bool:
     """Fill the field outward from the goal to somewhat past `here`; True if nothing is left."""
-    for tile in range(len(field)):
-        field[tile] = FAR
-    head = tail = 0
+    flood.begin(grid, (rules.width + 2) * (rules.height + 2), bits)
     for y in range(max(goal.y - goal.far, 0), min(goal.y + goal.size + goal.far, rules.height)):
         for x in range(max(goal.x - goal.far, 0), min(goal.x + goal.size + goal.far, rules.width)):
             squared = gap_squared(x, y, 1, goal.x, goal.y, goal.size)
-            tile = tile_at(rules, x, y)
-            if grid[tile] != WALL and within(squared, goal.far) and squared >= goal.near**2:
-                field[tile] = 0
-                queue[tail] = tile
-                tail += 1
-    while head < tail:
-        source = queue[head]
-        steps = field[source] + 1
-        if steps > field[here] + field[here] // 4 + 2:
-            return False
-        head += 1
-        for heading in range(8):
-            near = np.uint32(source + HEADING_Y[heading] * (rules.width + 2) + HEADING_X[heading])
-            if (field[near] == FAR) & (grid[near] != WALL):
-                field[near] = steps
-                queue[tail] = near
-                tail += 1
-    return True
+            if within(squared, goal.far) and squared >= goal.near**2:
+                flood.add_source(bits, tile_at(rules, x, y))
+    return flood.spread(bits, rules.width + 2, here, field)

@@ -1,5 +1,6 @@
 """An endless supply of battles, each decided by its number, all with the same rows of units."""
 
+from collections.abc import Callable
 from functools import cache
 
 import numpy as np
@@ -18,7 +19,7 @@ from wargus_lite.battle.types import (
     Record,
     Terrain,
 )
-from wargus_lite.common.jit import kernel, rare_rule
+from wargus_lite.common.jit import kernel, rare_rule, specialise
 from wargus_lite.common.rng import below, next_word, uniform
 
 TILES = (HEIGHT + 2) * (WIDTH + 2)  # of the walking grid
@@ -30,6 +31,7 @@ _FIRST_BALLISTA, _FIRST_GUARD = _TEAM.index("ballista"), len(_TEAM)
 _AFTER_KNIGHTS = _FIRST_GUARD + _GUARDS.count("knight")
 _FIRST_TOWER, _MILL = len(_TEAM + _GUARDS), len(_KINDS) - 1
 _SPREAD = 0.2  # each type's figures vary by up to this share, from battle to battle
+_specialised: list[Callable[..., None]] = []
 
 
 def generated_scenario(number: int) -> Scenario:
@@ -43,8 +45,11 @@ def lay_out(number: int, grid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     ground = np.empty((HEIGHT, WIDTH), np.uint8)
     units = np.zeros(len(stock), stock.dtype)
     word = np.array([number], np.uint64)
-    queue = np.empty(ground.size, np.int64)
-    _generate(word, stock, kin, ground, units, grid.reshape(HEIGHT + 2, -1), queue)
+    scratch = np.empty((2, HEIGHT + 2), np.int64)
+    arrays = word, stock, kin, ground, units, grid.reshape(HEIGHT + 2, -1), scratch
+    if not _specialised:
+        _specialised.append(specialise(_generate, *arrays))
+    _specialised[0](*arrays)
     return ground, units
 
 
@@ -65,7 +70,7 @@ def _generate(
     ground: np.ndarray,
     units: np.ndarray,
     grid: np.ndarray,
-    queue: np.ndarray,
+    scratch: np.ndarray,
 ) -> None:
     word[0] = next_word(word, 0)
     while True:
@@ -76,7 +81,7 @@ def _generate(
         _place_everyone(word, units)
         terrain.grow(word, ground, units)
         _walls(ground, units, grid)
-        if terrain.connects(grid, units, queue):
+        if terrain.connects(grid, units, scratch):
             break
     terrain.flip(word, ground, units)
     _walls(ground, units, grid)
@@ -86,8 +91,10 @@ def _generate(
 def _walls(ground: np.ndarray, units: np.ndarray, grid: np.ndarray) -> None:
     for y in range(HEIGHT + 2):
         for x in range(WIDTH + 2):
-            inside = 0 < x <= WIDTH and 0 < y <= HEIGHT
-            grid[y, x] = OPEN if inside and ground[y - 1, x - 1] < Terrain.FOREST.value else WALL
+            grid[y, x] = WALL
+    for y in range(HEIGHT):
+        for x in range(WIDTH):
+            grid[y + 1, x + 1] = OPEN if ground[y, x] < Terrain.FOREST.value else WALL
     for index in range(_FIRST_TOWER, len(units)):
         unit = units[index]
         for tile in range(unit.size * unit.size * unit.present):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wargus_lite.battle.types import OPEN, TAKEN, Terrain
+from wargus_lite.battle.types import OPEN, Terrain
 from wargus_lite.common.jit import rare_rule, rule
 from wargus_lite.common.rng import below, uniform
 
@@ -55,25 +55,32 @@ def _fill(ground: np.ndarray, left: int, top: int, width: int, height: int, kind
 
 
 @rare_rule
-def connects(grid: np.ndarray, units: np.ndarray, queue: np.ndarray) -> bool:
-    """Whether one can walk from the mill's corner to every unit. Marks the grid as it goes."""
-    stride = WIDTH + 2
+def connects(grid: np.ndarray, units: np.ndarray, rows: np.ndarray) -> bool:
+    """Whether one can walk from the mill's corner to every unit. `rows` has a bit a tile."""
+    free, reached = rows[0], rows[1]
+    for y in range(HEIGHT + 2):
+        bits = 0
+        for x in range(WIDTH + 2):
+            bits |= (grid[y, x] == OPEN) << x
+        free[y] = bits
+        reached[y] = 0
     mill = units[len(units) - 1]
-    queue[0] = mill.post_y * stride + mill.post_x
-    head = 0
-    tail = 1
-    while head < tail:
-        for around in range(9):
-            y = queue[head] // stride + around // 3 - 1
-            x = queue[head] % stride + around % 3 - 1
-            if y >= 0 and grid[y, x] == OPEN:
-                grid[y, x] = TAKEN
-                queue[tail] = y * stride + x
-                tail += 1
-        head += 1
+    reached[mill.post_y] = 1 << mill.post_x
+    growing = True
+    while growing:
+        growing = False
+        for y in range(1, HEIGHT + 1):
+            near = reached[y - 1] | reached[y] | reached[y + 1]
+            new = (near | near << 1 | near >> 1) & free[y] & ~reached[y]
+            reached[y] |= new
+            growing |= new != 0
     for index in range(len(units)):
         unit = units[index]
-        if unit.present and unit.walk_cycles and grid[unit.post_y + 1, unit.post_x + 1] != TAKEN:
+        if (
+            unit.present
+            and unit.walk_cycles
+            and not reached[unit.post_y + 1] >> unit.post_x + 1 & 1
+        ):
             return False
     return True
 
