@@ -16,19 +16,20 @@ from agents.evaluation.battles import (
     Outcomes,
     evaluate,
     rows_that_fit,
-    win_rate_over_seeds,
 )
 from agents.evaluation.episode_table import episode_table
-from agents.evaluation.intervals import Estimate
 from agents.loading import LoadedPolicy, load_policies
 from agents.scripted import SCRIPTS
 from agents.scripted.fixed_sequence import best_fixed_sequence
+from wargus_lite.battle.catalogue import FAMILIES, SPLITS, check_variant, family_of
+from wargus_lite.battle.families.splits import Variant
 from wargus_lite.battle_v0 import HELD_OUT_BATTLES, TRAINING_BATTLES
 from wargus_lite_scripts.output import Out, Seed, WorkerCount, open_run
-from wargus_lite_scripts.shared import battle_options, battles
-from wargus_lite_scripts.terminal import console, percent, print_table, progress_bar, run_command
+from wargus_lite_scripts.shared import battle_options, battles, evaluation_tables
+from wargus_lite_scripts.terminal import progress_bar, run_command
 
 HELD_OUT, FIXED_SEQUENCE = "held-out", "fixed-sequence"
+EVERY_FAMILY, ALL = "families", "all"
 _DEFAULT_MAPS = ("training", "transfer1", "transfer1-two-knights", "transfer2", HELD_OUT)
 
 
@@ -44,8 +45,9 @@ def main(
     scenario: Annotated[
         list[str] | None,
         typer.Option(
-            help=f"A map, a TOML file or {HELD_OUT}; repeat it for several. "
-            f"By default the paper's maps and {HELD_OUT}."
+            help=f"A map, a TOML file, {HELD_OUT}, a split such as siege:larger, all five as "
+            f"siege:{ALL}, or {EVERY_FAMILY}; repeat it for several. By default the paper's maps "
+            f"and {HELD_OUT}, or the splits of the family that the policy is for."
         ),
     ] = None,
     episodes: Annotated[
@@ -53,28 +55,36 @@ def main(
     ] = 200,
     fog: battle_options.Fog = None,
     reward: battle_options.Reward = None,
-    moves: battle_options.Moves = False,
+    moves: battle_options.Moves = None,
+    terrain: battle_options.Terrain = None,
+    difficulty: battle_options.Difficulty = None,
+    team_size: battle_options.TeamSize = None,
+    mirrored: battle_options.Mirrored = None,
     defenders: battle_options.Defenders = None,
     seed: Seed = 0,
     out: Out = None,
     workers: WorkerCount = 1,
 ) -> None:
-    """Measure win rates with 95% intervals, on any maps and on the held-out battles."""
+    """Measure win rates with 95% intervals, on any maps and on battles held out from training."""
     found = {name: _load(name, seed) for name in names}
-    asked = {"fog": fog, "reward": reward, "moves": moves or None, "defenders": defenders}
-    asked = {name: value for name, value in asked.items() if value is not None}
-    places = list(dict.fromkeys(scenario or _DEFAULT_MAPS))
+    asked = battle_options.given(
+        fog=fog, reward=reward, moves=moves, terrain=terrain, defenders=defenders
+    )
+    variant = battle_options.given(difficulty=difficulty, team_size=team_size, mirrored=mirrored)
+    named = scenario or _usual_places([seeds[0] for seeds in found.values()], bool(variant))
+    places = list(dict.fromkeys(place for each in named for place in _spelled_out(each)))
+    check_variant(Variant(**variant), places)
     jobs: dict[str, Job] = {}
     numbers: dict[tuple[str, str], list[str]] = {}
     maps = {}
     for place in places:
-        make_env, maps[place] = battles.portable(
-            "generated" if place == HELD_OUT else place, **asked
-        )
+        source = "generated" if place == HELD_OUT else place
+        typed = asked | variant if family_of(place) else asked
+        make_env, maps[place] = battles.portable(source, **typed)
         for name, seeds in found.items():
             for loaded in seeds:
                 number = str(len(jobs))
-                options = (loaded.options if loaded else {}) | asked
+                options = battle_options.learned_under(loaded, source) | typed
                 jobs[number] = partial(_play, loaded, make_env, options, place, episodes, seed)
                 numbers.setdefault((place, name), []).append(number)
     sources = {
@@ -91,11 +101,25 @@ def main(
             each = [played[number] for number in own]
             outcomes = Outcomes(*(np.array([one[key] for one in each]) for key in Outcomes._fields))
             labels = [_seed_of(one["name"]) for one in each] if len(each) > 1 else [seed]
-            results.append(_summary(*pair, each, outcomes, labels))
-            tables.append(episode_table({pair: outcomes}, labels))
-        _show(results, episodes)
+            results.append(evaluation_tables.summary(*pair, each, labels))
+            lost = [one.get("lost", np.full(episodes, np.nan)) for one in each]
+            tables.append(episode_table({pair: outcomes}, labels).assign(units_lost=np.ravel(lost)))
+        evaluation_tables.show(results, episodes)
         run.write_table("episodes.csv", pd.concat(tables))
         run.finish({"results": results})
+
+
+def _usual_places(policies: Sequence[LoadedPolicy | None], families: bool) -> Sequence[str]:
+    loaded = [policy for policy in policies if policy]
+    if homes := [home for policy in loaded if (home := family_of(policy.scenario))]:
+        return [f"{home}:{ALL}" for home in homes]
+    expert = any(policy.name == "expert" for policy in loaded)
+    return [EVERY_FAMILY] if families or expert else _DEFAULT_MAPS
+
+
+def _spelled_out(place: str) -> list[str]:
+    families = [name for name in FAMILIES if place in (EVERY_FAMILY, f"{name}:{ALL}")]
+    return [f"{name}:{split}" for name in families for split in SPLITS] or [place]
 
 
 def _load(name: str, seed: int) -> Sequence[LoadedPolicy | None]:
@@ -119,60 +143,19 @@ def _play(
     make_env = partial(make_env, **options)
     env = make_env(num_envs=rows_that_fit(make_env, min(episodes, 100)))
     practice, held_out = (TRAINING_BATTLES, HELD_OUT_BATTLES) if place == HELD_OUT else (None, None)
+    metadata = env.metadata
+    own = {"fog": metadata["fog"], "reward": metadata["reward"]}
+    if len(metadata["action_names"]) > len(metadata["unit_names"]):
+        own["moves"] = True
+    if metadata["terrain"]:
+        own["terrain"] = True
     policy = loaded or best_fixed_sequence(make_env, seed, practice)
     return evaluate(policy, env, episodes, seed, held_out)._asdict() | {
         "name": loaded.name if loaded else FIXED_SEQUENCE,
         "kind": loaded.kind if loaded else "fixed sequence",
-        "options": {"fog": False, "reward": "attackers", **options},
-        "by_type": loaded is not None and not loaded.fits(env.metadata),
+        "options": own | dict(options),
+        "by_type": loaded is not None and not loaded.fits(metadata),
     }
-
-
-def _summary(
-    place: str, name: str, each: Sequence[Mapping[str, Any]], outcomes: Outcomes, seeds: list[Any]
-) -> dict[str, Any]:
-    held_out = HELD_OUT_BATTLES if place == HELD_OUT else None
-    by_seed = [
-        {"seed": seed, **_measures(Estimate(*one["win_rate"]), one["returns"], one["steps"])}
-        for seed, one in zip(seeds, each, strict=True)
-    ]
-    return {
-        "scenario": place,
-        "policy": name,
-        "kind": each[0]["kind"],
-        "options": each[0]["options"],
-        **_measures(win_rate_over_seeds(outcomes.won, held_out), outcomes.returns, outcomes.steps),
-        "carried_by_type": each[0]["by_type"],
-        "by_seed": by_seed if len(each) > 1 else [],
-    }
-
-
-def _measures(win_rate: Estimate, returns: np.ndarray, steps: np.ndarray) -> dict[str, Any]:
-    return {
-        "win_rate": win_rate._asdict(),
-        "mean_return": returns.mean(),
-        "mean_steps": steps.mean(),
-    }
-
-
-def _show(results: list[dict[str, Any]], episodes: int) -> None:
-    def figures(row: Mapping[str, Any]) -> list[str]:
-        return [percent(row["win_rate"]), f"{row['mean_return']:.1f}", f"{row['mean_steps']:.0f}"]
-
-    rows = []
-    for row in results:
-        options = row["options"]
-        place = row["scenario"] + ", fog" * options["fog"]
-        place += ", moves" * options.get("moves", False)
-        place += f", defenders {options.get('defenders')}" * ("defenders" in options)
-        place += f", reward {options['reward']}" * (options["reward"] != "attackers")
-        kind = row["kind"] + f", {len(row['by_seed'])} seeds" * bool(row["by_seed"])
-        rows.append([place, row["policy"] + " *" * row["carried_by_type"], kind, *figures(row)])
-        rows += [["", f"  seed {one['seed']}", "", *figures(one)] for one in row["by_seed"]]
-    columns = ["map", "policy", "kind", "wins (95% interval)", "return", "steps"]
-    print_table(f"{episodes:,} episodes on each map", columns, rows)
-    if any(row["carried_by_type"] for row in results):
-        console.print("* Trained for other units: each plays the mean policy of the nearest type.")
 
 
 if __name__ == "__main__":

@@ -11,7 +11,9 @@ from wargus_lite_scripts.terminal import console, messages, printable, run_comma
 
 
 def main(
-    scenario: Annotated[str, typer.Argument(help="A map's name or a scenario file.")] = "training",
+    scenario: Annotated[
+        str, typer.Argument(help="A map, a family or a scenario file.")
+    ] = "training",
     opponent: shared.Opponent = None,
     defenders: shared.Defenders = None,
     seed: Annotated[int, typer.Option(min=0, max=2**62, help="Decides the dice.")] = 0,
@@ -19,6 +21,9 @@ def main(
     moves: Annotated[
         bool, typer.Option(help="Whether units can be sent to a place, besides at an enemy.")
     ] = True,
+    difficulty: shared.Difficulty = None,
+    team_size: shared.TeamSize = None,
+    mirrored: shared.Mirrored = None,
     max_cycles: shared.MaxCycles = None,
     speed: shared.Speed = 1,
     save: shared.Save = None,
@@ -30,7 +35,8 @@ def main(
     shared.check_speed(speed)
     shared.check_replay_path(save, overwrite)
     shared.need_display()
-    options = {"fog": fog, "moves": moves, "defenders": defenders, "max_cycles": max_cycles}
+    options = shared.given(fog=fog, moves=moves, defenders=defenders, max_cycles=max_cycles)
+    options |= shared.given(difficulty=difficulty, team_size=team_size, mirrored=mirrored)
     env = shared.make_battle(scenario, opponent, seed, **options)
     fog = bool(env.metadata["fog"])
     game = Playing(env, seed, speed)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 import typer
@@ -14,19 +14,32 @@ from wargus_lite_scripts.output import Cluster, Out, Seed, WorkerCount, open_run
 from wargus_lite_scripts.shared import battle_options, battles
 from wargus_lite_scripts.terminal import console, progress_bar, run_command
 
-_DESCRIBED = "agent_names", "action_names", "unit_names", "observation_fields", "state_fields"
+_DESCRIBED = (
+    "agent_names",
+    "action_names",
+    "unit_names",
+    "observation_fields",
+    "state_fields",
+    "terrain",
+)
 
 
 def main(
     policy: Annotated[str, typer.Argument(help="Any policy, as for evaluate.")],
     scenario: Annotated[
         str | None,
-        typer.Option(help="A map, generated or a TOML file; a saved policy's own, or training."),
+        typer.Option(
+            help="A map, generated, a family or a TOML file; a saved policy's own, or training."
+        ),
     ] = None,
     episodes: Annotated[int, typer.Option(min=1, max=MAX_EPISODES, help="How many.")] = 1000,
     fog: battle_options.Fog = None,
     reward: battle_options.Reward = None,
-    moves: battle_options.Moves = False,
+    moves: battle_options.Moves = None,
+    terrain: battle_options.Terrain = None,
+    difficulty: battle_options.Difficulty = None,
+    team_size: battle_options.TeamSize = None,
+    mirrored: battle_options.Mirrored = None,
     defenders: battle_options.Defenders = None,
     max_cycles: battle_options.MaxCycles = None,
     seed: Seed = 0,
@@ -36,15 +49,18 @@ def main(
 ) -> None:
     """Record a policy's episodes for offline learning, as compressed arrays."""
     loaded = battle_options.load_one(policy, seed)
-    asked: dict[str, Any] = {
-        "fog": fog,
-        "reward": reward,
-        "moves": moves or None,
-        "defenders": defenders,
-    }
-    asked["max_cycles"] = max_cycles
-    options = loaded.options | {name: value for name, value in asked.items() if value is not None}
-    make_env, settings = battles.portable(scenario or loaded.scenario or "training", **options)
+    scenario = scenario or loaded.scenario or "training"
+    options = battle_options.learned_under(loaded, scenario)
+    options |= battle_options.given(
+        fog=fog,
+        reward=reward,
+        moves=moves,
+        terrain=terrain,
+        defenders=defenders,
+        max_cycles=max_cycles,
+    )
+    options |= battle_options.given(difficulty=difficulty, team_size=team_size, mirrored=mirrored)
+    make_env, settings = battles.portable(scenario, **options)
     metadata = make_env(num_envs=1).metadata
     loaded.for_battle(metadata)  # a misfit is refused here
     size = episodes_a_file(make_env)

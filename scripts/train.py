@@ -24,6 +24,9 @@ from agents.roles.experiments.single_map import (
     train_seeds,
 )
 from agents.roles.library.battle_set import CREDIT
+from wargus_lite.battle.catalogue import is_generated, load_scenario, supply
+from wargus_lite.battle.families.splits import Variant
+from wargus_lite.battle.scenarios.schema import REWARDS
 from wargus_lite_scripts.output import Cluster, Out, Seed, WorkerCount, open_run
 from wargus_lite_scripts.shared import battle_options, battles
 from wargus_lite_scripts.shared.network_training import train_networks
@@ -55,7 +58,7 @@ def main(
     scenario: Annotated[
         str,
         typer.Argument(
-            help="A map's name, generated:SEED or a TOML file; or generated, for MAPPO."
+            help="A map, a battle such as siege:7, or a file; for MAPPO, generated or a family too."
         ),
     ],
     method: Annotated[
@@ -65,11 +68,12 @@ def main(
     seed: Seed = 0,
     reward: Annotated[
         str | None,
-        typer.Option(
-            help=f"attackers, killer, team or damage; {CREDIT} for a network or from a library."
-        ),
+        typer.Option(help=f"{', '.join(REWARDS)}; {CREDIT} for a network or from a library."),
     ] = None,
     fog: battle_options.Fog = None,
+    difficulty: battle_options.Difficulty = None,
+    team_size: battle_options.TeamSize = None,
+    mirrored: battle_options.Mirrored = None,
     prior: Annotated[
         str | None, _for_olpomdp("Start from this role prior, or library.", metavar="FILE")
     ] = None,
@@ -88,12 +92,17 @@ def main(
     learning_rate: Annotated[
         float | None, _for_networks(f"Adam's, at the start; {ppo.Settings.learning_rate}.")
     ] = None,
-    moves: Annotated[bool, _for_networks("Add the eight move actions.", "--moves")] = False,
+    moves: Annotated[
+        bool | None, _for_networks("The eight move actions.", "--moves/--no-moves")
+    ] = None,
+    terrain: Annotated[
+        bool | None, _for_networks("Each unit sees the ground.", "--terrain/--no-terrain")
+    ] = None,
     defenders: Annotated[
         str | None, _for_networks("The enemy's AI, in place of the map's.", metavar="AI")
     ] = None,
     self_play: Annotated[
-        bool, _for_networks("Play against past selves, on a mirrored map.", "--self-play")
+        bool, _for_networks("Play against past selves, on mirror or skirmish.", "--self-play")
     ] = False,
     tensorboard: Annotated[
         bool, _for_networks("Also write logs for TensorBoard.", "--tensorboard")
@@ -105,24 +114,35 @@ def main(
 ) -> None:
     """Train a team by OLPOMDP, MAPPO or IPPO, and save each seed's policy."""
     own = list(range(seed, seed + seeds))
+    variant = battle_options.given(difficulty=difficulty, team_size=team_size, mirrored=mirrored)
     where = out, workers, cluster
     rates = {"step_size": step_size, "trace_decay": trace_decay, "reward_limit": reward_limit}
     if method is Method.olpomdp:
         _refuse("mappo or ippo", steps=steps, learning_rate=learning_rate, device=device)
-        _refuse("mappo or ippo", defenders=defenders, moves=moves or None)
+        _refuse("mappo or ippo", defenders=defenders, moves=moves or None, terrain=terrain or None)
         _refuse("mappo or ippo", self_play=self_play or None, tensorboard=tensorboard or None)
-        _train_teams(scenario, prior, episodes or EPISODES, own, reward, fog, rates, *where)
+        _train_teams(
+            scenario, prior, episodes or EPISODES, own, reward, fog, variant, rates, *where
+        )
         return
     _refuse("olpomdp", prior=prior, episodes=episodes, **rates)
     if self_play and defenders:
         raise InputError("give --self-play or --defenders, not both")
-    options = {"reward": reward or CREDIT, "fog": bool(fog), "moves": moves, "defenders": defenders}
+    if self_play and scenario.partition(":")[0] == "skirmish":
+        variant = {"mirrored": True} | variant
+    options = {"reward": reward or CREDIT, "fog": False} | _own_settings(scenario, "fog") | variant
+    options |= battle_options.given(fog=fog, moves=moves, terrain=terrain, defenders=defenders)
     make_env, settings = battles.portable(scenario, **options)
     learning = ppo.Settings(central=method is Method.mappo)
     if learning_rate is not None:
         learning = replace(learning, learning_rate=learning_rate)
     plan = training.Plan(make_env, steps or training.STEPS, learning, self_play, device or "cpu")
     train_networks(plan, settings | {"method": method.value, "seeds": own}, tensorboard, *where)
+
+
+def _own_settings(scenario: str, *names: str) -> dict[str, Any]:
+    settings = load_scenario(scenario).settings
+    return {name: settings[name] for name in names if name in settings}
 
 
 def _refuse(method: str, **options: Any) -> None:
@@ -138,23 +158,26 @@ def _train_teams(
     own: list[int],
     reward: str | None,
     fog: bool | None,
+    variant: dict[str, Any],
     rates: dict[str, float | None],
     out: Path | None,
     workers: int | None,
     cluster: str | None,
 ) -> None:
-    if scenario == "generated":
+    if is_generated(scenario) and len(supply(scenario, Variant()).numbers) > 1:
+        example = scenario.partition(":")[0] + ":7"
         raise InputError(
-            "OLPOMDP takes one battle, such as generated:7; --method mappo and lifelong take all"
+            f"OLPOMDP takes one battle, such as {example}; --method mappo and lifelong take all"
         )
     priors = load_policies(prior) if prior else []
     method = _method(priors)
     usual = FROM_A_LIBRARY if method == "library" else Settings()
     learning = replace(usual, **{name: rate for name, rate in rates.items() if rate is not None})
-    options = {
-        "reward": reward or (CREDIT if method == "library" else "attackers"),
-        "fog": any(each.options.get("fog") for each in priors) if fog is None else fog,
-    }
+    options = {"reward": "attackers", "fog": any(each.options.get("fog") for each in priors)}
+    options |= _own_settings(scenario, "reward", "fog") | (
+        {"reward": CREDIT} if method == "library" else {}
+    )
+    options |= battle_options.given(reward=reward, fog=fog) | variant
     make_env, settings = battles.portable(scenario, **options)
     known = [each.content for each in priors] or [None]
     starts = {number: Start.of(each) for number, each in zip(own, cycle(known))}

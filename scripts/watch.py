@@ -8,7 +8,7 @@ import typer
 
 from agents.common import storage
 from agents.common.errors import InputError
-from wargus_lite.battle.catalogue import MAPS, is_generated
+from wargus_lite.battle.catalogue import MAPS, is_generated, load_scenario
 from wargus_lite.battle.replay import Replay, load_replay, record_battle, save_replay
 from wargus_lite.battle.replay.file import KIND
 from wargus_lite_scripts.shared import battle_options as shared
@@ -35,7 +35,11 @@ def main(
         int | None, typer.Option(min=0, max=2**62, help="Decides the battle; by default 0.")
     ] = None,
     fog: shared.Fog = None,
-    moves: shared.Moves = False,
+    moves: shared.Moves = None,
+    terrain: shared.Terrain = None,
+    difficulty: shared.Difficulty = None,
+    team_size: shared.TeamSize = None,
+    mirrored: shared.Mirrored = None,
     opponent: shared.Opponent = None,
     defenders: shared.Defenders = None,
     max_cycles: shared.MaxCycles = None,
@@ -60,7 +64,10 @@ def main(
         check_video_name(export)
         shared.check_output(export, overwrite)
     kind = _kind_of(source)
-    options = {"fog": fog, "moves": moves, "defenders": defenders, "max_cycles": max_cycles}
+    options = shared.given(
+        fog=fog, moves=moves, terrain=terrain, defenders=defenders, max_cycles=max_cycles
+    )
+    options |= shared.given(difficulty=difficulty, team_size=team_size, mirrored=mirrored)
     if kind == KIND:
         _refuse_for_a_replay(options | {"policy": policy, "seed": seed, "opponent": opponent})
     elif kind == "policy":
@@ -121,23 +128,28 @@ def _fight(
     scenario: str | None, name: str | None, opponent: str | None, seed: int, options: dict[str, Any]
 ) -> Replay:
     if name is None:
-        name = "roles" if options["fog"] else "library"  # the library has never met fog
+        name = _usual_policy(scenario or "training", options)
     policy = shared.load_one(name, seed)
-    if options["fog"] is None and policy.options.get("fog"):
-        options["fog"] = True
-    options["moves"] |= policy.options.get("moves", False)
-    if options["defenders"] is None and opponent is None:
-        options["defenders"] = policy.options.get("defenders")
     if scenario is None:
         scenario = policy.scenario or "training"
         if not (is_generated(scenario) or scenario in MAPS or Path(scenario).is_file()):
             raise InputError(
                 f"{name} was trained on {scenario}, which is not here; give FILE --policy {name}"
             )
+    options = shared.needs(policy, scenario) | options
+    if opponent is None:
+        options = shared.given(defenders=policy.options.get("defenders")) | options
     env = shared.make_battle(scenario, opponent, seed, **options)
     # Names only: a replay gets passed around, and should not tell where its maker keeps files.
     against = f", against {Path(opponent).name}" if opponent else ""
     return record_battle(env, policy, seed, about=f"policy {Path(name).name}{against}, seed {seed}")
+
+
+def _usual_policy(scenario: str, options: dict[str, Any]) -> str:
+    settings = load_scenario(scenario).settings
+    if settings.get("moves") or settings.get("mana"):
+        return "expert"
+    return "roles" if (settings | options).get("fog") else "library"  # which has never met fog
 
 
 def _export(

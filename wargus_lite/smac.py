@@ -49,7 +49,7 @@ class SmacBattle:
         self._observation, self._info = self.env.reset(seed=seed, options=options)
         self._seed = None
         self._state = self.env.state()
-        self._present = self._state[:, 0] > 0
+        self._present = self._alive()
         return self.get_obs(), self.get_state()
 
     def step(self, actions: Any) -> Any:
@@ -57,8 +57,8 @@ class SmacBattle:
         orders = np.reshape(actions.tolist() if hasattr(actions, "tolist") else actions, -1)
         self._observation, reward, terminated, truncated, self._info = self.env.step(orders)
         self._state = self.env.state()
-        self._present |= self._state[:, 0] > 0
-        dead = self._present & (self._state[:, 0] == 0)
+        self._present |= self._alive()
+        dead = self._present & ~self._alive()
         self.battles_game += terminated or truncated
         self.battles_won += self._info["won"]
         self.timeouts += truncated
@@ -70,6 +70,9 @@ class SmacBattle:
             "masked_actions": self._info["masked_actions"],
         }
         return reward, terminated or truncated, info
+
+    def _alive(self) -> np.ndarray:
+        return self._state.ravel()[:: len(self.metadata["state_fields"])][: len(self._enemy)] > 0
 
     def get_obs(self) -> list[np.ndarray]:
         return list(self._observation)

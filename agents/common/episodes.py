@@ -17,6 +17,8 @@ class _Battle(NamedTuple):
     height: float
     half_speed: float
     fog: bool
+    newcomers: bool  # an enemy can appear: out of the fog, or by arriving
+    healing: bool
 
 
 class EpisodeStarts:
@@ -31,7 +33,10 @@ class EpisodeStarts:
         self._columns = columns_of(metadata)
         width, height = map(float, metadata["map_size"])
         half_speed = metadata["observation_halves"]["speed"]
-        self._battle = _Battle(width, height, half_speed, bool(metadata["fog"]))
+        fog = bool(metadata["fog"])
+        newcomers = fog or bool(metadata.get("arrivals"))
+        healing = "healing" in metadata["observation_fields"]
+        self._battle = _Battle(width, height, half_speed, fog, newcomers, healing)
         self._last = np.zeros(0, np.float32)
 
     def __call__(self, observation: Observation) -> np.ndarray:
@@ -76,7 +81,7 @@ def _compare(
 @part
 def _cannot_follow(before: np.ndarray, now: np.ndarray, columns: Columns, battle: _Battle) -> bool:
     if not before[columns.alive]:
-        return not (battle.fog and now[columns.enemy] > 0 and now[columns.speed] > 0)
+        return not (battle.newcomers and now[columns.enemy] > 0 and now[columns.speed] > 0)
     for figure in columns.max_hit_points, columns.speed, columns.damage, columns.attack_rate:
         if now[figure] != before[figure]:
             return True
@@ -84,4 +89,5 @@ def _cannot_follow(before: np.ndarray, now: np.ndarray, columns: Columns, battle
     down = abs(now[columns.y] - before[columns.y]) * battle.height
     stride = battle.half_speed * now[columns.speed] / (1 - now[columns.speed])
     leapt = max(across, down) > np.ceil(stride) + 0.25
-    return leapt or now[columns.hit_points] > before[columns.hit_points]
+    healable = battle.healing and now[columns.speed] > 0
+    return leapt or (now[columns.hit_points] > before[columns.hit_points] and not healable)

@@ -17,7 +17,7 @@ _UNDER_FOG = "attackers", "allies_near"
 def full_form(observation: Mapping[str, Any], metadata: Mapping[str, Any]) -> Arrays:
     """An agent's, a team's or a batch's observation, as `observation="full"` gives it."""
     tables = full_tables(observation, columns_of(metadata))
-    return {"observation": tables, "action_mask": observation["action_mask"]}
+    return {"observation": tables, **_in_every_form(observation)}
 
 
 def shared_form(observation: Mapping[str, Any], metadata: Mapping[str, Any]) -> Arrays:
@@ -46,8 +46,12 @@ def shared_form(observation: Mapping[str, Any], metadata: Mapping[str, Any]) -> 
         "units": units,
         "own_row": me.astype(np.int16),
         "target": np.where(target.any(-1), target.argmax(-1), me).astype(np.int16),
-        "action_mask": observation["action_mask"],
+        **_in_every_form(observation),
     }
+
+
+def _in_every_form(observation: Mapping[str, Any]) -> Arrays:
+    return {key: observation[key] for key in ("action_mask", "terrain") if key in observation}
 
 
 @cache

@@ -46,12 +46,16 @@ class Outcomes(NamedTuple):
 
 
 class Evaluation(NamedTuple):
-    """The win rate with its 95% interval, and each episode's outcome, return and length."""
+    """The win rate with its 95% interval, and each episode's outcome, return and length.
+
+    `lost` counts the team's agents that died in each.
+    """
 
     win_rate: Estimate
     won: np.ndarray
     returns: np.ndarray
     steps: np.ndarray
+    lost: np.ndarray
 
 
 def evaluate(
@@ -64,7 +68,8 @@ def evaluate(
 ) -> Evaluation:
     """Measure a policy's win rate in a vector environment, with a 95% interval.
 
-    Play `episodes` episodes, going round `battles` if generated battles are named.
+    Play `episodes` episodes, going round `battles` if generated battles are named. A split's own
+    are the default.
 
     The policy gets the observations of all rows at once, or of one team at a time if it is not
     `batched`. If it has a `reset()`, that is called whenever all rows start anew, and an unbatched
@@ -79,6 +84,7 @@ def evaluate(
     if battles is not None and not len(battles):
         raise InputError("battles is empty")
     episodes = int(episodes)
+    battles = env.metadata.get("battles") if battles is None else battles
     act: Any = policy.for_battle(env.metadata) if hasattr(policy, "for_battle") else policy
     act = act if batched else TeamByTeam(act)
     played = []
@@ -90,9 +96,9 @@ def evaluate(
             else {"battle": [battles[number % len(battles)] for number in numbers]}
         )
         seeds = [derive(seed, "episode", number) for number in numbers]
-        played.append(play_once(act, env, seeds, options)._asdict())
-    won, returns, steps = (column[:episodes] for column in Outcomes.joined(played))
-    return Evaluation(win_rate(won, battles), won, returns, steps)
+        played.append(_play(act, env, seeds, options))
+    won, *rest = (np.concatenate(column)[:episodes] for column in zip(*played, strict=True))
+    return Evaluation(win_rate(won, battles), won, *rest)
 
 
 def rows_that_fit(make_env: MakeEnv, most: int) -> int:
@@ -139,6 +145,12 @@ def play_once(
     policy: Policy, env: VectorEnv, seeds: Sequence[int], options: dict[str, Any] | None = None
 ) -> Outcomes:
     """One episode in every row. Waiting for all keeps short episodes from counting more."""
+    return Outcomes(*_play(policy, env, seeds, options)[:-1])
+
+
+def _play(
+    policy: Policy, env: VectorEnv, seeds: Sequence[int], options: dict[str, Any] | None
+) -> tuple[np.ndarray, ...]:
     if hasattr(policy, "reset"):
         policy.reset()
     observation = reset_rows(env, seeds, options)
@@ -146,11 +158,15 @@ def play_once(
     running = np.ones(env.num_envs, bool)
     won = np.zeros(env.num_envs, bool)
     returns = np.zeros(env.num_envs)
-    steps = np.zeros(env.num_envs, np.int64)
+    steps, lost = np.zeros((2, env.num_envs), np.int64)
+    enemy = env.metadata.get("unit_is_enemy", ())
+    team = [not enemy[row] for row in env.metadata.get("agent_rows", ())]
     while running.any():
         observation, rewards, ended, infos = autoreset.step(env, mode, policy(observation))
         returns += running * rewards
         steps += running
         won |= running & infos["won"]
+        if team and (done := running & ended).any():
+            lost[done] = (infos["unit_present"] & ~infos["unit_alive"])[done][:, team].sum(axis=1)
         running &= ~ended
-    return Outcomes(won, returns, steps)
+    return won, returns, steps, lost

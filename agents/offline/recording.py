@@ -63,6 +63,8 @@ def record(make_env: MakeEnv, maker: PolicyMaker, numbers: range, seed: int) -> 
     while True:
         masks = observation["action_mask"]
         tables = observation["observation"].reshape(*masks.shape[:2], -1)
+        if "terrain" in observation:  # as in the flat form
+            tables = np.dstack([tables, observation["terrain"].reshape(*masks.shape[:2], -1)])
         state = infos["state"].reshape(len(masks), -1)
         keep(step, shown, observations=tables, state=state, alive=infos["unit_alive"])
         keep(step, shown, action_masks=masks > 0)

@@ -11,6 +11,8 @@ import numpy as np
 from agents.common.columns import Columns, columns_of
 from agents.common.forms import shared_arrays, shared_form
 from agents.common.jit import kernel, part
+from agents.ppo import extras as more
+from agents.ppo.extras import OWN_EXTRAS, PAIR_EXTRAS, Extras
 
 _TRAITS = 12  # of any unit
 _KEY_TRAITS = 5  # the first ones, which say what kind of fighter it is
@@ -19,7 +21,6 @@ _FRIENDS = 12
 OWN = _TRAITS + 2 + _FRIENDS
 PAIR = _TRAITS + _KEY_TRAITS + _RELATIONS
 DIRECTION = slice(PAIR - 2, PAIR)  # the columns of a pair that point from the agent to the enemy
-HEADINGS = 8
 f32 = np.float32
 
 
@@ -46,7 +47,8 @@ class _Scales(NamedTuple):
 
 
 class Packer:
-    def __init__(self, metadata: Mapping[str, Any]) -> None:
+    def __init__(self, metadata: Mapping[str, Any], extras: bool = False) -> None:
+        self._extras = more.extras_of(metadata, extras)
         self._metadata = metadata
         self._columns = columns_of(metadata)
         halves = [metadata["observation_halves"][name] for name in _Scales._fields[:-2]]
@@ -61,7 +63,14 @@ class Packer:
             for column in (columns.attackers, columns.allies_near)
         ]
         arrays = units, own_row, target, masks, own[columns.distance], *counts
-        return Packed(*_pack(*arrays, columns, self._scales))
+        packed = Packed(*_pack(*arrays, columns, self._scales, self._extras))
+        if self._extras.wanted:
+            windows = np.ascontiguousarray(shared.get("terrain", np.zeros((0, 0))), np.int8)
+            windows = windows.reshape(own_row.size, *windows.shape[-2:])
+            more.describe_agents(
+                units, windows, masks, packed.place, packed.own_row, self._extras, packed.own
+            )
+        return packed
 
 
 @kernel(allocates=True, fastmath=True)
@@ -75,6 +84,7 @@ def _pack(
     near: np.ndarray,
     columns: Columns,
     scales: _Scales,
+    extras: Extras,
 ) -> tuple[np.ndarray, ...]:
     teams, agents = own_row.shape
     living = most = 0
@@ -85,10 +95,10 @@ def _pack(
         for row in range(units.shape[1]):
             enemies += units[team, row, columns.enemy] > 0
         living += friends
-        most += friends * enemies
+        most += friends * (units.shape[1] if extras.wanted else enemies)
     packed = Packed(
-        np.zeros((living, OWN), f32),
-        np.empty((most, PAIR), f32),
+        np.zeros((living, OWN + OWN_EXTRAS * extras.wanted), f32),
+        np.empty((most, PAIR + PAIR_EXTRAS * extras.wanted), f32),
         np.empty(most, np.int64),
         np.empty(living, np.int64),
         np.empty(living, np.int64),
@@ -98,7 +108,7 @@ def _pack(
     )
     scratch = np.empty((units.shape[1], _TRAITS + 8), f32), np.empty((2, units.shape[1]), np.uint32)
     seen = units, own_row, target, masks, distance, attackers, near
-    used = _fill(seen, columns, scales, packed, *scratch)
+    used = _fill(seen, columns, scales, extras, packed, *scratch)
     own, pairs, owner, firsts, place, rows, targets, legal = packed
     return own, pairs[:used], owner[:used], firsts, place, rows, targets[:used], legal
 
@@ -155,6 +165,7 @@ def _fill(
     seen: tuple,
     columns: Columns,
     scales: _Scales,
+    extras: Extras,
     out: Packed,
     traits: np.ndarray,
     sides: np.ndarray,
@@ -184,10 +195,14 @@ def _fill(
                 own[trait] = me[trait]
             own[_TRAITS] = attackers[team, view, row] * 4
             own[_TRAITS + 1] = near[team, view, row] * 3 - 1
+            paired = enemies  # the friends that matter to it are listed after the enemies
             for other in sides[0, :friends]:
                 if mask[other] and other != row:
                     _add_friend(traits[other], distance[team, agent, other], own[_TRAITS + 2 :])
-            for other in sides[1, :enemies]:
+                    if extras.wanted and more.matters(units[team], row, other, columns, extras):
+                        sides[1, paired] = other
+                        paired += 1
+            for other in sides[1, :paired]:
                 if mask[other]:
                     into = out.pairs[pair]
                     _relate(me, traits[other], distance[team, agent, other], scales, into)
@@ -197,6 +212,11 @@ def _fill(
                     into[_TRAITS + _KEY_TRAITS + 3] = own[_TRAITS]
                     out.owner[pair] = index
                     out.target_row[pair] = other
+                    if extras.wanted:
+                        seen_as = units[team], row, other, distance[team, agent, other]
+                        more.describe_pair(*seen_as, columns, extras, own, into)
+                        if into[-4] and not into[-3]:  # never a target: holding's score replaces it
+                            out.target_row[pair] = row
                     pair += 1
             index += 1
     return pair

@@ -40,7 +40,7 @@ class Learner:
         self.network = network.to(self._device)
         self.optimizer = torch.optim.Adam(network.parameters(), 0, (0.9, 0.99), 1e-5, fused=True)
         self._random = np.random.default_rng(seed)
-        self._pack = Packer(env.metadata)
+        self._pack = Packer(env.metadata, network.extras)
         self._read = StateReader(env.metadata)
         self._observation, infos = env.reset(seed=seed)
         self._state, self._lead = self._read(infos["state"])

@@ -8,7 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from agents.common.errors import InputError
-from agents.ppo.features import DIRECTION, HEADINGS, OWN, PAIR, Packed
+from agents.ppo.extras import HEADINGS, OWN_EXTRAS, PAIR_EXTRAS
+from agents.ppo.features import DIRECTION, OWN, PAIR, Packed
 from agents.ppo.ragged import Pool, Score
 from agents.ppo.returns import STATE
 
@@ -32,15 +33,18 @@ class Network(nn.Module):
 
     headings: Tensor
 
-    def __init__(self, embedding: int, context: int, memory: int, moves: bool) -> None:
+    def __init__(
+        self, embedding: int, context: int, memory: int, moves: bool, extras: bool = False
+    ) -> None:
         super().__init__()
         self.memory = memory
-        self.embed = nn.Linear(PAIR, embedding)
-        self.combine = nn.Linear(OWN + embedding, context)
+        self.extras = extras
+        self.embed = nn.Linear(PAIR + PAIR_EXTRAS * extras, embedding)
+        self.combine = nn.Linear(OWN + OWN_EXTRAS * extras + embedding, context)
         self.remember = nn.Linear(context, 2 * memory) if memory else None
         self.query = _quiet(context + memory, embedding)
         self.hold = _quiet(context + memory, 1)
-        self.walk = _quiet(context + memory, embedding + HEADINGS) if moves else None
+        self.walk = _quiet(context + memory, embedding + HEADINGS + extras) if moves else None
         self.critic = nn.Linear(context + memory, _CRITIC_WIDTH)
         self.survey = nn.Linear(STATE, _CRITIC_WIDTH, bias=False)
         self.value = _quiet(_CRITIC_WIDTH, 1)
@@ -50,10 +54,11 @@ class Network(nn.Module):
     def holding(cls, weights: Mapping[str, np.ndarray], moves: bool) -> Self:
         try:
             sizes = len(weights["embed.bias"]), len(weights["combine.bias"])
+            memory = len(weights.get("remember.bias", ())) // 2
             with torch.random.fork_rng([]):
-                network = cls(*sizes, len(weights.get("remember.bias", ())) // 2, moves)
+                network = cls(*sizes, memory, moves, weights["embed.weight"].shape[-1] > PAIR)
             network.load_state_dict({name: torch.tensor(each) for name, each in weights.items()})
-        except (KeyError, TypeError, RuntimeError):
+        except (KeyError, IndexError, TypeError, RuntimeError):
             raise InputError("the saved weights do not fit this version's network") from None
         return network
 
@@ -75,7 +80,10 @@ class Network(nn.Module):
         logits.scatter_(1, seen.own_row[:, None], self.hold(context))
         if self.walk:
             # Each enemy attracts or repels, so what is learned of one heading holds for all.
-            query, walks = self.walk(context).split([enemies.shape[1], HEADINGS], 1)
+            query, walks, roomy = self.walk(context).split(
+                [enemies.shape[1], HEADINGS, int(self.extras)], 1
+            )
+            walks = walks + roomy * seen.own[:, -HEADINGS:] if self.extras else walks
             pulls = Score.apply(enemies, query, seen.owner, seen.firsts)[:, None]
             drift = Pool.apply(pulls * seen.pairs[:, DIRECTION], seen.owner, seen.firsts)
             walks = walks + drift @ self.headings - 2

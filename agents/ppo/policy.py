@@ -23,7 +23,7 @@ class NetworkPolicy:
     ) -> None:
         self._network = Network.holding(weights, moves).requires_grad_(False)
         self._metadata = metadata
-        self._pack = Packer(metadata)
+        self._pack = Packer(metadata, self._network.extras)
         self._starts = EpisodeStarts(metadata) if self._network.memory else None
         self._random = np.random.default_rng(seed)
         self._memory = torch.zeros(0, 0)

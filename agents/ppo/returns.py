@@ -15,10 +15,13 @@ _FIELDS = "enemy", "speed", "hit_points", "max_hit_points", "damage", "range", "
 class StateReader:
     def __init__(self, metadata: Mapping[str, Any]) -> None:
         fields = metadata["state_fields"]
+        self._table = len(metadata["unit_names"]), len(fields)
         self._columns = tuple(np.uint64(fields.index(name)) for name in (*_FIELDS, "elapsed"))
 
     def __call__(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Sums over each side's mobile units and buildings, and the team's lead in health."""
+        if states.ndim == 2:  # the map follows the table
+            states = states[:, : np.prod(self._table)].reshape(-1, *self._table)
         summary = np.zeros((len(states), STATE), np.float32)
         lead = np.zeros(len(states), np.float32)
         _summarise(states, self._columns, summary, lead)

@@ -16,12 +16,12 @@ class Settings:
     memory: int = 16  # used under fog only
     horizon: int = 16  # steps between updates
     span: int = 8  # steps through which the memory's gradient flows; it divides the horizon
-    learning_rate: float = 0.003
-    last_rate: float = 0.1  # the share of it that is left at the end
+    learning_rate: float = 0.004
+    last_rate: float = 0.01  # the share of it that is left at the end
     discount: float = 0.99
-    trace_decay: float = 0.9
+    trace_decay: float = 0.85
     clip: float = 0.2
-    entropy: float = 0.003
+    entropy: float = 0.006
     health_reward: float = 0.3  # for each change in the team's lead in health; a win pays 1
     own_reward: float = 0.1  # times the unit's own reward, clipped to ±1
 

@@ -11,6 +11,7 @@ from agents.common.errors import InputError
 from agents.common.runs import Run
 from agents.evaluation.battles import MakeEnv, evaluate
 from agents.evaluation.seeds import derive
+from agents.ppo.extras import has_extras
 from agents.ppo.settings import Settings, need
 from agents.ppo.trained import TrainedNetwork
 
@@ -117,7 +118,9 @@ def _train_stretch(
         with torch.random.fork_rng([]):
             torch.manual_seed(derive(seed, "weights"))
             memory = settings.memory * metadata["fog"]
-            network = Network(settings.embedding, settings.context, memory, moves)
+            network = Network(
+                settings.embedding, settings.context, memory, moves, has_extras(metadata)
+            )
     pool = [network.arrays(), *(part_of(rival, "weights") for rival in rivals)]
     opponent = PastSelves(pool, moves, derive(seed, "rivals", number)) if plan.self_play else None
     pairs = len(metadata["agent_names"]) * len(metadata["unit_names"])
@@ -145,6 +148,7 @@ def _train_stretch(
 
 def network_of(stretch: Stretch, metadata: Mapping[str, Any], **options: Any) -> TrainedNetwork:
     options |= {"fog": metadata["fog"], "moves": _has_moves(metadata)}
+    options |= {"terrain": True} if metadata["terrain"] else {}
     return TrainedNetwork(part_of(stretch, "weights"), metadata["scenario"], options)
 
 

@@ -10,6 +10,7 @@ from agents.common.columns import Columns, columns_of
 from agents.common.errors import InputError
 from agents.common.jit import kernel, part
 from agents.common.observation import check_rows, unit_tables
+from agents.scripted.expert.script import Expert
 
 SCRIPTS = {
     "roles": "fighters on the mobile defenders; ballistas on the towers, then the mill",
@@ -19,8 +20,9 @@ SCRIPTS = {
     "weakest": "everyone on the enemy with the fewest hit points",
     "mill": "everyone straight for the objective",
     "random": "any legal action",
+    "expert": "the families' reference: it kites, heals, holds fords and splits its roles",
 }
-_ROLES, _UNFOCUSED, _SCATTERED, _NEAREST, _WEAKEST, _MILL, _RANDOM = range(len(SCRIPTS))
+_ROLES, _UNFOCUSED, _SCATTERED, _NEAREST, _WEAKEST, _MILL, _RANDOM, _EXPERT = range(len(SCRIPTS))
 _WOUND_TILES = 4.0  # how much further a fighter goes for a nearly dead enemy than a fresh one
 _SAFETY_TILES = 4.0  # an escort stops this far outside a tower's range
 _CORNERED_COST = 9.0  # a defender this close is fought even under its towers
@@ -48,9 +50,12 @@ class Script:
         self._fog = bool(metadata["fog"])
         self._siege = np.array(metadata["unit_is_siege"])
         self._random = np.random.default_rng(seed)
+        self._expert = Expert(metadata) if self._kind == _EXPERT else None
 
     def for_battle(self, metadata: Mapping[str, Any]) -> "Script":
         """This script, or a copy of it if the battle has other units."""
+        if self._expert:
+            return Script("expert", metadata)
         if self._siege.tolist() == list(metadata["unit_is_siege"]):
             return self
         other = copy.copy(self)
@@ -58,7 +63,16 @@ class Script:
         other._fog = bool(metadata["fog"])
         return other
 
+    def reset(self, rows: np.ndarray | None = None) -> None:
+        if self._expert:
+            self._expert.reset(rows)
+
+    def roles(self, observation: Mapping[str, Any]) -> np.ndarray | None:
+        return self._expert.roles(observation) if self._expert else None
+
     def __call__(self, observation: Mapping[str, Any]) -> np.ndarray:
+        if self._expert:
+            return self._expert(observation)
         tables, masks = unit_tables(observation, self._columns)
         chance = self._kind in (_UNFOCUSED, _SCATTERED, _RANDOM)
         draws = self._random.random(len(tables)) if chance else np.zeros(len(tables))

@@ -1,12 +1,16 @@
 """The battle's options, and what else `watch` and `play` share."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from agents.common.errors import InputError
+from wargus_lite.battle.catalogue import family_of, load_scenario
+from wargus_lite.battle.families.splits import Variant
 from wargus_lite.battle.replay.recording import Recording
+from wargus_lite.battle.scenarios.schema import BEHAVIOURS, REWARDS
 from wargus_lite.battle.types import CYCLES_PER_STEP, DRAW, ENEMY, TEAM
 from wargus_lite.common.files import check_new
 from wargus_lite.common.window import has_display
@@ -21,28 +25,63 @@ Opponent = Annotated[
 ]
 Defenders = Annotated[
     str | None,
-    typer.Option(metavar="AI", help="The enemy's AI: guard, hunt, rush, stand or passive."),
+    typer.Option(metavar="AI", help=f"The enemy's AI: {', '.join(BEHAVIOURS)}."),
 ]
 Fog = Annotated[
     bool | None,
     typer.Option(
         "--fog/--no-fog",
-        help="Each unit sees by its own sight. By default, as a saved policy was trained.",
+        help="Each unit sees by its own sight. "
+        "By default as the scenario has it, or as a saved policy was trained.",
     ),
 ]
 Reward = Annotated[
     str | None,
-    typer.Option(
-        help="attackers, killer, team or damage. By default as a saved policy was trained."
-    ),
+    typer.Option(help=f"{', '.join(REWARDS)}. By default as for --fog."),
 ]
-Moves = Annotated[bool, typer.Option("--moves", help="Add the eight move actions.")]
+Moves = Annotated[bool | None, typer.Option("--moves/--no-moves", help="The eight move actions.")]
+Terrain = Annotated[
+    bool | None, typer.Option("--terrain/--no-terrain", help="Each unit sees the ground around it.")
+]
+_FAMILIES: Any = {"rich_help_panel": "For the families"}
+Difficulty = Annotated[
+    str | None, typer.Option(metavar="LEVEL", help="easy, normal or hard.", **_FAMILIES)
+]
+TeamSize = Annotated[
+    str | None, typer.Option(metavar="N", help="A number, or a range such as 6-9.", **_FAMILIES)
+]
+Mirrored = Annotated[
+    bool | None,
+    typer.Option("--mirrored/--no-mirrored", help="Equal armies, in skirmish.", **_FAMILIES),
+]
 MaxCycles = Annotated[
     int | None, typer.Option(min=1, metavar="STEPS", help="The time limit; by default the map's.")
 ]
 Speed = Annotated[float, typer.Option(min=0.25, max=32, help="Steps a second; the game's is 1.")]
 Save = Annotated[Path | None, typer.Option(metavar="FILE", help="Write a replay, as X.replay.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files that exist.")]
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """The battle's arguments that were typed."""
+    if (size := options.get("team_size")) is not None:
+        if not (
+            ends := re.fullmatch(r"\s*(\d{1,9})(?:\s*(?:[-–,:]|\.\.|to)\s*(\d{1,9}))?\s*", size)
+        ):
+            raise InputError(f"--team-size is a number or a range such as 6-9, not {size!r}")
+        options["team_size"] = [int(ends[1]), int(ends[2])] if ends[2] else int(ends[1])
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def learned_under(policy: "LoadedPolicy | None", scenario: str) -> dict[str, Any]:
+    """Those of a saved policy's options that carry over. A scenario's own settings come first."""
+    if policy is None or not policy.options:
+        return {}
+    family = family_of(scenario)
+    if family and family == family_of(policy.scenario):
+        return policy.options
+    dropped = ["mirrored", *load_scenario(scenario).settings, *(() if family else Variant._fields)]
+    return {name: value for name, value in policy.options.items() if name not in dropped}
 
 
 def load_one(name: str, seed: int) -> "LoadedPolicy":
@@ -60,18 +99,23 @@ def load_one(name: str, seed: int) -> "LoadedPolicy":
 def make_battle(scenario: str, opponent: str | None, seed: int, **options: Any) -> Any:
     """A Gymnasium battle that records, against its AI or the named policy.
 
-    With `fog=None` there is fog if the opponent was trained under it.
+    What `options` leave open is as the opponent was trained.
     """
     from wargus_lite import battle_v0
 
-    if opponent is not None and options["defenders"] is not None:
+    if opponent is not None and "defenders" in options:
         raise InputError("give --opponent or --defenders, not both")
     # Its own seed, so that equal policies do not make the same draws.
     policy = None if opponent is None else load_one(opponent, seed + 1)
-    if options["fog"] is None:
-        options["fog"] = policy is not None and policy.options.get("fog", False)
-    options["moves"] = options.get("moves") or bool(policy and policy.options.get("moves"))
-    return battle_v0.gym_env(scenario, opponent=policy, record=True, **options)
+    return battle_v0.gym_env(
+        scenario, opponent=policy, record=True, **needs(policy, scenario) | options
+    )
+
+
+def needs(policy: "LoadedPolicy | None", scenario: str) -> dict[str, Any]:
+    """What a policy learned under and must be given, whichever side it plays."""
+    own = learned_under(policy, scenario)
+    return {name: own[name] for name in own if own[name] and name not in ("reward", "defenders")}
 
 
 def check_speed(speed: float) -> None:

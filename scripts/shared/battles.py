@@ -25,11 +25,11 @@ RewardLimit = Annotated[
 
 def portable(scenario: str, **options: Any) -> tuple[partial, dict[str, Any]]:
     """A maker of this battle that needs no file on a worker, and its part of a run's settings."""
-    loaded = catalogue.load_scenario(scenario)
     settings = {"scenario": scenario, **options}
-    ours = catalogue.is_generated(scenario) or scenario in catalogue.MAPS
-    if not ours:
+    source: catalogue.Source = scenario
+    if not (catalogue.is_generated(scenario) or scenario in catalogue.MAPS):
+        source = catalogue.load_scenario(scenario)
         settings["scenario_digest"] = digest(Path(scenario).read_bytes())
-    maker = partial(make_env, scenario=scenario if ours else loaded, **options)
+    maker = partial(make_env, scenario=source, **options)
     maker(num_envs=1)  # a bad option is refused here, before any work starts
     return maker, settings

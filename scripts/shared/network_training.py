@@ -26,6 +26,7 @@ from wargus_lite_scripts.terminal import console, percent, print_table, progress
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_SAVED_OPTIONS = "defenders", "terrain", "difficulty", "team_size", "mirrored"
 _POINTS = 30  # of a curve
 
 
@@ -58,13 +59,14 @@ def train_networks(
             progress(0, plan.steps)
             past = train_seeds(plan, seeds, run, report)
         metadata = plan.make_env(num_envs=1).metadata
-        own = {"defenders": settings["defenders"]} if settings["defenders"] else {}
+        own = {name: settings[name] for name in _SAVED_OPTIONS if name in settings}
         rows = []
         for seed, (*_, last) in past.items():
             with run.file(name := f"policies/seed-{seed}.npz") as path:
                 network_of(last, metadata, **own).save(path)
             rows.append([seed, f"{last['env_steps']:,}", f"{last['check']:.0%}", run.folder / name])
         title = f"{settings['method'].upper()} on {settings['scenario']}"
+        title += f" ({settings['difficulty']})" if "difficulty" in settings else ""
         title += " under fog" * settings["fog"] + ", in self-play" * plan.self_play
         print_table(title, ["seed", "steps", f"wins in {CHECK_EPISODES} more", "policy"], rows)
         if plan.self_play:

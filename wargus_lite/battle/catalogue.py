@@ -1,58 +1,110 @@
 """Finding a scenario by its name or path."""
 
+from collections.abc import Sequence
 from functools import cache
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple, Protocol
 
+import numpy as np
+
+from wargus_lite.battle.families.splits import FAMILIES, SPLITS, TRAINING_BATTLES, Variant, split_of
 from wargus_lite.battle.scenarios import schema
 from wargus_lite.battle.scenarios.reader import DATA, parse_scenario, read_scenario
 from wargus_lite.battle.scenarios.scenario import Scenario
-from wargus_lite.common.arguments import whole_number
 from wargus_lite.common.errors import InputError
 
 PAPER_MAPS = ("training", "transfer1", "transfer1-two-knights", "transfer2")
 MAPS = (*PAPER_MAPS, "mirror")
-TRAINING_BATTLES = range(1_000_000)
-HELD_OUT_BATTLES = range(1_000_000, 1_000_100)
+HELD_OUT_BATTLES = SPLITS["held-out"]
 Source = str | PathLike[str] | Scenario
 
 
-def is_generated(source: Source) -> bool:
-    return isinstance(source, str) and source.partition(":")[0] == "generated"
+class Maker(Protocol):
+    """Makes battles that have the same rows, each from its number."""
+
+    def scenario(self, number: int) -> Scenario: ...
+
+    def lay_out(self, number: int, grid: np.ndarray) -> np.ndarray:
+        """A battle's placements. Its walking grid is written to `grid`."""
+
+    def ground_key(self, number: int) -> int:
+        """A 32-bit number that no other maker's battle has, nor a pool's fixed ones."""
+
+    def checked(self, number: object) -> int: ...
 
 
-def check_number(number: object) -> int:
-    return whole_number("a generated battle's seed", number, 0, 2**31 - 1)
+class Supply(NamedTuple):
+    """The battles that a name stands for."""
+
+    maker: Maker
+    numbers: range
 
 
-def battle_number(source: Source) -> int | None:
-    """The SEED of `generated:SEED`."""
-    if not is_generated(source) or source == "generated":
-        return None
-    seed = str(source).partition(":")[2].strip()
-    return check_number(int(seed) if seed.isdecimal() else seed)
+def family_of(source: object) -> str | None:
+    name = source.partition(":")[0] if isinstance(source, str) else None
+    return name if name in FAMILIES else None
 
 
-def load_scenario(source: Source) -> Scenario:
-    """The battle that a map's name, `generated:SEED` or a TOML file's path stands for.
+def is_generated(source: object) -> bool:
+    return isinstance(source, str) and source.partition(":")[0] in ("generated", *FAMILIES)
 
-    `generated` gives its first battle. A mistake raises ValueError with its place and cause.
+
+def supply(source: str, variant: Variant) -> Supply:
+    """For NAME, NAME:NUMBER or NAME:SPLIT. The makers are imported late, as they load Numba."""
+    name, colon, rest = (part.strip() for part in source.partition(":"))
+    number = int(rest) if rest.isdecimal() and len(rest) < 20 else rest
+    if name == "generated":
+        from wargus_lite.battle.scenarios.generator import Generated
+
+        maker: Maker = Generated()
+        splits = {"held-out": HELD_OUT_BATTLES}
+    else:
+        from wargus_lite.battle.families.family import family
+
+        splits = SPLITS
+        if colon and isinstance(number, str) and rest not in splits:
+            raise InputError(schema.unknown(f"battle or split of {name}", rest, splits))
+        maker = family(name, split_of(number) if isinstance(number, int) else rest, variant)
+    if not colon or rest in splits:
+        return Supply(maker, splits.get(rest, TRAINING_BATTLES))
+    first = maker.checked(number)
+    return Supply(maker, range(first, first + 1))
+
+
+def check_variant(variant: Variant, sources: Sequence[object]) -> None:
+    for name, value in variant._asdict().items():
+        if value is not None and value is not False and not any(map(family_of, sources)):
+            raise InputError(f"{name} is only for the families: {', '.join(FAMILIES)}")
+
+
+def load_scenario(
+    source: Source,
+    difficulty: str | None = None,
+    team_size: int | Sequence[int] | None = None,
+    mirrored: bool = False,
+) -> Scenario:
+    """The battle that a map's name, `generated:7`, `siege:7` or a TOML file's path stands for.
+
+    A name for many battles, such as `generated` or `siege:larger`, gives the first of them. The
+    other arguments are for the families. A mistake raises ValueError with its place and cause.
     """
+    variant = Variant(difficulty, team_size, mirrored)
+    check_variant(variant, [source])
     if isinstance(source, Scenario):
         return source
     if not isinstance(source, str | PathLike):
         raise InputError(f"scenario must be a name or a path, not {source!r}")
     if is_generated(source):
-        from wargus_lite.battle.scenarios.generator import generated_scenario  # loads Numba
-
-        return generated_scenario(battle_number(source) or 0)
+        maker, numbers = supply(str(source), variant)
+        return maker.scenario(numbers[0])
     if source in MAPS:
         return _stock_map(str(source))
     if Path(source).is_file():
         return read_scenario(Path(source))
     if Path(source).suffix:
         raise InputError(f"there is no scenario file {source}")
-    raise InputError(schema.unknown("scenario", str(source), (*MAPS, "generated")))
+    raise InputError(schema.unknown("scenario", str(source), (*MAPS, "generated", *FAMILIES)))
 
 
 @cache

@@ -4,47 +4,44 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from numbers import Integral
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
 from wargus_lite.battle import catalogue
+from wargus_lite.battle.catalogue import Supply
+from wargus_lite.battle.families.splits import SPLITS, Variant
 from wargus_lite.battle.scenarios.scenario import MAX_UNITS, Scenario
 from wargus_lite.common.errors import InputError
 
 MAX_BATTLES = 1_000_000
-ANY = -1  # stands for a training battle that is drawn at each reset
 Sources = catalogue.Source | Sequence[catalogue.Source | int]
-
-
-class Entry(NamedTuple):
-    """A fixed battle, or the number of a generated one."""
-
-    scenario: Scenario | None
-    number: int
 
 
 class Pool:
     """Each row of `template` is for one kind of unit. A battle leaves absent the rows it lacks."""
 
-    def __init__(self, sources: Sources) -> None:
+    def __init__(self, sources: Sources, variant: Variant) -> None:
         self.listed = isinstance(sources, Sequence | np.ndarray) and not isinstance(sources, str)
         each: Sequence = sources if self.listed else [sources]  # type: ignore[assignment]
         if not 1 <= len(each) <= MAX_BATTLES:
             raise InputError(f"a pool holds 1 to {MAX_BATTLES:,} battles, not {len(each):,}")
-        self.entries = [_entry(source, self.listed) for source in each]
-        self.varies = len(self.entries) > 1 or self.entries[0].number == ANY
-        fixed = [entry.scenario for entry in self.entries if entry.scenario]
-        self.generates = len(fixed) < len(self.entries)
-        number = 0 if self.varies else self.entries[0].number
-        generated = [catalogue.load_scenario(f"generated:{number}")] if self.generates else []
-        self.scenarios = [*generated, *dict.fromkeys(fixed)]
+        self.entries = [_entry(source, self.listed, variant) for source in each]
+        catalogue.check_variant(variant, each)
+        first = self.entries[0]
+        drawn = first.numbers if isinstance(first, Supply) and len(each) == 1 else range(1)
+        self.varies = len(each) > 1 or len(drawn) > 1
+        self.battles = tuple(drawn) if drawn in SPLITS.values() else None
+        firsts = {e.maker: e.numbers[0] for e in self.entries if isinstance(e, Supply)}
+        self.examples = {maker: maker.scenario(number) for maker, number in firsts.items()}
+        fixed = dict.fromkeys(entry for entry in self.entries if isinstance(entry, Scenario))
+        self.scenarios = [*self.examples.values(), *fixed]
         self.template = _merged(self.scenarios)
         self._rows = {slot: row for row, slot in enumerate(_slots(self.template))}
-        self.generated_rows = self._rows_of(generated[0]) if generated else np.zeros(0, int)
+        self.rows_by_maker = {maker: self._rows_of(one) for maker, one in self.examples.items()}
         self.name = self.template.name
         if self.varies:
-            self.name = f"a pool of {len(each):,}" if len(each) > 1 else "generated"
+            self.name = f"a pool of {len(each):,}" if len(each) > 1 else str(each[0])
 
     def padded(self, scenario: Scenario) -> Scenario:
         """The same battle with the pool's rows."""
@@ -60,13 +57,12 @@ class Pool:
         return np.array([self._rows[slot] for slot in _slots(scenario)])
 
 
-def _entry(source: catalogue.Source | int, listed: bool) -> Entry:
+def _entry(source: Any, listed: bool, variant: Variant) -> Scenario | Supply:
     if listed and isinstance(source, Integral):
-        return Entry(None, catalogue.check_number(source))
-    if catalogue.is_generated(source):  # type: ignore[arg-type]
-        number = catalogue.battle_number(source)  # type: ignore[arg-type]
-        return Entry(None, ANY if number is None else number)
-    return Entry(catalogue.load_scenario(source), 0)  # type: ignore[arg-type]
+        source = f"generated:{source}"
+    if catalogue.is_generated(source):
+        return catalogue.supply(source, variant)
+    return catalogue.load_scenario(source)
 
 
 def _slots(scenario: Scenario) -> Iterator[tuple]:

@@ -42,6 +42,11 @@ class Behaviour(IntEnum):
     RUSH = 2
     STAND = 3
     PASSIVE = 4
+    FOCUS = 5  # this and all later ones notice the whole map, as RUSH does
+    KITE = 6
+    RAID = 7
+    STALK = 8
+    DODGE = 9
 
 
 class Credit(IntEnum):
@@ -49,6 +54,7 @@ class Credit(IntEnum):
     KILLER = 1
     TEAM = 2
     DAMAGE = 3
+    SHARES = 4
 
 
 class Phase(IntEnum):
@@ -66,6 +72,9 @@ class Event(IntEnum):
     SWING = 2  # `unit` begins an attack on `other`, to be released at cycle `value`
     LAUNCH = 3  # the missile of `unit` leaves for `other` at (x, y), landing at cycle `value`
     HURT = 4  # `other` leaves `unit` with `value` hit points
+    HEAL = 5  # `other` brings `unit` up to `value` hit points
+    CAST = 6  # `unit` has healed `other`, and is left with `value` mana
+    ARRIVE = 7  # `unit` appears at (x, y)
 
 
 def _record(**formats: str) -> np.dtype:
@@ -73,22 +82,26 @@ def _record(**formats: str) -> np.dtype:
     return np.dtype(fields, align=True)
 
 
-# A unit as a scenario places it. walk_cycles is 0 for a building, attack_cycles 0 when unarmed.
+# A unit as a scenario places it. walk_cycles is 0 for a building, attack_cycles 0 when unarmed,
+# and heal_range 0 unless it heals. `behaviours` has a bit for each that an episode may draw.
 _PLACED = """max_hit_points armor basic_damage piercing_damage min_range range sight reaction size
     priority walk_cycles attack_cycles release_cycle missile
-    side objective present behaviour post_x post_y"""
+    side objective present behaviour post_x post_y
+    max_mana start_mana heal_cost heal_range arrives behaviours"""
 PLACEMENT = _record(i2=_PLACED)
 UNIT = _record(
     f8="reward",  # earned in this step
     i8="goal",  # the key of the distance field that it follows
     i4="due free_at next_look next_detour closest",  # cycles; and its least distance to the goal
-    i2="hit_points x y target heading phase victim aim_x aim_y provoker commanded " + _PLACED,
+    i2="hit_points x y target heading phase victim aim_x aim_y provoker commanded mana lowest "
+    + _PLACED,  # `lowest` is the fewest hit points that it has had
 )
 # `source` is the battle's place in a pool, and `ground` tells maps apart in the cache of paths.
-STATUS = _record(i4="cycle steps battle source ground winner over first_turn events")
+# `timed` says that some unit gains mana or arrives later.
+STATUS = _record(i4="cycle steps battle source ground winner over first_turn events timed")
 RULES = _record(
     f8="kill friendly_kill death win",
-    i4="width height team_size max_steps credit fog keep_dead",
+    i4="width height team_size max_steps credit fog keep_dead columns",
 )
 EVENT = _record(i4="cycle value", i2="kind unit other x y")
 

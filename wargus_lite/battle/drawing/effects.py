@@ -8,7 +8,8 @@ import pygame
 from wargus_lite.battle.drawing.palette import BLACK, GOLD, IRON, STEEL, TIMBER, WHITE, Colour, mix
 from wargus_lite.battle.drawing.pen import Pen, Point, Sprite, arc
 
-BLAST_CYCLES, SPARK_CYCLES = 16, 5
+BLAST_CYCLES, SPARK_CYCLES, GLOW_CYCLES = 16, 5, 28
+_CURE, _MANA = (150, 255, 170), (90, 200, 255)
 _FLAME, _SMOKE, _DUST = (250, 120, 30), (70, 66, 66), (226, 206, 160)
 _HEALTHY, _WOUNDED, _DYING = (96, 226, 84), GOLD, (246, 76, 56)
 _BLAST_STAGES = 8
@@ -36,6 +37,24 @@ def health_bar(surface: pygame.Surface, x: float, y: float, width: int, share: f
     pygame.draw.rect(surface, BLACK, bar.inflate(2, 2))
     bar.width = math.ceil(width * share)
     pygame.draw.rect(surface, _HEALTHY if share > 0.6 else _WOUNDED if share > 0.3 else _DYING, bar)
+
+
+def mana_bar(surface: pygame.Surface, x: float, y: float, width: int, share: float) -> None:
+    """Just under a health bar that ends at `y`."""
+    bar = pygame.Rect(round(x - width / 2), round(y) + 1, width, 2)
+    pygame.draw.rect(surface, BLACK, bar.inflate(2, 2))
+    bar.width = math.ceil(width * share)
+    pygame.draw.rect(surface, _MANA, bar)
+
+
+def healing(age: float, tile: int) -> Sprite:
+    """Crosses that rise from a ring."""
+    return _healing(int(age / GLOW_CYCLES * _BLAST_STAGES), tile)
+
+
+def arrival(age: float, colour: Colour, tile: int) -> Sprite:
+    """A ring that spreads, with dust."""
+    return _arrival(int(age / GLOW_CYCLES * _BLAST_STAGES), colour, tile)
 
 
 def marker(
@@ -149,6 +168,34 @@ def _blast(stage: int, tile: int) -> Sprite:
         _star(pen, _FLAME, 16 - 8 * share, 7, 8)
         _star(pen.at(0, 0, 22), GOLD, 12 - 10 * share, 4.5, 8)
         pen.oval(WHITE, 0, 0, 4.5 - 5 * share, edge=False)
+    return _fading(pen, share)
+
+
+@lru_cache(maxsize=128)
+def _healing(stage: int, tile: int) -> Sprite:
+    pen = Pen(tile, 30)
+    share = (stage + 1) / _BLAST_STAGES
+    pen.line(_CURE, 1.4, *arc(0, 4.5, 6 + 4 * share, 3.2 + 2.2 * share, 0, 360), edge=False)
+    for x, y, size in (-6, 0, 1.8), (6.5, -3, 1.8), (0, -8, 2.6):
+        cross = pen.at(x, y - 13 * share)
+        for edge in True, False:  # so that the two bars have one outline
+            cross.line(_CURE, size * 0.7, (-size, 0), (size, 0), edge=edge)
+            cross.line(_CURE, size * 0.7, (0, -size), (0, size), edge=edge)
+    return _fading(pen, share)
+
+
+@lru_cache(maxsize=128)
+def _arrival(stage: int, colour: Colour, tile: int) -> Sprite:
+    pen = Pen(tile, 24)
+    share = (stage + 1) / _BLAST_STAGES
+    reach = 6 + 12 * share
+    for x, y in arc(0, 4.5, reach * 0.7, reach * 0.35, 0, 345)[::3]:
+        pen.oval(_DUST, x, y, 2.6 - 1.6 * share, edge=False)
+    pen.line(colour, 1.6, *arc(0, 4.5, reach, reach * 0.55, 0, 360), edge=False)
+    return _fading(pen, share)
+
+
+def _fading(pen: Pen, share: float) -> Sprite:
     sprite = pen.sprite()
     sprite.picture.set_alpha(round(255 * min(1, 2.2 - 1.9 * share)))
     return sprite

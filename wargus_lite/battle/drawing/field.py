@@ -60,7 +60,8 @@ class Field:
         for unit in by_depth:
             self._body(surface, unit, colours[unit.row], cycle)
         for unit in living:
-            self._health(surface, unit)
+            self._health(surface, unit, cycle)
+            self._glow(surface, unit, colours[unit.row], cycle)
         for unit in living:
             if selected == {unit.row}:  # in a crowd, its ring would be hidden
                 pygame.draw.rect(surface, WHITE, self.outline(unit).inflate(8, 6), 2, 5)
@@ -142,12 +143,22 @@ class Field:
             bearing = 180 * (self._team_is_east == (figures["side"] == TEAM))
         return Pose(stance, stride, bearing)
 
-    def _health(self, surface: pygame.Surface, unit: UnitState) -> None:
+    def _health(self, surface: pygame.Surface, unit: UnitState, cycle: float) -> None:
         share = unit.hit_points / self._figures[unit.row]["max_hit_points"]
         area = self.outline(unit)
         if area.width >= _SMALLEST_SPRITE:
             width = round(area.width * 0.7)
-            effects.health_bar(surface, area.centerx, max(area.top - 1, 4), width, share)
+            place = area.centerx, max(area.top - 1, 4), width
+            effects.health_bar(surface, *place, share)
+            if most := self._figures[unit.row]["max_mana"]:
+                effects.mana_bar(surface, *place, self._timeline.mana(unit.row, cycle) / most)
+
+    def _glow(self, surface: pygame.Surface, unit: UnitState, colour: Colour, cycle: float) -> None:
+        place = self.pixel(unit.middle)
+        if unit.heal and (age := cycle - unit.heal.cycle) < effects.GLOW_CYCLES:
+            effects.healing(age, self._tile).put(surface, *place)
+        if unit.arrival and (age := cycle - unit.arrival.cycle) < effects.GLOW_CYCLES:
+            effects.arrival(age, lighter(colour), self._tile).put(surface, *place)
 
     def _wound(self, surface: pygame.Surface, unit: UnitState, cycle: float) -> None:
         if unit.hurt is None:

@@ -18,6 +18,7 @@ from wargus_lite.battle.drawing.palette import (
 from wargus_lite.battle.drawing.pen import Pen, arc
 
 _SKIN, _LEATHER, _CLOAK, _HORSE = (244, 200, 160), (150, 104, 62), (30, 72, 52), (232, 226, 214)
+_CHESTNUT = 150, 92, 52
 
 
 class Stance(Enum):
@@ -75,20 +76,7 @@ def ranger(pen: Pen, colour: Colour, pose: Pose) -> None:
 
 
 def knight(pen: Pen, colour: Colour, pose: Pose) -> None:
-    pen.shadow(0, 0, 9.5, 2.6)
-    for hip, lead in ((-3.6, -1), (5, 1), (-5.6, 1), (3, -1)):
-        hoof = hip + 2.4 * lead * pose.stride, -0.4
-        pen.line(darker(_HORSE, 0.15), 1.7, (hip, -6), hoof)
-        pen.oval(IRON, *hoof, 1.1, 0.8, edge=False)
-    pen = pen.at(0, -0.7 * abs(pose.stride), -7 * (pose.stance is Stance.DRAWN))
-    pen.line(TIMBER, 1.8, (-7, -10.5), (-9.4, -9), (-10, -4.5))
-    pen.shape(
-        _HORSE, (2.5, -11), (6, -17), (8.4, -17), (12.2, -12.6), (10.8, -11), (8, -12.4), (7, -7)
-    )
-    pen.line(TIMBER, 1.4, (2.8, -12), (5.8, -17), (7, -18), edge=False)
-    pen.oval(BLACK, 8.6, -15, 0.55, edge=False)
-    pen.shape(colour, (-7.6, -4.6), (-7.6, -9.6), (-5.6, -11.6), (4, -11.6), (7, -8.6), (7, -4.6))
-    pen.box(GOLD, -7.6, -5.6, 7, -4.6, edge=False)
+    pen = _horse(pen, _HORSE, colour, pose)
     pen.line(STEEL, 2, (-1, -11.5), (1, -9.4), (0.4, -6.2))
     pen.shape(STEEL, (-3.8, -17), (1.6, -17), (1.2, -11), (-3.4, -11))
     _helmet(pen.at(-1, -19.4), colour)
@@ -100,6 +88,23 @@ def knight(pen: Pen, colour: Colour, pose: Pose) -> None:
     lance.line(WOOD, 1, (-4, 0), (12, 0))
     lance.shape(STEEL, (12, -1), (15.5, 0), (12, 1))
     pen.shape(colour, (-5.4, -16), (-0.8, -16), (-0.8, -12.6), (-3.1, -10), (-5.4, -12.6))
+
+
+def paladin(pen: Pen, colour: Colour, pose: Pose) -> None:
+    pen = _horse(pen, _CHESTNUT, colour, pose)
+    pen.shape(WHITE, (-2, -17.4), (-5, -16.6), (-10 - abs(pose.stride), -9.6), (-3, -10.4))
+    pen.line(GOLD, 2, (-1, -11.5), (1, -9.4), (0.4, -6.2))
+    pen.shape(GOLD, (-3.8, -17), (1.6, -17), (1.2, -11), (-3.4, -11))
+    pen.line(GOLD, 0.8, *arc(-1, -24.4, 3.8, 1.2, 0, 360), edge=False)
+    pen.shape(STEEL, *arc(-1, -19.6, 3.3, 3.4, 180, 360), (2.3, -16.4), (-4.3, -16.4))
+    pen.box(BLACK, -1, -19.8, 2.3, -18.7, edge=False)
+    lean = {Stance.READY: 28, Stance.DRAWN: -8, Stance.SPENT: 92}[pose.stance]
+    hammer = pen.at(2.4, -13.5, lean)
+    hammer.line(WOOD, 1.1, (0, 2), (0, -9))
+    hammer.box(GOLD, -2.8, -11.4, 2.8, -8)
+    pen.shape(WHITE, (-5.8, -16), (-0.4, -16), (-0.4, -12.2), (-3.1, -9.2), (-5.8, -12.2))
+    pen.line(colour, 1.2, (-3.1, -15), (-3.1, -10.8), edge=False)
+    pen.line(colour, 1.2, (-4.8, -13.4), (-1.4, -13.4), edge=False)
 
 
 def ballista(pen: Pen, colour: Colour, pose: Pose) -> None:
@@ -133,6 +138,25 @@ def fallen(pen: Pen, colour: Colour, pose: Pose) -> None:
     cross.line(grey, 1.1, (-2.2, -5.4), (2.2, -5.4))
     cross.line(grey, 1.1, (0, 0), (0, -7.6))
     pen.at(-2.4, -2, -25).shape(darker(colour), (-2, -2), (2, -2), (2, 0.6), (0, 2.6), (-2, 0.6))
+
+
+def _horse(pen: Pen, coat: Colour, colour: Colour, pose: Pose) -> Pen:
+    """Returns the pen for its rider."""
+    pen.shadow(0, 0, 9.5, 2.6)
+    for hip, lead in ((-3.6, -1), (5, 1), (-5.6, 1), (3, -1)):
+        hoof = hip + 2.4 * lead * pose.stride, -0.4
+        pen.line(darker(coat, 0.15), 1.7, (hip, -6), hoof)
+        pen.oval(IRON, *hoof, 1.1, 0.8, edge=False)
+    pen = pen.at(0, -0.7 * abs(pose.stride), -7 * (pose.stance is Stance.DRAWN))
+    pen.line(TIMBER, 1.8, (-7, -10.5), (-9.4, -9), (-10, -4.5))
+    pen.shape(
+        coat, (2.5, -11), (6, -17), (8.4, -17), (12.2, -12.6), (10.8, -11), (8, -12.4), (7, -7)
+    )
+    pen.line(TIMBER, 1.4, (2.8, -12), (5.8, -17), (7, -18), edge=False)
+    pen.oval(BLACK, 8.6, -15, 0.55, edge=False)
+    pen.shape(colour, (-7.6, -4.6), (-7.6, -9.6), (-5.6, -11.6), (4, -11.6), (7, -8.6), (7, -4.6))
+    pen.box(GOLD, -7.6, -5.6, 7, -4.6, edge=False)
+    return pen
 
 
 def _legs(pen: Pen, colour: Colour, stride: int) -> None:

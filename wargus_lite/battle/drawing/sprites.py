@@ -13,6 +13,7 @@ FIGURES = {
     "archer": figures.archer,
     "ranger": figures.ranger,
     "knight": figures.knight,
+    "paladin": figures.paladin,
     "ballista": figures.ballista,
     "fallen": figures.fallen,
 }
@@ -25,6 +26,7 @@ BUILDINGS = {
 # How far each reaches above the middle of its footprint, in footprints.
 HEIGHTS = dict.fromkeys(FIGURES, 0.94) | {
     "knight": 1.14,
+    "paladin": 1.2,
     "ballista": 0.72,
     "tower": 0.92,
     "cannon_tower": 0.6,

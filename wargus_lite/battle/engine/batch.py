@@ -1,6 +1,7 @@
 """A batch of battles: the one engine behind every API view."""
 
 from collections.abc import Mapping
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from wargus_lite.battle.engine.options import Options
 from wargus_lite.battle.engine.schedule import Schedule
 from wargus_lite.battle.engine.state import new_rows
 from wargus_lite.battle.engine.threads import ThreadPool
+from wargus_lite.battle.families.splits import Variant
 from wargus_lite.battle.pool import Pool, Sources
 from wargus_lite.battle.replay.recording import Recording
 from wargus_lite.battle.types import ENEMY, TEAM
@@ -29,12 +31,14 @@ class Battles:
 
     def __init__(self, count: int, sources: Sources, options: Options, both_sides: bool) -> None:
         self.count = count = whole_number("num_envs", count, 1, 2**20)
-        self.options = options
-        self.pool = pool = Pool(sources)
+        self.pool = pool = Pool(
+            sources, Variant(options.difficulty, options.team_size, options.mirrored)
+        )
+        self.options = options = options.settled(pool.scenarios)
         self.scenario = scenario = pool.template
         rivals = scenario.agents(ENEMY) if both_sides else np.zeros(0, np.intp)
         self.agents = scenario.agents(TEAM), rivals
-        self.action_names = action_names(scenario.unit_names, options.moves)
+        self.action_names = action_names(scenario.unit_names, bool(options.moves))
         self.rows = new_rows(count, pool, np.concatenate(self.agents), options)
         self.events: list[list[np.ndarray]] = [[] for _ in range(count * options.record)]
         self.schedule = Schedule(self.rows, pool, options)
@@ -43,6 +47,13 @@ class Battles:
         maps = 1 if self.schedule.fixed else min(max(count, len(pool.scenarios)), _CACHED_MAPS)
         self._threads = ThreadPool(self.rows, options.threads, maps)
         sizes = len(scenario.units), len(self.action_names)
+        self.state_fields = kernels.state_fields(options)
+        self.largest_map: tuple[int, int] = tuple(
+            np.max([each.ground.shape for each in pool.scenarios], axis=0).tolist()
+        )
+        self.state_shape: tuple[int, ...] = len(scenario.units), len(self.state_fields)
+        if options.terrain:
+            self.state_shape = (prod(self.state_shape) + prod(self.largest_map),)
         self._buffers = [OutputBuffers(count, len(side), *sizes, options) for side in self.agents]
 
     def reset(self, seeds: Mapping[int, int | None], options: Mapping[str, Any] | None) -> Outputs:
@@ -85,12 +96,13 @@ class Battles:
         return (self._tasks == RESTART).nonzero()[0].tolist() if self._started else []
 
     def state(self) -> np.ndarray:
-        """(rows, units, STATE_FIELDS) as the team would see it without fog."""
+        """Each row's units as the team would see it without fog."""
         if not self._started:
             raise RuntimeError("call reset() before state()")
-        states = np.empty((*self.rows.units.shape, len(kernels.STATE_FIELDS)), np.float32)
-        kernels.write_states(self.rows, self._threads.workspaces[0].scratch, states)
-        return states
+        states = np.empty((self.count, prod(self.state_shape)), np.float32)
+        scratch = self._threads.workspaces[0].scratch
+        kernels.write_states(self.rows, scratch, self.largest_map[1], states)
+        return states.reshape(self.count, *self.state_shape)
 
     def recording(self, row: int) -> Recording:
         if not self.events or not self._started:

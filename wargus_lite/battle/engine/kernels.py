@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wargus_lite.battle.engine.ground import WINDOW, write_map
 from wargus_lite.battle.engine.observer import (
-    FIELD_COUNT,
     FIELDS,
     RELATIVE,
     Field,
@@ -23,9 +23,13 @@ from wargus_lite.battle.types import TEAM, UNDECIDED, Battle, Rows
 from wargus_lite.common.jit import kernel, rule
 
 _IN_THE_STATE = Field.ALLIES_NEAR.value  # so many of the observation's columns
-STATE_FIELDS = (*FIELDS[:_IN_THE_STATE], "target_row", "elapsed")
+_HEALING = Field.HEAL_RANGE.value
 # What `advance` does to a row. It observes all but those that it skips.
 PLAY, RESTART, LOOK, SKIP = range(4)
+
+
+def state_fields(options: Options) -> tuple[str, ...]:
+    return *FIELDS[:_IN_THE_STATE], "target_row", "elapsed", *options.fields[_HEALING:]
 
 
 class Workspace(NamedTuple):
@@ -55,10 +59,12 @@ class OutputBuffers:
     def __init__(self, rows: int, agents: int, units: int, actions: int, options: Options) -> None:
         each = rows, agents
         self._shared = options.observation == "shared"
-        self._tables = rows, 1 if self._shared else agents, units, FIELD_COUNT
+        self._tables = rows, 1 if self._shared else agents, units, len(options.fields)
         self._masks = *each, actions
         self._relative = len(RELATIVE) if options.fog else 1, *each, units
         self._unused = np.zeros((0,) * 4, np.float32), np.zeros((0, 0), np.int16)
+        self._windows = (*each, WINDOW, WINDOW) if options.terrain else None
+        self._no_windows = np.zeros((0,) * 4, np.int8)
         self._reused = (
             *(np.zeros(each, kind) for kind in (np.float64, np.int8, np.bool_, np.bool_)),
             np.zeros((3, rows), np.bool_),
@@ -71,7 +77,8 @@ class OutputBuffers:
         rest = self._unused
         if self._shared:
             rest = np.empty(self._relative, np.float32), np.empty(self._masks[:2], np.int16)
-        seen = tuple.__new__(Observations, fresh + rest)  # half the time of Observations(...)
+        windows = np.empty(self._windows, np.int8) if self._windows else self._no_windows
+        seen = tuple.__new__(Observations, (*fresh, *rest, windows))  # twice as fast as its own
         return tuple.__new__(StepOutput, (seen, *self._reused))
 
 
@@ -156,14 +163,24 @@ def _report(
 
 
 @kernel
-def write_states(rows: Rows, scratch: ObservationScratch, states: np.ndarray) -> None:
-    """Fill (rows, units, STATE_FIELDS) as the team would see it without fog."""
+def write_states(
+    rows: Rows, scratch: ObservationScratch, map_width: int, states: np.ndarray
+) -> None:
+    """Fill each row with the units as the team would see them without fog, and then any map."""
     for row in range(len(states)):
         battle = battle_in(rows, row)
+        state = states[row]
+        width = battle.rules.columns
         describe(battle, TEAM, scratch.table, scratch.living)
         elapsed = battle.status.steps / battle.rules.max_steps
+        place = 0
         for index in range(len(battle.units)):
             for column in range(_IN_THE_STATE):
-                states[row, index, column] = scratch.table[index * FIELD_COUNT + column]
-            states[row, index, _IN_THE_STATE] = (battle.units[index].target + 1) / len(battle.units)
-            states[row, index, _IN_THE_STATE + 1] = elapsed
+                state[np.uint32(place + column)] = scratch.table[np.uint32(index * width + column)]
+            state[place + _IN_THE_STATE] = (battle.units[index].target + 1) / len(battle.units)
+            state[place + _IN_THE_STATE + 1] = elapsed
+            place += _IN_THE_STATE + 2
+            for column in range(_HEALING, width):
+                state[place] = scratch.table[index * width + column]
+                place += 1
+        write_map(battle, state[place:], map_width)

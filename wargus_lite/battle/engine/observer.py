@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from wargus_lite.battle.engine.ground import write_window
 from wargus_lite.battle.geometry import in_range, separation
+from wargus_lite.battle.rules.healing import healing_left
 from wargus_lite.battle.rules.orders import can_head, move_action
 from wargus_lite.battle.types import CYCLES_PER_STEP, NOBODY, Battle, Record
 from wargus_lite.common.jit import rare_rule, rule
@@ -31,10 +33,12 @@ class Field(IntEnum):
     DISTANCE = 16
     SELF = 17
     TARGET = 18
+    HEAL_RANGE = 19  # these two only with mana=True
+    HEALING = 20
 
 
 FIELDS = tuple(field.name.lower() for field in Field)
-FIELD_COUNT = len(Field)
+PLAIN_FIELDS = FIELDS[: Field.HEAL_RANGE]
 NEAR_TILES = 4
 # What differs by agent in the shared form: the first always, and the others under fog.
 RELATIVE = "distance", "attackers", "allies_near"
@@ -52,6 +56,8 @@ HALVES = {
     "towers_covering": 1.0,
     "allies_near": 4.0,
     "distance": 8.0,
+    "heal_range": 8.0,
+    "healing": 20.0,
 }
 _HALF = np.array([HALVES.get(name, 0.0) for name in FIELDS], np.float32)
 
@@ -75,12 +81,13 @@ class Observations(NamedTuple):
     action_mask: np.ndarray  # (rows, agents, actions) int8
     relative: np.ndarray  # (RELATIVE or just the first, rows, agents, units) float32
     target: np.ndarray  # (rows, agents) int16: a row; the agent's own if it has no target in sight
+    terrain: np.ndarray  # (rows, agents, WINDOW, WINDOW) int8, or empty
 
 
-def new_scratch(units: int) -> ObservationScratch:
+def new_scratch(units: int, width: int) -> ObservationScratch:
     padded = -(-units // _LANES) * _LANES
     return ObservationScratch(
-        np.zeros(units * FIELD_COUNT, np.float32),
+        np.zeros(units * width, np.float32),
         np.zeros(units, np.uint32),
         np.zeros((4, padded), np.float32),
         np.zeros(padded, np.float32),
@@ -91,8 +98,8 @@ def new_scratch(units: int) -> ObservationScratch:
 
 
 @rule
-def _cell(index: int | np.uint32, field: Field) -> np.uint32:
-    return np.uint32(index * FIELD_COUNT + field.value)
+def _cell(width: int, index: int | np.uint32, field: Field) -> np.uint32:
+    return np.uint32(index * width + field.value)
 
 
 @rule
@@ -101,8 +108,8 @@ def _scaled(quantity: float, field: Field) -> np.float32:
 
 
 @rule
-def _scale(table: np.ndarray, index: int, field: Field) -> None:
-    table[_cell(index, field)] = _scaled(table[_cell(index, field)], field)
+def _scale(width: int, table: np.ndarray, index: int, field: Field) -> None:
+    table[_cell(width, index, field)] = _scaled(table[_cell(width, index, field)], field)
 
 
 @rare_rule
@@ -110,6 +117,7 @@ def describe(battle: Battle, side: int, table: np.ndarray, living: np.ndarray) -
     """Fill the columns that do not depend on the observer; list and count the living."""
     units = battle.units
     rules = battle.rules
+    width = rules.columns
     for cell in range(len(table)):
         table[cell] = 0
     count = 0
@@ -121,14 +129,16 @@ def describe(battle: Battle, side: int, table: np.ndarray, living: np.ndarray) -
         unit = units[index]
         _describe_unit(rules, unit, side, battle.status.cycle, table, index)
         if unit.target != NOBODY:
-            table[_cell(unit.target, Field.ATTACKERS)] += 1
+            table[_cell(width, unit.target, Field.ATTACKERS)] += 1
         if unit.walk_cycles == 0 and unit.attack_cycles and unit.side != side:
             for other in range(count):
                 covered = in_range(unit, separation(unit, units[living[other]]))
-                table[_cell(living[other], Field.TOWERS_COVERING)] += covered & (other != position)
+                table[_cell(width, living[other], Field.TOWERS_COVERING)] += covered & (
+                    other != position
+                )
     for position in range(count):
-        _scale(table, living[position], Field.ATTACKERS)
-        _scale(table, living[position], Field.TOWERS_COVERING)
+        _scale(width, table, living[position], Field.ATTACKERS)
+        _scale(width, table, living[position], Field.TOWERS_COVERING)
     return count
 
 
@@ -136,26 +146,36 @@ def describe(battle: Battle, side: int, table: np.ndarray, living: np.ndarray) -
 def _describe_unit(
     rules: Record, unit: Record, side: int, cycle: int, table: np.ndarray, index: int
 ) -> None:
+    width = rules.columns
     centre = 2 * unit.x + unit.size  # in half tiles
-    table[_cell(index, Field.ALIVE)] = 1
-    table[_cell(index, Field.ENEMY)] = unit.side != side
-    table[_cell(index, Field.OBJECTIVE)] = unit.objective
-    table[_cell(index, Field.X)] = (2 * rules.width - centre if side else centre) / (
+    table[_cell(width, index, Field.ALIVE)] = 1
+    table[_cell(width, index, Field.ENEMY)] = unit.side != side
+    table[_cell(width, index, Field.OBJECTIVE)] = unit.objective
+    table[_cell(width, index, Field.X)] = (2 * rules.width - centre if side else centre) / (
         2 * rules.width
     )
-    table[_cell(index, Field.Y)] = (2 * unit.y + unit.size) / (2 * rules.height)
-    table[_cell(index, Field.HIT_POINTS)] = unit.hit_points / unit.max_hit_points
-    table[_cell(index, Field.MAX_HIT_POINTS)] = _scaled(unit.max_hit_points, Field.MAX_HIT_POINTS)
-    table[_cell(index, Field.ARMOR)] = _scaled(unit.armor, Field.ARMOR)
+    table[_cell(width, index, Field.Y)] = (2 * unit.y + unit.size) / (2 * rules.height)
+    table[_cell(width, index, Field.HIT_POINTS)] = unit.hit_points / unit.max_hit_points
+    table[_cell(width, index, Field.MAX_HIT_POINTS)] = _scaled(
+        unit.max_hit_points, Field.MAX_HIT_POINTS
+    )
+    table[_cell(width, index, Field.ARMOR)] = _scaled(unit.armor, Field.ARMOR)
     if unit.walk_cycles:
-        table[_cell(index, Field.SPEED)] = _scaled(CYCLES_PER_STEP / unit.walk_cycles, Field.SPEED)
+        table[_cell(width, index, Field.SPEED)] = _scaled(
+            CYCLES_PER_STEP / unit.walk_cycles, Field.SPEED
+        )
     if unit.attack_cycles:
         damage = unit.basic_damage + unit.piercing_damage
         rate = CYCLES_PER_STEP / unit.attack_cycles
-        table[_cell(index, Field.RANGE)] = _scaled(unit.range, Field.RANGE)
-        table[_cell(index, Field.DAMAGE)] = _scaled(damage, Field.DAMAGE)
-        table[_cell(index, Field.ATTACK_RATE)] = _scaled(rate, Field.ATTACK_RATE)
-        table[_cell(index, Field.COOLDOWN)] = max(unit.free_at - cycle, 0) / unit.attack_cycles
+        table[_cell(width, index, Field.RANGE)] = _scaled(unit.range, Field.RANGE)
+        table[_cell(width, index, Field.DAMAGE)] = _scaled(damage, Field.DAMAGE)
+        table[_cell(width, index, Field.ATTACK_RATE)] = _scaled(rate, Field.ATTACK_RATE)
+        table[_cell(width, index, Field.COOLDOWN)] = (
+            max(unit.free_at - cycle, 0) / unit.attack_cycles
+        )
+    if unit.heal_range and width > Field.HEALING.value:
+        table[_cell(width, index, Field.HEAL_RANGE)] = _scaled(unit.heal_range, Field.HEAL_RANGE)
+        table[_cell(width, index, Field.HEALING)] = _scaled(healing_left(unit), Field.HEALING)
 
 
 @rare_rule
@@ -164,11 +184,12 @@ def observe(
 ) -> None:
     """Write one side's observations and masks into a row of `out`."""
     units = battle.units
+    width = battle.rules.columns
     shared = len(out.relative) > 0
     tables = out.tables[row].reshape(out.tables.shape[1], len(scratch.table))
     table = tables[0] if shared and not battle.rules.fog else scratch.table
     count = describe(battle, units[agents[0]].side + 0, table, scratch.living)
-    observers = _measure(units, agents, scratch, table, count)
+    observers = _measure(width, units, agents, scratch, table, count)
     if shared and (battle.rules.fog or observers == 0):
         _clear(tables[0])
     for agent in range(len(agents)):
@@ -180,13 +201,15 @@ def observe(
         target = np.uint32(unit.target) if aiming else index
         if unit.hit_points and battle.rules.fog:
             _count_in_sight(units, agents, scratch, count, mask)
+        if len(out.terrain):
+            write_window(battle, unit, out.terrain[row, agent])
         if shared:
             out.target[row, agent] = target
             _write_shared(battle, unit, scratch, count, agent, mask, tables[0], out.relative, row)
         else:
             _write_full(battle, unit, scratch, count, agent, mask, tables[agent])
-            tables[agent, _cell(index, Field.SELF)] = unit.hit_points > 0
-            tables[agent, _cell(target, Field.TARGET)] = aiming
+            tables[agent, _cell(width, index, Field.SELF)] = unit.hit_points > 0
+            tables[agent, _cell(width, target, Field.TARGET)] = aiming
 
 
 @rule
@@ -197,6 +220,7 @@ def _clear(values: np.ndarray) -> None:
 
 @rule
 def _measure(
+    width: int,
     units: np.ndarray,
     agents: np.ndarray,
     scratch: ObservationScratch,
@@ -233,7 +257,7 @@ def _measure(
             near[lane] += np.float32((distance > zero) & (distance <= np.float32(NEAR_TILES)))
     for position in range(count):
         index = scratch.living[position]
-        table[_cell(index, Field.ALLIES_NEAR)] = _scaled(near[index], Field.ALLIES_NEAR)
+        table[_cell(width, index, Field.ALLIES_NEAR)] = _scaled(near[index], Field.ALLIES_NEAR)
     return observers
 
 
@@ -292,6 +316,7 @@ def _write_full(
     mask: np.ndarray,
     view: np.ndarray,
 ) -> None:
+    width = battle.rules.columns
     if unit.hit_points == 0 or battle.rules.fog:
         _clear(view)
     else:
@@ -302,10 +327,14 @@ def _write_full(
         if battle.rules.fog:
             if not mask[other]:
                 continue
-            _copy_row(scratch.table, other, view)
-            view[_cell(other, Field.ATTACKERS)] = _scaled(scratch.attackers[other], Field.ATTACKERS)
-            view[_cell(other, Field.ALLIES_NEAR)] = _scaled(scratch.near[other], Field.ALLIES_NEAR)
-        view[_cell(other, Field.DISTANCE)] = scratch.distances[agent, other]
+            _copy_row(width, scratch.table, other, view)
+            view[_cell(width, other, Field.ATTACKERS)] = _scaled(
+                scratch.attackers[other], Field.ATTACKERS
+            )
+            view[_cell(width, other, Field.ALLIES_NEAR)] = _scaled(
+                scratch.near[other], Field.ALLIES_NEAR
+            )
+        view[_cell(width, other, Field.DISTANCE)] = scratch.distances[agent, other]
 
 
 @rule
@@ -321,6 +350,7 @@ def _write_shared(
     row: int,
 ) -> None:
     """What differs for one agent. Under fog, it also adds what it sees to the team's table."""
+    width = battle.rules.columns
     distances = relative[_DISTANCE, row, agent]
     if unit.hit_points and not battle.rules.fog:
         for other in range(len(distances)):
@@ -332,16 +362,18 @@ def _write_shared(
         other = scratch.living[position]
         if not mask[other]:
             continue
-        if not table[_cell(other, Field.ALIVE)]:
-            _copy_row(scratch.table, other, table)
-            table[_cell(other, Field.ATTACKERS)] = table[_cell(other, Field.ALLIES_NEAR)] = 0
+        if not table[_cell(width, other, Field.ALIVE)]:
+            _copy_row(width, scratch.table, other, table)
+            table[_cell(width, other, Field.ATTACKERS)] = table[
+                _cell(width, other, Field.ALLIES_NEAR)
+            ] = 0
         distances[other] = scratch.distances[agent, other]
         relative[_ATTACKERS, row, agent, other] = _scaled(scratch.attackers[other], Field.ATTACKERS)
         relative[_ALLIES_NEAR, row, agent, other] = _scaled(scratch.near[other], Field.ALLIES_NEAR)
 
 
 @rule
-def _copy_row(source: np.ndarray, index: int, table: np.ndarray) -> None:
-    for column in range(FIELD_COUNT):
-        cell = np.uint32(index * FIELD_COUNT + column)
+def _copy_row(width: int, source: np.ndarray, index: int, table: np.ndarray) -> None:
+    for column in range(width):
+        cell = np.uint32(index * width + column)
         table[cell] = source[cell]

@@ -4,14 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
+from wargus_lite.battle.engine.observer import FIELDS, PLAIN_FIELDS
 from wargus_lite.battle.scenarios import schema
-from wargus_lite.battle.scenarios.scenario import MAX_STEPS
-from wargus_lite.battle.types import Credit
+from wargus_lite.battle.scenarios.scenario import MAX_STEPS, Scenario
+from wargus_lite.battle.scenarios.schema import REWARDS
 from wargus_lite.common.arguments import flag, one_of, whole_number
 from wargus_lite.common.errors import InputError, UnknownArgument
 
-REWARDS = tuple(credit.name.lower() for credit in Credit)
 OBSERVATIONS = "full", "flat", "shared"
+_SWITCHES = "fog", "moves", "terrain", "mana"
 _ELSEWHERE = {
     "opponent": 'opponent is for the Gymnasium views; here, pass control="both"',
     "info_state": "info_state is for the Gymnasium views; here, call state()",
@@ -22,31 +23,61 @@ _ELSEWHERE = {
 @dataclass(frozen=True)
 class Options:
     max_cycles: int | None = None  # in steps, as PettingZoo counts; None keeps the scenario's
-    reward: str = "attackers"
+    reward: str | None = None  # this, fog, moves, terrain and mana are by default the scenario's
     rewards: Mapping[str, float] | None = None  # amounts, in place of the scenario's
     observation: str = "full"
     keep_dead: bool = False
-    fog: bool = False
-    moves: bool = False
-    defenders: str | None = None
+    fog: bool | None = None
+    moves: bool | None = None
+    terrain: bool | None = None
+    mana: bool | None = None
+    defenders: str | Sequence[str] | None = None
+    difficulty: str | None = None  # this and the next two are for the families
+    team_size: int | Sequence[int] | None = None
+    mirrored: bool = False
     weights: Sequence[float] | None = None  # of a pool's scenarios
     record: bool = False
     threads: int = 1
+    fog_by_scenario = False  # only some of a pool's battles have it
 
     def __post_init__(self) -> None:
         if self.max_cycles is not None:
             self._set("max_cycles", whole_number("max_cycles", self.max_cycles, 1, MAX_STEPS))
         self._set("threads", whole_number("threads", self.threads, 1, 1024))
-        one_of("reward", self.reward, REWARDS)
+        one_of("reward", self.reward, (*REWARDS, None))
         one_of("observation", self.observation, OBSERVATIONS)
-        one_of("defenders", self.defenders, (None, *schema.BEHAVIOURS))
-        for name in "keep_dead", "fog", "moves", "record":
+        listed = isinstance(self.defenders, list | tuple) and len(self.defenders) > 0
+        for behaviour in self.defenders if listed else [self.defenders]:  # type: ignore[union-attr]
+            one_of("defenders", behaviour, (*[None] * (not listed), *schema.BEHAVIOURS))
+        for name in "keep_dead", "mirrored", "record":
             flag(name, getattr(self, name))
+        for name in _SWITCHES:
+            if getattr(self, name) is not None:
+                flag(name, getattr(self, name))
         if self.rewards is not None:
             if not isinstance(self.rewards, Mapping):
                 raise InputError('rewards takes amounts, as {"win": 10}; reward says who is paid')
             amounts = schema.parse(schema.Rewards, dict(self.rewards), "rewards")
             self._set("rewards", amounts.model_dump(exclude_unset=True))
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return FIELDS if self.mana else PLAIN_FIELDS
+
+    def settled(self, scenarios: Sequence[Scenario]) -> Self:
+        """With the scenarios' own settings for all that was left open."""
+        own: dict[str, Any] = {}
+        for name in _SWITCHES:
+            if getattr(self, name) is None:
+                own[name] = any(scenario.settings.get(name) for scenario in scenarios)
+        if self.reward is None:
+            rewards = sorted({str(each.settings.get("reward", "attackers")) for each in scenarios})
+            if len(rewards) > 1:
+                raise InputError(f"the pool's battles pay by {' and '.join(rewards)}; set reward")
+            own["reward"] = rewards[0]
+        settled = replace(self, **own)
+        settled._set("fog_by_scenario", own.get("fog", False))
+        return settled
 
     def _set(self, name: str, value: Any) -> None:
         object.__setattr__(self, name, value)

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from wargus_lite.battle.catalogue import TRAINING_BATTLES, check_number
+from wargus_lite.battle.catalogue import Maker
 from wargus_lite.battle.engine.options import Options
-from wargus_lite.battle.engine.state import Layout, layout_of
-from wargus_lite.battle.pool import ANY, Pool
-from wargus_lite.battle.scenarios import generator
+from wargus_lite.battle.engine.state import Layout, layout_of, overrule
+from wargus_lite.battle.pool import Pool
 from wargus_lite.battle.scenarios.scenario import Scenario
+from wargus_lite.battle.scenarios.terrain import TILES
 from wargus_lite.battle.types import PLACEMENT, UNIT, Rows
 from wargus_lite.common.arguments import flag
 from wargus_lite.common.errors import InputError
@@ -19,7 +19,7 @@ from wargus_lite.common.jit import kernel
 from wargus_lite.common.rng import uniform
 
 PICKED = -1  # the source of a battle that a reset has named
-_NO_GROUND = -1  # a generated battle's ground is its number, and a fixed one's lies below this
+_NO_GROUND = -1  # the key of a pool's fixed scenario lies just below this
 _FIRST_PLACED = UNIT.fields[PLACEMENT.names[0]][1] // 2  # type: ignore[index]  # the rest follow it
 _HIT_POINTS = UNIT.fields["hit_points"][1] // 2  # type: ignore[index]
 
@@ -28,15 +28,16 @@ class Schedule:
     def __init__(self, rows: Rows, pool: Pool, options: Options) -> None:
         self._rows = rows
         self._pool = pool
-        self._defenders = options.defenders
+        self._options = options
         commanded = rows.units["commanded"][0]
         self._layouts = {
             scenario: layout_of(pool.padded(scenario), commanded, options)
             for scenario in pool.scenarios
         }
         self._repeated: list[int | None] = [None] * len(rows.status)
+        self._makers: list[Maker | None] = [None] * len(rows.status)  # of each row's battle
         self.set_weights(np.ones(len(pool.entries)) if options.weights is None else options.weights)
-        self.fixed = not (pool.varies or pool.generates)
+        self.fixed = not (pool.varies or pool.examples)
         self._copy_in(slice(None), self._layouts[pool.scenarios[0]])
         rows.status["ground"] = 0 if self.fixed else _NO_GROUND
 
@@ -58,13 +59,14 @@ class Schedule:
             if options.get("repeat"):
                 raise InputError('the "repeat" option needs a "battle" to repeat')
             return None, False
-        if not self._pool.generates:
-            raise InputError('the "battle" option needs scenario="generated"')
+        if len(self._pool.examples) != 1:
+            raise InputError('the "battle" option needs scenario="generated", or one family')
+        [maker] = self._pool.examples
         numbers = np.ravel(np.array(options["battle"], object))
         count = len(self._repeated)
         if len(numbers) not in (1, count):
             raise InputError(f"got {len(numbers)} battles for {count} environments")
-        picked = [check_number(number) for number in numbers] * (count // len(numbers))
+        picked = [maker.checked(number) for number in numbers] * (count // len(numbers))
         return picked, flag("repeat", options.get("repeat", False))
 
     def reset(self, row: int, seeded: bool, picked: int | None, repeat: bool) -> None:
@@ -74,42 +76,47 @@ class Schedule:
 
     def load_next(self, row: int, picked: int | None = None) -> None:
         status = self._rows.status[row]
-        source, scenario, number = self._choose(
-            row, self._repeated[row] if picked is None else picked
-        )
-        ground = _NO_GROUND - 1 - source if scenario else number
+        source, made, number = self._choose(row, self._repeated[row] if picked is None else picked)
+        ground = _NO_GROUND - 1 - source if isinstance(made, Scenario) else made.ground_key(number)
         status["source"] = source
         status["battle"] = number
         if ground == status["ground"]:
             return
-        if scenario or status["ground"] < 0:  # one generated battle differs little from the last
-            self._copy_in(row, self._layouts[scenario or self._pool.scenarios[0]])
         status["ground"] = ground
-        if scenario is None:
-            placements = generator.lay_out(number, self._rows.grid[row, : generator.TILES])[1]
-            units = self._rows.units[row]
-            _place(_as_numbers(placements), self._pool.generated_rows, _as_numbers(units))
-            if self._defenders is not None:
-                units["behaviour"] = self._layouts[self._pool.scenarios[0]].units["behaviour"]
+        if isinstance(made, Scenario):
+            self._makers[row] = None
+            self._copy_in(row, self._layouts[made])
+            return
+        example = self._pool.examples[made]
+        if made != self._makers[row]:  # one maker's battles differ only in what is placed below
+            self._makers[row] = made
+            self._copy_in(row, self._layouts[example])
+        placements = made.lay_out(number, self._rows.grid[row, :TILES])
+        units = self._rows.units[row]
+        _place(_as_numbers(placements), self._pool.rows_by_maker[made], _as_numbers(units))
+        overrule(units, example, self._options)
 
     def scenario(self, row: int) -> Scenario:
-        """The battle that a row is playing, with the pool's rows and the options' time limit."""
+        """The battle that a row is playing, with the pool's rows and the options' changes."""
         status = self._rows.status[row]
-        source = int(status["source"])
-        own = None if source == PICKED else self._pool.entries[source].scenario
-        played = self._pool.padded(own or generator.generated_scenario(int(status["battle"])))
+        maker = self._makers[row]
+        own: Any = self._pool.entries[status["source"]]
+        played = self._pool.padded(maker.scenario(int(status["battle"])) if maker else own)
+        played.units["sight"] = self._rows.units["sight"][row]
         return replace(played, max_steps=int(self._rows.rules["max_steps"][row]))
 
-    def _choose(self, row: int, picked: int | None) -> tuple[int, Scenario | None, int]:
+    def _choose(self, row: int, picked: int | None) -> tuple[int, Scenario | Maker, int]:
         if picked is not None:
-            return PICKED, None, picked
+            return PICKED, next(iter(self._pool.examples)), picked
         source = 0
         if len(self._pool.entries) > 1:
             source = int(self._thresholds.searchsorted(_draw(self._rows.words, row), "right"))
-        scenario, number = self._pool.entries[source]
-        if number == ANY:
-            number = int(_draw(self._rows.words, row) * len(TRAINING_BATTLES))
-        return source, scenario, number
+        entry = self._pool.entries[source]
+        if isinstance(entry, Scenario):
+            return source, entry, 0
+        maker, numbers = entry
+        place = int(_draw(self._rows.words, row) * len(numbers)) if len(numbers) > 1 else 0
+        return source, maker, numbers[place]
 
     def _copy_in(self, rows: int | slice, layout: Layout) -> None:
         self._rows.rules[rows] = layout.rules

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wargus_lite.battle.engine.observer import FIELD_COUNT
+from wargus_lite.battle.engine.ground import WINDOW
 from wargus_lite.battle.engine.options import REWARDS, Options
 from wargus_lite.battle.pool import Pool
 from wargus_lite.battle.rules.flood import padded
-from wargus_lite.battle.scenarios.scenario import Scenario
-from wargus_lite.battle.scenarios.schema import BEHAVIOURS
+from wargus_lite.battle.scenarios.scenario import MAX_SIDE, Scenario
+from wargus_lite.battle.scenarios.schema import behaviour_fields
 from wargus_lite.battle.types import (
     CYCLES_PER_STEP,
     EVENT,
@@ -31,10 +31,11 @@ def new_rows(count: int, pool: Pool, agents: np.ndarray, options: Options) -> Ro
     size = len(pool.template.units)
     tiles = padded(max(scenario.walking_grid().size for scenario in pool.scenarios))
     capacity = size * CYCLES_PER_STEP * _EVENTS_PER_CYCLE * options.record
-    floats = len(agents) * FIELD_COUNT
+    floats = len(agents) * len(options.fields)
     if options.observation == "shared":
-        floats = 2 * FIELD_COUNT + len(agents) * (1 + 2 * options.fog)
+        floats = 2 * len(options.fields) + len(agents) * (3 if options.fog else 1)
     row_bytes = floats * size * 4 + tiles + capacity * EVENT.itemsize
+    row_bytes += len(agents) * WINDOW**2 if options.terrain else 0
     if count * row_bytes > MAX_BATCH_BYTES:
         raise InputError(
             f"{count:,} such battles pass the limit of {MAX_BATCH_BYTES // 2**30} GiB a step; "
@@ -64,15 +65,23 @@ def layout_of(scenario: Scenario, commanded: np.ndarray, options: Options) -> La
     units = np.zeros(len(scenario.units), UNIT)
     units[list(PLACEMENT.names or ())] = scenario.units
     units["commanded"] = commanded
-    if options.defenders is not None:
-        units["behaviour"] = BEHAVIOURS.index(options.defenders)
+    overrule(units, scenario, options)
     rules = np.zeros((), RULES)
     rules["height"], rules["width"] = scenario.ground.shape
     rules["team_size"] = np.sum(scenario.units["side"] == TEAM)
     rules["max_steps"] = options.max_cycles or scenario.max_steps
     rules["credit"] = REWARDS.index(options.reward)
     rules["fog"] = options.fog
+    rules["columns"] = len(options.fields)
     rules["keep_dead"] = options.keep_dead
     for event, worth in {**scenario.rewards, **(options.rewards or {})}.items():
         rules[event] = worth
     return Layout(rules, units, scenario.walking_grid().ravel())
+
+
+def overrule(units: np.ndarray, scenario: Scenario, options: Options) -> None:
+    """Change a scenario's units as the options ask."""
+    if options.defenders is not None:
+        units["behaviour"], units["behaviours"] = behaviour_fields(options.defenders)
+    if options.fog_by_scenario and not scenario.settings.get("fog"):
+        units["sight"] = 2 * MAX_SIDE

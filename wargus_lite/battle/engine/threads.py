@@ -70,6 +70,6 @@ class ThreadPool:
         tiles = self._rows.grid.shape[1]
         return kernels.Workspace(
             new_paths(tiles, _FIELDS_PER_UNIT * units * self._maps),
-            new_scratch(units),
+            new_scratch(units, int(self._rows.rules["columns"][0])),
             np.zeros((CYCLES_PER_STEP, -(-units // 64)), np.int64),
         )

@@ -111,7 +111,7 @@ class Commander:
         seen = outputs[ENEMY].seen
         view = self._enemy_form.of_batch(seen)
         if self.form.name == "flat":  # an opponent has no infos to find its mask in
-            view = {"observation": seen.tables, "action_mask": seen.action_mask}
+            view = self._enemy_form.full(seen)
         self._enemy_view = view if self._shape else row_of(view, 0)
         if restarted:
             self._opponent.reset(np.isin(range(self.battles.count), restarted))

@@ -34,9 +34,11 @@ class TeamBattle(gymnasium.Env):
     ) -> None:
         """Make a battle.
 
-        `scenario` is a map's name, `generated`, `generated:SEED`, a file, a `Scenario`, or a list
-        of those. The `options` are `max_cycles`, `reward`, `rewards`, `observation`, `keep_dead`,
-        `fog`, `moves`, `defenders`, `weights`, `record` and `threads`; see docs/battle.md.
+        `scenario` is a map's name, `generated`, a family such as `siege`, one of their battles such
+        as `siege:7`, a split such as `siege:larger`, a file, a `Scenario`, or a list of those.
+        The `options` are `max_cycles`, `reward`, `rewards`, `observation`, `keep_dead`, `fog`,
+        `moves`, `terrain`, `mana`, `defenders`, `difficulty`, `team_size`, `mirrored`, `weights`,
+        `record` and `threads`; see docs/battle.md.
         This view also takes `opponent`, `control` and `info_state`.
         """
         # gymnasium.make only wraps its time limit around ours, which would end a longer one early.

@@ -7,17 +7,18 @@ from gymnasium import spaces
 
 from wargus_lite.battle.actions import action_names
 from wargus_lite.battle.engine.batch import Battles
-from wargus_lite.battle.engine.kernels import STATE_FIELDS
-from wargus_lite.battle.engine.observer import FIELDS, HALVES
+from wargus_lite.battle.engine.kernels import state_fields
+from wargus_lite.battle.engine.observer import HALVES, PLAIN_FIELDS
+from wargus_lite.battle.engine.options import Options
 
 METADATA: dict[str, Any] = {
     "name": "battle_v0",
     "render_modes": ["human", "rgb_array"],
     "render_fps": 4,
     "is_parallelizable": True,
-    "observation_fields": FIELDS,
-    "observation_halves": HALVES,
-    "state_fields": STATE_FIELDS,
+    "observation_fields": PLAIN_FIELDS,
+    "observation_halves": {name: HALVES[name] for name in HALVES if name in PLAIN_FIELDS},
+    "state_fields": state_fields(Options()),
 }
 
 
@@ -29,8 +30,13 @@ def metadata_of(battles: Battles, *sides: int) -> dict[str, Any]:
     agents = [row for side in sides for row in battles.agents[side]]
     present = tuple(names[row] for row in agents if units["present"][row])
     height, width = np.min([each.ground.shape for each in battles.pool.scenarios], axis=0).tolist()
+    fields = battles.options.fields
     return METADATA | {
+        "observation_fields": fields,
+        "observation_halves": {name: HALVES[name] for name in HALVES if name in fields},
+        "state_fields": battles.state_fields,
         "scenario": battles.pool.name,
+        "battles": battles.pool.battles,
         "map_size": (width, height),
         "unit_names": names,
         "unit_types": scenario.kinds,
@@ -44,8 +50,11 @@ def metadata_of(battles: Battles, *sides: int) -> dict[str, Any]:
         "max_cycles": battles.options.max_cycles
         or max(s.max_steps for s in battles.pool.scenarios),
         "fog": battles.options.fog,
+        "terrain": battles.largest_map[::-1] if battles.options.terrain else None,
+        "reward": battles.options.reward,
+        "arrivals": any(each.units["arrives"].any() for each in battles.pool.scenarios),
     }
 
 
 def state_space(battles: Battles) -> spaces.Box:
-    return spaces.Box(0, 1, (len(battles.scenario.units), len(STATE_FIELDS)), np.float32)
+    return spaces.Box(0, 1, battles.state_shape, np.float32)

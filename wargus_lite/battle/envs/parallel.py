@@ -36,6 +36,8 @@ class _Side:
         self._agents = [names[row] for row in rows]
         self._action_count = len(battles.action_names)
         self._keep_dead = battles.options.keep_dead
+        late = any(each.units["arrives"].any() for each in battles.pool.scenarios)
+        self._grows = late and side == ENEMY and not self._keep_dead
         self._orders = np.zeros((1, len(rows)), np.int64)
         self.playing: dict[str, int] = {}  # each agent's place in the arrays
 
@@ -59,6 +61,8 @@ class _Side:
         [alive] = output.alive.tolist()
         [terminated], [truncated], [won] = output.ending.tolist()
         [masked], [battle], [source] = output.counts.tolist()
+        if self._grows and not (terminated or truncated):
+            playing |= {self._agents[at]: at for at, living in enumerate(alive) if living}
         observations = self._form.of_agents(output.seen, playing)
         rewards = {agent: earned[place] for agent, place in playing.items()}
         info = {"won": won, "masked_actions": 0, "battle": battle}
@@ -100,9 +104,11 @@ class ParallelBattle(Seeded, ParallelEnv):
     ) -> None:
         """Make a battle.
 
-        `scenario` is a map's name, `generated`, `generated:SEED`, a file, a `Scenario`, or a list
-        of those. The `options` are `max_cycles`, `reward`, `rewards`, `observation`, `keep_dead`,
-        `fog`, `moves`, `defenders`, `weights`, `record` and `threads`; see docs/battle.md.
+        `scenario` is a map's name, `generated`, a family such as `siege`, one of their battles such
+        as `siege:7`, a split such as `siege:larger`, a file, a `Scenario`, or a list of those.
+        The `options` are `max_cycles`, `reward`, `rewards`, `observation`, `keep_dead`, `fog`,
+        `moves`, `terrain`, `mana`, `defenders`, `difficulty`, `team_size`, `mirrored`, `weights`,
+        `record` and `threads`; see docs/battle.md.
         """
         self.render_mode = check_render_mode(render_mode)
         both_sides = one_of("control", control, ("team", "both")) == "both"
@@ -163,7 +169,7 @@ class ParallelBattle(Seeded, ParallelEnv):
     def _results(self, outputs: tuple[StepOutput, StepOutput]) -> Results:
         results = self._sides[0].results(outputs[0])
         self.agents = list(self._sides[0].playing)
-        if len(self._sides) > 1 and self._sides[1].playing:
+        if len(self._sides) > 1:
             for ours, theirs in zip(results, self._sides[1].results(outputs[1]), strict=True):
                 ours.update(theirs)
             self.agents += self._sides[1].playing

@@ -18,7 +18,17 @@ from wargus_lite.battle.types import (
 )
 from wargus_lite.common.errors import InputError
 
-LOOKS = "footman", "archer", "ranger", "knight", "ballista", "tower", "cannon_tower", "lumbermill"
+LOOKS = (
+    "footman",
+    "archer",
+    "ranger",
+    "knight",
+    "paladin",
+    "ballista",
+    "tower",
+    "cannon_tower",
+    "lumbermill",
+)
 _LARGEST = 7  # tiles across a building
 
 
@@ -33,11 +43,11 @@ def check_recording(recording: Recording) -> None:
     _within("order of events", np.diff(events["cycle"], prepend=0), 0, recording.cycles)
     _within("kind of event", events["kind"], 0, max(Event))
     _within("event's unit", events["unit"], 0, count - 1)
-    alone = np.isin(events["kind"], (Event.AIM, Event.WALK))
+    alone = np.isin(events["kind"], (Event.AIM, Event.WALK, Event.ARRIVE))
     _within("event's unit", events["other"], NOBODY * alone, count - 1)
     _within("event's place", events["x"], 0, width - 1)
     _within("event's place", events["y"], 0, height - 1)
-    hurts = events[events["kind"] == Event.HURT]
+    hurts = events[np.isin(events["kind"], (Event.HURT, Event.HEAL))]
     _within("wound", hurts["value"], 0, scenario.units["max_hit_points"][hurts["unit"]])
 
 
@@ -70,6 +80,7 @@ def _check_scenario(scenario: Scenario) -> None:
     for figure in units.dtype.names or ():
         _within(figure, units[figure], figure in ("size", "max_hit_points"), 2**15)
     _within("missile", units["missile"], 0, max(Missile))
+    _within("cost of healing", units["heal_cost"], units["heal_range"] > 0, 2**15)
     _within("size", units["size"], 1, _LARGEST)
     _within("post", units["post_x"], 0, width - units["size"])
     _within("post", units["post_y"], 0, height - units["size"])

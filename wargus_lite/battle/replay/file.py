@@ -14,7 +14,7 @@ from wargus_lite.battle.types import EVENT, PLACEMENT
 from wargus_lite.common import archive
 
 KIND = "replay"
-VERSION = 1
+VERSION = 2  # adds healing and arrivals; a replay of version 1 has neither
 
 
 def save_replay(path: str | PathLike[str], replay: Replay, overwrite: bool = False) -> None:

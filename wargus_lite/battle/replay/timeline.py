@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wargus_lite.battle.scenarios.scenario import Scenario
-from wargus_lite.battle.types import NOBODY, Event
+from wargus_lite.battle.types import CYCLES_PER_STEP, NOBODY, Event
 
 Point = tuple[float, float]  # in tiles, from the map's north-west corner
 
@@ -33,9 +33,12 @@ class UnitState(NamedTuple):
     swing: Happening | None
     launch: Happening | None
     hurt: Happening | None
+    heal: Happening | None
+    arrival: Happening | None
 
 
 _CYCLE = attrgetter("cycle")
+_HEALTH = len(Event)  # one more list for each unit: its wounds and healings together
 
 
 def figures_by_row(scenario: Scenario) -> list[dict[str, int]]:
@@ -56,15 +59,33 @@ class Timeline:
         self._posts = units[["post_x", "post_y"]].tolist()
         self._sizes = units["size"].tolist()
         self._full = units["max_hit_points"].tolist()
-        self._events: list[list[list[Happening]]] = [[[] for _ in Event] for _ in units]
+        self._late = units["arrives"].tolist()
+        self._mana = units[["start_mana", "max_mana"]].tolist()
+        self._events: list[list[list[Happening]]] = [
+            [[] for _ in range(_HEALTH + 1)] for _ in units
+        ]
 
     def extend(self, events: np.ndarray) -> None:
         for unit, kind, *fields in events[["unit", "kind", *Happening._fields]].tolist():
-            self._events[unit][kind].append(Happening(*fields))
+            happening = Happening(*fields)
+            self._events[unit][kind].append(happening)
+            if kind in (Event.HURT, Event.HEAL):
+                self._events[unit][_HEALTH].append(happening)
+            elif kind == Event.ARRIVE:
+                self._posts[unit] = happening.x, happening.y
 
     def units(self, cycle: float) -> dict[int, UnitState]:
-        """Those that took part, living or dead, by row."""
-        return {row: self.unit(row, cycle) for row in self.rows}
+        """Those that have taken part so far, living or dead, by row."""
+        here = (r for r in self.rows if not self._late[r] or self._latest(r, Event.ARRIVE, cycle))
+        return {row: self.unit(row, cycle) for row in here}
+
+    def mana(self, row: int, cycle: float) -> int:
+        start, most = self._mana[row]
+        cast = self._latest(row, Event.CAST, cycle)
+        since, left = (
+            (cast.cycle // CYCLES_PER_STEP, cast.value) if cast else (self._late[row], start)
+        )
+        return min(left + max(int(cycle // CYCLES_PER_STEP) - since, 0), most)
 
     def middle(self, row: int, cycle: float) -> Point:
         walk, before = (self._latest(row, Event.WALK, cycle, back) for back in (1, 2))
@@ -87,15 +108,18 @@ class Timeline:
         return math.degrees(math.atan2(end[1] - start[1], end[0] - start[0]))
 
     def unit(self, row: int, cycle: float) -> UnitState:
-        aim, walk, swing, launch, hurt = (self._latest(row, kind, cycle) for kind in Event)
-        hit_points = self._full[row] if hurt is None else hurt.value
+        latest = (self._latest(row, kind, cycle) for kind in range(_HEALTH + 1))
+        aim, walk, swing, launch, hurt, heal, _, arrival, health = latest
+        hit_points = self._full[row] if health is None else health.value
         # The dead stay where they fell, even in mid-step.
         middle = self.middle(row, cycle if hit_points or hurt is None else hurt.cycle)
         tile = self._posts[row] if walk is None else (walk.x, walk.y)
         target = NOBODY if aim is None else aim.other
-        return UnitState(row, middle, tile, hit_points, target, walk, swing, launch, hurt)
+        return UnitState(
+            row, middle, tile, hit_points, target, walk, swing, launch, hurt, heal, arrival
+        )
 
-    def _latest(self, row: int, kind: Event, cycle: float, back: int = 1) -> Happening | None:
+    def _latest(self, row: int, kind: int, cycle: float, back: int = 1) -> Happening | None:
         events = self._events[row][kind]
         place = bisect_left(events, cycle, key=_CYCLE) - back
         return events[place] if place >= 0 else None

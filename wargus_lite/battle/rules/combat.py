@@ -1,7 +1,7 @@
 """Attacks, missiles, damage and deaths."""
 
 from wargus_lite.battle.geometry import gap_squared, separation, tile_at, tiles
-from wargus_lite.battle.rules import rewards
+from wargus_lite.battle.rules import healing, rewards
 from wargus_lite.battle.rules.board import aim, log
 from wargus_lite.battle.types import (
     DRAW,
@@ -38,7 +38,9 @@ def release(battle: Battle, index: int) -> None:
     """Send the blow on its way. A blade lands in this same cycle."""
     unit = battle.units[index]
     victim = battle.units[unit.victim]
-    if victim.hit_points == 0:
+    if victim.hit_points == 0 or healing.tends(unit, victim):
+        if victim.hit_points:
+            healing.cast(battle, index, unit.victim)
         unit.phase = Phase.DECIDE.value
         unit.due = unit.free_at
         return
@@ -84,7 +86,7 @@ def _hurt(battle: Battle, index: int, struck: int, damage: int) -> None:
     damage = min(damage, victim.hit_points)
     victim.hit_points -= damage
     log(battle, Event.HURT, struck, index, 0, 0, victim.hit_points)
-    rewards.pay_damage(battle.rules, unit, victim, damage)
+    rewards.pay_damage(battle, unit, victim, damage)
     idle = not victim.commanded and victim.target == NOBODY and victim.walk_cycles > 0
     if idle and victim.side != unit.side and unit.hit_points > 0:
         victim.provoker = index
@@ -114,6 +116,8 @@ def _has_lost(battle: Battle, side: int) -> bool:
         unit = battle.units[index]
         if unit.side == side and unit.present:
             objectives += unit.objective
-            standing += unit.objective and unit.hit_points > 0
+            standing += unit.objective and (
+                unit.hit_points > 0 or unit.arrives > battle.status.steps
+            )
             fighters += unit.attack_cycles > 0 and unit.hit_points > 0
     return (objectives > 0 and standing == 0) or (side == TEAM and fighters == 0)

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from wargus_lite.battle.geometry import in_range, separation, tile_at
-from wargus_lite.battle.rules import combat, defenders
+from wargus_lite.battle.geometry import in_range, separation, tile_at, within
+from wargus_lite.battle.rules import clock, combat, defenders, healing
 from wargus_lite.battle.rules.board import walk
 from wargus_lite.battle.rules.paths import NO_GOAL, NO_HEADING, Goal, Paths, approach, eastward
 from wargus_lite.battle.types import (
@@ -29,7 +29,7 @@ _ON_THE_SPOT: Any = np.int16(0)  # a range, of the same type as a unit's
 def restart(battle: Battle) -> None:
     status = battle.status
     units = battle.units
-    status.cycle = status.steps = status.over = status.events = 0
+    status.cycle = status.steps = status.over = status.events = status.timed = 0
     status.winner = UNDECIDED
     # A coin decides which side acts first within a cycle.
     status.first_turn = battle.rules.team_size * below(battle.word, 0, 2)
@@ -39,16 +39,21 @@ def restart(battle: Battle) -> None:
             battle.grid[tile_at(battle.rules, unit.x, unit.y)] = OPEN
     for index in range(len(units)):
         unit = units[index]
-        unit.hit_points = unit.max_hit_points * unit.present
+        here = unit.present and not unit.arrives
+        unit.hit_points = unit.max_hit_points * here
+        unit.lowest = unit.max_hit_points
+        unit.mana = unit.start_mana
+        status.timed |= unit.present and unit.arrives + unit.max_mana > 0
         unit.x, unit.y = unit.post_x, unit.post_y
         unit.target = unit.provoker = NOBODY
         unit.heading = NO_HEADING
         unit.goal = NO_GOAL
         unit.reward = 0.0
         unit.due = unit.free_at = unit.next_look = unit.next_detour = 0
-        unit.phase = Phase.DECIDE.value if unit.present and unit.attack_cycles else Phase.GONE.value
-        if unit.present and unit.walk_cycles:
+        unit.phase = Phase.DECIDE.value if here and unit.attack_cycles else Phase.GONE.value
+        if here and unit.walk_cycles:
             battle.grid[tile_at(battle.rules, unit.x, unit.y)] = TAKEN
+    defenders.draw_behaviours(battle)
 
 
 @rule
@@ -71,6 +76,9 @@ def play_step(battle: Battle, paths: Paths, agenda: np.ndarray) -> None:
                 _act(battle, paths, index, start + CYCLES_PER_STEP)
                 _schedule(battle, agenda, index, start)
     status.steps += 1
+    if status.timed and status.winner == UNDECIDED:
+        status.cycle = start + CYCLES_PER_STEP - 1
+        clock.end_step(battle)
     status.cycle = start + CYCLES_PER_STEP
     status.over = status.winner != UNDECIDED or status.steps >= battle.rules.max_steps
 
@@ -109,10 +117,20 @@ def _decide(battle: Battle, paths: Paths, index: int, next_step: int) -> None:
     if unit.heading != NO_HEADING:
         _march(battle, index)
         return
+    if defenders.is_wary(unit) and defenders.back_away(battle, index):
+        unit.goal = NO_GOAL
+        return
     if unit.target != NOBODY:
         target = battle.units[unit.target]
         goal = Goal(target.x, target.y, target.size, unit.min_range, unit.range)
-        if in_range(unit, separation(unit, target)):
+        if healing.tends(unit, target):
+            goal = Goal(target.x, target.y, target.size, _ON_THE_SPOT, unit.heal_range)
+            if within(separation(unit, target), unit.heal_range):
+                unit.goal = NO_GOAL
+                if not healing.cure(unit, target):
+                    return
+                victim = unit.target
+        elif in_range(unit, separation(unit, target)):
             victim = unit.target
     elif unit.commanded or (unit.x == unit.post_x and unit.y == unit.post_y):
         unit.goal = NO_GOAL

@@ -32,11 +32,13 @@ def playable(scenario: Scenario, places: Sequence[str]) -> None:
     """`places` words where each unit was written down."""
     units = scenario.units
     owner = np.full(scenario.ground.shape, -1)
-    for index, (x, y, size) in enumerate(units[["post_x", "post_y", "size"]].tolist()):
+    for index in np.argsort(units["arrives"], kind="stable").tolist():
+        x, y, size, late = units[["post_x", "post_y", "size", "arrives"]][index].tolist()
         footprint = owner[y : y + size, x : x + size]
-        if footprint.max() >= 0:
-            raise InputError(f"{places[index]} overlaps {places[footprint.max()]}; move one")
-        footprint[:] = index
+        other = footprint.max()
+        if other >= 0 and not (late and units["walk_cycles"][other]):
+            raise InputError(f"{places[index]} overlaps {places[other]}; move one")
+        footprint[:] = other if late else index
     if not len(scenario.agents(TEAM)):
         raise InputError("team: has no unit that can attack")
     objectives = np.flatnonzero((units["side"] == ENEMY) & (units["objective"] == 1))

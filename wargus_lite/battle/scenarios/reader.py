@@ -11,7 +11,7 @@ import numpy as np
 from wargus_lite.battle.scenarios import checks, schema
 from wargus_lite.battle.scenarios.scenario import MAX_SIDE, MAX_UNITS, Scenario
 from wargus_lite.battle.scenarios.schema import Group, ScenarioFile, UnitType
-from wargus_lite.battle.types import ENEMY, PLACEMENT, TEAM, Behaviour, Missile, Terrain
+from wargus_lite.battle.types import ENEMY, PLACEMENT, TEAM, Missile, Terrain
 from wargus_lite.common.errors import InputError
 
 DATA = Path(__file__).parent / "data"
@@ -66,13 +66,18 @@ def parse_scenario(text: str, name: str = "custom", trusted: bool = False) -> Sc
                 if group.target and file.win == "all":
                     raise InputError(f'{place} is a target, but win is "all"')
                 checks.on_open_ground(ground, x, y, types[group.type].size, place)
+                _check_arrival(group, types[group.type], file.max_cycles, place)
                 unit = _place(file, group, types[group.type], side, x, y)
                 placed.append((unit, group.type, place))
     placed.sort(key=lambda entry: (entry[0]["side"], entry[0]["attack_cycles"] == 0))
     units, kinds, places = zip(*placed, strict=True)
     looks = tuple(types[kind].like or _nearest_look(types[kind]) for kind in kinds)
     rewards = file.rewards.model_dump()
-    scenario = Scenario(name, ground, np.array(units), kinds, looks, file.max_cycles, rewards)
+    settings = file.model_dump(include={"fog", "moves", "terrain", "reward"}, exclude_unset=True)
+    settings |= {"mana": True} if any(types[kind].heal_range for kind in kinds) else {}
+    scenario = Scenario(
+        name, ground, np.array(units), kinds, looks, file.max_cycles, rewards, settings
+    )
     if not trusted:
         checks.playable(scenario, places)
     return scenario
@@ -108,13 +113,25 @@ def _place(
     unit["post_x"] = x
     unit["post_y"] = y
     unit["objective"] = group.target or file.win == "all"
-    unit["behaviour"] = Behaviour[(getattr(group, "behaviour", None) or file.defenders).upper()]
+    behaviours = getattr(group, "behaviour", None) or file.defenders
+    unit["behaviour"], unit["behaviours"] = schema.behaviour_fields(behaviours)
+    unit["arrives"] = getattr(group, "arrives", 0)
     return unit
+
+
+def _check_arrival(group: Group, unit_type: UnitType, max_steps: int, place: str) -> None:
+    arrives = getattr(group, "arrives", 0)
+    if arrives and not unit_type.walk_cycles:
+        raise InputError(f"{place} is a building, which cannot arrive later")
+    if arrives >= max_steps:
+        raise InputError(f"{place} arrives after step {arrives}, but max_cycles is {max_steps}")
 
 
 def _nearest_look(unit_type: UnitType) -> str:
     if not unit_type.walk_cycles:
         return "tower" if unit_type.attack_cycles else "lumbermill"
+    if unit_type.heal_range:
+        return "paladin"
     return {"none": "footman", "arrow": "archer", "bolt": "ballista"}[unit_type.missile]
 
 

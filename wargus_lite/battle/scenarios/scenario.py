@@ -27,6 +27,7 @@ class Scenario:
     looks: tuple[str, ...]  # the stock type that each unit is drawn as
     max_steps: int = DEFAULT_STEPS
     rewards: dict[str, float] = field(default_factory=DEFAULT_REWARDS.copy)
+    settings: dict[str, bool | str] = field(default_factory=dict)  # its own fog, moves and so on
 
     @property
     def unit_names(self) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 import difflib
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import (
@@ -17,10 +17,11 @@ from pydantic import (
 )
 
 from wargus_lite.battle.scenarios.scenario import DEFAULT_REWARDS, DEFAULT_STEPS, MAX_STEPS
-from wargus_lite.battle.types import Behaviour, Missile
+from wargus_lite.battle.types import Behaviour, Credit, Missile
 from wargus_lite.common.errors import InputError
 
 BEHAVIOURS = tuple(behaviour.name.lower() for behaviour in Behaviour)
+REWARDS = tuple(credit.name.lower() for credit in Credit)
 _SPELLINGS = {"armour": "armor", "behavior": "behaviour", "lumber_mill": "lumbermill"}
 
 
@@ -34,6 +35,12 @@ def unknown(what: str, name: str, known: Iterable[str]) -> str:
     close = difflib.get_close_matches(name.lower(), known, n=1)
     advice = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(known)}"
     return f"unknown {what} {name!r}; {advice}"
+
+
+def behaviour_fields(names: str | Sequence[str]) -> tuple[int, int]:
+    """A unit's `behaviour` and `behaviours`, for one behaviour or a pool of them."""
+    numbers = {BEHAVIOURS.index(name) for name in ([names] if isinstance(names, str) else names)}
+    return min(numbers), sum(1 << number for number in numbers) * (len(numbers) > 1)
 
 
 def _choice(what: str, known: Iterable[str]) -> AfterValidator:
@@ -64,12 +71,17 @@ def _positions(at: Any) -> Any:
     return [at] if isinstance(at, list) and at and not isinstance(at[0], list) else at
 
 
+def _listed(names: Any) -> Any:
+    return [names] if isinstance(names, str) else names
+
+
 def _groups(groups: Any) -> Any:
     return [groups] if isinstance(groups, dict) else groups  # [team] for [[team]]
 
 
 Name = Annotated[str, AfterValidator(normal)]
 BehaviourName = Annotated[str, _choice("behaviour", BEHAVIOURS)]
+Behaviours = Annotated[list[BehaviourName], BeforeValidator(_listed), Field(min_length=1)]
 Amount = Annotated[int, Field(ge=0, le=10_000)]
 Reach = Annotated[int, Field(ge=0, le=63)]
 Reward = Annotated[float, Field(ge=-1e6, le=1e6)]
@@ -105,6 +117,10 @@ class UnitType(Table):
     attack_cycles: Amount = 0
     release_cycle: Amount = 0
     missile: Annotated[str, _choice("missile", (kind.name.lower() for kind in Missile))] = "none"
+    heal_range: Reach = 0
+    heal_cost: Annotated[int, Field(ge=1, le=10_000)] = 6
+    max_mana: Amount = 0
+    start_mana: Amount = 0
 
     @model_validator(mode="after")
     def _possible(self) -> Self:
@@ -117,6 +133,10 @@ class UnitType(Table):
                 (damage or self.walk_cycles) and not self.attack_cycles
             ),
             "a unit that attacks needs a range of 1 or more": self.attack_cycles and not self.range,
+            "a healer needs attack_cycles, and max_mana of at least heal_cost": (
+                self.heal_range and not (self.attack_cycles and self.max_mana >= self.heal_cost)
+            ),
+            "start_mana must not be greater than max_mana": self.start_mana > self.max_mana,
             "min_range must not be greater than range": self.min_range > self.range,
             "release_cycle must be less than attack_cycles": (
                 self.attack_cycles and self.release_cycle >= self.attack_cycles
@@ -134,7 +154,8 @@ class Group(Table):
 
 
 class EnemyGroup(Group):
-    behaviour: BehaviourName | None = None
+    behaviour: Behaviours | None = None
+    arrives: Annotated[int, Field(ge=0, le=30_000)] = 0
 
 
 class Rewards(Table):
@@ -148,7 +169,11 @@ class ScenarioFile(Table):
     format: Annotated[int, Field(ge=1, le=1)] = 1
     ground: str
     win: Annotated[str, _choice("win condition", ("target", "all"))] = "target"
-    defenders: BehaviourName = "guard"
+    defenders: Behaviours = ["guard"]
+    fog: bool = False
+    moves: bool = False
+    terrain: bool = False
+    reward: Annotated[str, _choice("reward", REWARDS)] = "attackers"
     max_cycles: Annotated[int, Field(ge=1, le=MAX_STEPS)] = DEFAULT_STEPS
     rewards: Rewards = Rewards()
     types: Annotated[dict[str, dict[str, Any]], BeforeValidator(_normal_keys)] = {}
@@ -166,6 +191,8 @@ def parse(model: type[T], table: Any, *place: str) -> T:
     except ValidationError as error:
         fault = error.errors()[0]
     steps = [f" #{s + 1}" if isinstance(s, int) else f".{s}" for s in (*place, *fault["loc"])]
+    if len(fault["loc"]) > 1 and fault["loc"][-2] in ("behaviour", "defenders"):
+        steps.pop()  # a single name counts as a list of one
     cause = fault["msg"].removeprefix("Value error, ")
     if fault["type"] == "missing":
         cause = "is missing"
@@ -183,7 +210,9 @@ def derive_type(name: str, table: dict[str, Any], known: dict[str, UnitType]) ->
     except ValueError as error:
         raise InputError(f"types.{name}: {error}") from None
     parent = normal(str(table.get("like", name)))
-    if parent not in known:
+    # Files from before there were paladins may have a type of their own under that name.
+    whole = name == "paladin" and {"hit_points", "attack_cycles"} <= table.keys()
+    if parent not in known or (whole and "like" not in table):
         if "like" in table:
             raise InputError(f"types.{name}.like: {unknown('unit type', parent, known)}")
         return parse(UnitType, table, "types", name)

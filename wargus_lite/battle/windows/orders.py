@@ -17,6 +17,8 @@ _HEADINGS = tuple(zip(HEADING_X.tolist(), HEADING_Y.tolist(), strict=True))
 
 
 class Attack(NamedTuple):
+    """Name a unit. A healer that names a friend heals it."""
+
     row: int
 
 
@@ -45,6 +47,9 @@ class Orders:
 
     def give(self, rows: Iterable[int], order: Order) -> None:
         self.given |= dict.fromkeys(rows, order)
+
+    def healers(self, rows: Iterable[int]) -> list[int]:
+        return [row for row in rows if self._units[row]["heal_range"]]
 
     def send(self, units: Iterable[UnitState], tile: Tile) -> bool:
         """Send those that can get there to the open tile nearest to `tile`, if any can."""
@@ -77,6 +82,8 @@ class Orders:
         heading = None
         if isinstance(order, Hold):
             return unit.row
+        if isinstance(order, Attack) and order.row in living and self._is_cured(living[order.row]):
+            order = None
         if isinstance(order, Attack) and order.row in living:
             if mask[order.row]:
                 return order.row
@@ -91,6 +98,10 @@ class Orders:
         if not (isinstance(order, Attack) and order.row in living):
             self.given.pop(unit.row, None)
         return self._nearby_enemy(unit, living, mask)
+
+    def _is_cured(self, unit: UnitState) -> bool:
+        figures = self._units[unit.row]
+        return figures["side"] == TEAM and unit.hit_points == figures["max_hit_points"]
 
     def _nearby_enemy(
         self, unit: UnitState, living: Mapping[int, UnitState], mask: np.ndarray

@@ -16,7 +16,7 @@ WIDTH = 260
 _MARGIN, _LINE = 14, 19
 
 
-def figures_of(unit: Record, hit_points: int) -> dict[str, str]:
+def figures_of(unit: Record, hit_points: int, mana: int) -> dict[str, str]:
     figures = {
         "Hit points": f"{hit_points} of {unit['max_hit_points']}",
         "Armor": f"{unit['armor']}",
@@ -28,6 +28,9 @@ def figures_of(unit: Record, hit_points: int) -> dict[str, str]:
         figures["Damage"] = f"{unit['basic_damage']}{piercing}{splash}"
         figures["Attacks"] = f"every {unit['attack_cycles'] / CYCLES_PER_STEP:.1f} steps"
         figures["Range"] = f"{least}{unit['range']}"
+    if unit["heal_range"]:
+        figures["Mana"] = f"{mana} of {unit['max_mana']}"
+        figures["Heals"] = f"{unit['heal_cost']} mana a point, range {unit['heal_range']}"
     figures["Sight"] = f"{unit['sight']}"
     if unit["walk_cycles"]:
         figures["Speed"] = f"{CYCLES_PER_STEP / unit['walk_cycles']:.1f} tiles a step"
@@ -62,7 +65,7 @@ class Panel:
             write(self._surface, value, TEXT, 19, self._right - x + 8, topleft=(x, self._y))
             self._y += _LINE
 
-    def unit(self, row: int, state: UnitState, tint: Colour | None = None) -> None:
+    def unit(self, row: int, state: UnitState, cycle: float, tint: Colour | None = None) -> None:
         """A portrait, a name and the figures."""
         scenario = self._viewer.scenario
         unit = scenario.units[row]
@@ -80,7 +83,7 @@ class Panel:
         status += ", an objective" * bool(unit["objective"])
         write(self._surface, status, FAINT, 19, room, topleft=(x, frame.centery + 4))
         self._y = frame.bottom + 10
-        self.table(figures_of(unit, state.hit_points))
+        self.table(figures_of(unit, state.hit_points, self._viewer.timeline.mana(row, cycle)))
 
     def bars(self, shares: Mapping[str, float], marked: str = "") -> None:
         for name, share in shares.items():

@@ -17,7 +17,7 @@ KEYS = {
     "Click, drag": "select; Shift adds",
     "Double click": "all of that type",
     "A, Tab": "select all, the next",
-    "Right click": "attack, or walk there",
+    "Right click": "attack, heal or walk",
     "H": "hold, and hold fire",
     "Space": "pause or go on",
     "Right": "one step",
@@ -111,7 +111,7 @@ class Playing(Stage):
     def draw_panel(self, panel: Panel, living: dict[int, UnitState]) -> None:
         rows = [row for row in self.selected if row in living]
         if len(rows) == 1:
-            panel.unit(rows[0], living[rows[0]])
+            panel.unit(rows[0], living[rows[0]], self.cycle)
             if rows[0] in self.orders.agents:
                 panel.table({"Order": self._order_text(rows[0], living)})
         elif rows:
@@ -189,6 +189,8 @@ class Playing(Stage):
             masks = self._observation["action_mask"][[self.orders.agents.index(r) for r in units]]
             if self.fog and not self._moves and not masks[:, row].all():
                 self.tell("Each unit can attack only what it sees itself")
+        elif row is not None and (healers := self.orders.healers(units.keys() - {row})):
+            self.orders.give(healers, Attack(row))
         elif not self._moves:
             self.tell("This battle has no moves: pick an enemy")
         else:
@@ -199,7 +201,8 @@ class Playing(Stage):
     def _order_text(self, row: int, living: dict[int, UnitState]) -> str:
         order = self.orders.given.get(row)
         if isinstance(order, Attack) and order.row in living:
-            return f"attack {self.viewer.names[order.row].removeprefix('enemy_')}"
+            verb = "attack" if self.viewer.scenario.units["side"][order.row] == ENEMY else "heal"
+            return f"{verb} {self.viewer.names[order.row].removeprefix('enemy_')}"
         if isinstance(order, Go):
             return f"walk to {list(order.tile)}"
         return "hold" if isinstance(order, Hold) else "on guard"
@@ -212,6 +215,12 @@ class Playing(Stage):
         names = [self.viewer.names[row] for row in goals[:_LISTED]]
         for name in ["every enemy"] if goals == enemies else names:
             panel.line(name)
+        units = scenario.units
+        ours = [r for r in self.viewer.timeline.rows if units["objective"][r] and r not in enemies]
+        if ours and not set(self.orders.agents) & set(self.viewer.timeline.rows) <= set(ours):
+            panel.heading("and keep" if len(ours) == 1 else "and keep one of")
+            for row in ours[:_LISTED]:
+                panel.line(self.viewer.names[row])
 
 
 def _box(start: Point, end: Point) -> pygame.Rect:

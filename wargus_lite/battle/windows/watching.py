@@ -157,9 +157,8 @@ class Watching(Stage):
     def _describe(self, panel: Panel, row: int) -> None:
         name = self.viewer.names[row]
         state = self.viewer.timeline.unit(row, self.cycle)
-        panel.unit(
-            row, state, label_tints(self.replay, self.cycle).get(name) if self.tinted else None
-        )
+        tint = label_tints(self.replay, self.cycle).get(name) if self.tinted else None
+        panel.unit(row, state, self.cycle, tint)
         if role := self.replay.labels_at(self.cycle).get(name):
             panel.table({"Role": role})
         if not state.hit_points:

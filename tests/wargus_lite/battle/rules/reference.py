@@ -5,7 +5,7 @@ from functools import cache
 from types import SimpleNamespace
 
 COMPASS = [(0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1)]
-GUARD, HUNT, RUSH, STAND, PASSIVE = range(5)
+GUARD, HUNT, RUSH, STAND, PASSIVE, FOCUS, KITE, RAID, STALK, DODGE = range(10)
 BLADE, ARROW, BOLT = range(3)
 
 
@@ -25,7 +25,9 @@ class Dice:
 class Unit:
     def __init__(self, placed, commanded):
         vars(self).update({name: int(placed[name]) for name in placed.dtype.names})
-        self.hit_points = self.max_hit_points if self.present else 0
+        self.hit_points = self.max_hit_points if self.present and not self.arrives else 0
+        self.awaited = bool(self.present and self.arrives)
+        self.mana, self.lowest = self.start_mana, self.max_hit_points
         self.post = self.at = self.post_x, self.post_y
         self.commanded = commanded and self.attack_cycles > 0
         self.target = self.heading = self.provoker = self.swing = self.shot = self.goal = None
@@ -38,6 +40,14 @@ class Unit:
 
     def reaches(self, other):
         return self.min_range <= distance(self.tiles, other.tiles) <= self.range
+
+    def heals(self, other):
+        return self.heal_range and other.side == self.side
+
+    def could_restore(self, other):
+        if not other.walk_cycles or other.missile == BOLT:
+            return 0
+        return min(self.mana // self.heal_cost, other.max_hit_points - other.hit_points)
 
     def neighbours(self, tile):
         east = -1 if self.side else 1
@@ -81,6 +91,11 @@ class Reference:
         self.dice, self.cycle, self.losers, self.fields = Dice(word), 0, set(), {}
         first = self.dice.below(2)
         self.turns = sorted(self.units, key=lambda unit: unit.side != first)
+        pooled = [unit for unit in self.units if unit.behaviours]
+        draw = self.dice.below(2**53) if pooled else None
+        for unit in pooled:
+            pool = [behaviour for behaviour in range(10) if unit.behaviours & 2**behaviour]
+            unit.behaviour = pool[draw * len(pool) // 2**53]
 
     def living(self, side=None):
         return [unit for unit in self.units if unit.hit_points and side in (None, unit.side)]
@@ -113,6 +128,18 @@ class Reference:
                 if not self.losers:
                     self.take_turn(unit)
             self.cycle += 1
+        for unit in () if self.losers else self.units:
+            if unit.hit_points:
+                unit.mana = min(unit.mana + 1, unit.max_mana)
+            elif unit.awaited and unit.arrives == self.cycle // 30:
+                self.arrive(unit)
+
+    def arrive(self, unit):
+        def order(tile):
+            return max(abs(tile[0] - unit.post_x), abs(tile[1] - unit.post_y)), tile[1], tile[0]
+
+        unit.at = min(self.free_tiles(), key=order)
+        unit.hit_points, unit.awaited = unit.max_hit_points, False
 
     def take_turn(self, unit):
         free = self.cycle >= unit.busy_until and not unit.shot
@@ -124,16 +151,24 @@ class Reference:
             self.land(unit)
 
     def decide(self, unit):
-        walks = unit.walk_cycles > 0 and (unit.commanded or unit.behaviour in (GUARD, HUNT, RUSH))
+        walks = unit.walk_cycles > 0 and (unit.commanded or unit.behaviour not in (STAND, PASSIVE))
         step = self.cycle // 30
         if not unit.commanded and (unit.looked_in < step or not unit.target or not walks):
             unit.looked_in = step
             self.look(unit, walks)
         unit.busy_until = 30 * (step + 1)
+        healing = unit.target and unit.heals(unit.target)
         if unit.heading is not None:
             unit.goal = None
             self.walk(unit, unit.neighbours(unit.at)[unit.heading])
-        elif unit.target and unit.reaches(unit.target):
+        elif not unit.commanded and walks and (refuge := self.refuge(unit)):
+            unit.goal = None
+            self.walk(unit, refuge)
+        elif healing and distance(unit.tiles, unit.target.tiles) <= unit.heal_range:
+            unit.goal = None
+            if unit.could_restore(unit.target):
+                self.attack(unit, unit.target)
+        elif unit.target and not healing and unit.reaches(unit.target):
             self.attack(unit, unit.target)
         elif not unit.target and (unit.commanded or unit.at == unit.post):
             unit.goal = None
@@ -141,6 +176,8 @@ class Reference:
             goal = (unit.post,), 0, 0
             if unit.target:
                 goal = unit.target.tiles, unit.min_range, unit.range
+            if healing:
+                goal = unit.target.tiles, 0, unit.heal_range
             moved = self.walk(unit, self.next_tile(unit, goal))
             if not moved and not unit.commanded:
                 obstacle = self.favourite(unit, filter(unit.reaches, self.living(0)))
@@ -156,13 +193,56 @@ class Reference:
             if not walks:
                 return unit.behaviour != PASSIVE and unit.reaches(other)
             close = distance(unit.tiles, other.tiles) <= unit.reaction
-            return close or other is unit.target or unit.behaviour == RUSH
+            return close or other is unit.target or unit.behaviour not in (GUARD, HUNT)
 
-        unit.target = self.favourite(unit, filter(noticed, self.living(0)))
+        favourite = self.favourite(unit, filter(noticed, self.living(0)))
+        unit.target = self.patient(unit) or self.leaders_target(unit) or favourite
+
+    def patient(self, unit):
+        if not unit.heal_range or unit.behaviour == PASSIVE:
+            return None
+        needy = [
+            other
+            for other in self.living(1)
+            if other is not unit
+            and other.hit_points * 10 < other.max_hit_points * 9
+            and distance(unit.tiles, other.tiles) <= unit.heal_range
+            and unit.could_restore(other)
+        ]
+        return max(needy, key=lambda other: other.max_hit_points - other.hit_points, default=None)
+
+    def leaders_target(self, unit):
+        if unit.behaviour != FOCUS or not unit.walk_cycles:
+            return None
+        for leader in self.units[: self.units.index(unit)]:
+            target = leader.target if leader.side and leader.behaviour == FOCUS else None
+            if target and not target.side and distance(unit.tiles, target.tiles) <= unit.reaction:
+                return target
+        return None
+
+    def refuge(self, unit):
+        def feared(other):
+            if other.target is not unit or distance(unit.tiles, other.tiles) > other.range + 1:
+                return False
+            if unit.behaviour == KITE:
+                return other.range < unit.range
+            return unit.behaviour == DODGE and unit.hit_points < unit.max_hit_points / 2
+
+        def gap(tile, other):
+            return min(math.dist(tile, theirs) for theirs in other.tiles)
+
+        threat = min(filter(feared, self.living(0)), key=lambda o: gap(unit.at, o), default=None)
+        if not threat:
+            return None
+        free = [tile for tile in unit.neighbours(unit.at) if tile in self.free_tiles()]
+        best = max([unit.at, *free], key=lambda tile: gap(tile, threat))
+        return None if best == unit.at else best
 
     def favourite(self, unit, candidates):
         def appeal(other):
-            worth = -other.hit_points if unit.behaviour == HUNT else other.priority
+            worth = -other.hit_points if unit.behaviour in (HUNT, STALK) else other.priority
+            if unit.behaviour == RAID:
+                worth = 10 * other.priority + 10**9 * other.objective
             return worth - 3 * distance(unit.tiles, other.tiles)
 
         return max(candidates, key=appeal, default=None)
@@ -215,7 +295,11 @@ class Reference:
 
     def release(self, unit):
         victim, unit.swing = unit.swing.victim, None
-        if victim.hit_points:
+        if victim.hit_points and unit.heals(victim):
+            restored = unit.could_restore(victim)
+            victim.hit_points += restored
+            unit.mana -= restored * unit.heal_cost
+        elif victim.hit_points:
             flight = (
                 distance(unit.tiles, victim.tiles) * {BLADE: 0, ARROW: 1, BOLT: 2}[unit.missile]
             )
@@ -239,8 +323,13 @@ class Reference:
         damage = min(rolls[self.dice.below(len(rolls))] // divisor, victim.hit_points)
         victim.hit_points -= damage
         worth = self.worth["friendly_kill" if victim.side == unit.side else "kill"]
+        fresh = max(victim.lowest - victim.hit_points, 0)
+        victim.lowest = min(victim.lowest, victim.hit_points)
         if self.credit == "damage" and unit.hit_points:
-            unit.reward += worth * damage / victim.max_hit_points
+            unit.reward += worth * fresh / victim.max_hit_points
+        if self.credit == "shares" and unit.hit_points:
+            side = [other for other in self.units if other.side == victim.side and other.present]
+            unit.reward += worth * fresh / sum(other.max_hit_points for other in side)
         if not victim.target and victim.side != unit.side and unit.hit_points:
             victim.provoker = unit
         if not victim.hit_points:
@@ -248,7 +337,7 @@ class Reference:
 
     def bury(self, killer, victim, worth):
         own = [unit for unit in self.units if unit.side == victim.side and unit.present]
-        objectives = [unit.hit_points for unit in own if unit.objective]
+        objectives = [unit.hit_points or unit.awaited for unit in own if unit.objective]
         disarmed = not any(unit.hit_points and unit.attack_cycles for unit in own)
         if (objectives and not any(objectives)) or (victim.side == 0 and disarmed):
             if self.losers != {victim.side} and victim.side != killer.side:
@@ -256,8 +345,10 @@ class Reference:
             self.losers.add(victim.side)
         everyone = [unit for unit in self.units if unit.side == killer.side]
         living = self.living(killer.side)
+        attackers = [unit for unit in living if unit.target is victim and not unit.heals(victim)]
         credited = {
-            "attackers": [unit for unit in living if unit is killer or unit.target is victim],
+            "attackers": [unit for unit in living if unit is killer or unit in attackers],
+            "shares": [],
             "killer": [unit for unit in living if unit is killer],
             "team": everyone,
             "damage": [],
@@ -265,7 +356,7 @@ class Reference:
         for unit in credited[self.credit]:
             unit.reward += worth
         for unit in own if self.credit == "team" else [victim]:
-            unit.reward += self.worth["death"]
+            unit.reward += self.worth["death"] / (len(own) if self.credit == "shares" else 1)
         for unit in self.units:
             if unit is victim or unit.target is victim:
                 unit.target = None
@@ -274,7 +365,21 @@ class Reference:
         for unit in self.units:
             credited = unit.hit_points and (self.credit != "killer" or unit is last_blow)
             if unit.side not in self.losers and (credited or self.credit == "team"):
-                unit.reward += self.worth["win"]
+                agents = sum(other.attack_cycles > 0 for other in self.living(unit.side))
+                unit.reward += self.worth["win"] / (
+                    max(agents, 1) if self.credit == "shares" else 1
+                )
+
+    def window(self, unit):
+        east = -1 if unit.side else 1
+        return [
+            [
+                bool(unit.hit_points)
+                and (unit.at[0] + east * dx, unit.at[1] + dy) not in self.floor
+                for dx in range(-4, 5)
+            ]
+            for dy in range(-4, 5)
+        ]
 
     def view(self, observer):
         """One unit's observation, as a dict of columns for each row that is not all zero."""
@@ -312,4 +417,6 @@ class Reference:
             "distance": squash(distance(observer.tiles, unit.tiles), 8),
             "self": unit is observer,
             "target": unit is observer.target,
+            "heal_range": squash(unit.heal_range, 8),
+            "healing": squash(unit.mana // unit.heal_cost if unit.heal_range else 0, 20),
         }

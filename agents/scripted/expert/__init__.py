@@ -1,0 +1,1 @@
+"""The reference policy of the families."""

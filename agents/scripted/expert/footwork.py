@@ -1,0 +1,185 @@
+"""Where to walk, on the ground that a unit sees around it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from agents.common.jit import part
+from agents.scripted.expert.scene import NONE, Figure, apart, under_towers
+
+RADIUS = 4
+SIDE = 2 * RADIUS + 1
+_EAST = np.array([0, 1, 1, 1, 0, -1, -1, -1])
+_SOUTH = np.array([-1, -1, 0, 1, 1, 1, 0, -1])
+_FAR = 99
+_WALL, _UNIT = 1, 2
+
+
+class Footing(NamedTuple):
+    """The tiles around a unit, with a border, as flat arrays."""
+
+    held: np.ndarray  # 0, _WALL or _UNIT
+    steps: np.ndarray  # from the unit, over the ground alone
+    queue: np.ndarray
+
+
+def new_footing() -> Footing:
+    return Footing(*np.ones((3, (SIDE + 2) ** 2), np.int64))
+
+
+@part
+def _tile(east: int, south: int) -> int:
+    return (south + RADIUS + 1) * (SIDE + 2) + east + RADIUS + 1
+
+
+@part
+def survey(window: np.ndarray, moves: np.ndarray, figures: np.ndarray, footing: Footing) -> None:
+    """Without a `window` it knows only the tiles next to it, from the mask of its `moves`."""
+    me = figures[0]
+    for south in range(-RADIUS, RADIUS + 1):
+        for east in range(-RADIUS, RADIUS + 1):
+            footing.held[_tile(east, south)] = len(window) and window[south + RADIUS, east + RADIUS]
+    for heading in range(len(moves)):
+        footing.held[_tile(_EAST[heading], _SOUTH[heading])] = not moves[heading]
+    _flood(footing, _tile(0, 0))
+    for index in range(1, len(figures)):
+        east, south = round(figures[index].x - me.x), round(figures[index].y - me.y)
+        if figures[index].speed and max(abs(east), abs(south)) <= RADIUS:
+            footing.held[_tile(east, south)] = _UNIT
+
+
+@part
+def _flood(footing: Footing, source: int) -> None:
+    for tile in range(len(footing.steps)):
+        footing.steps[tile] = _FAR
+    footing.steps[source] = head = 0
+    footing.queue[0] = source
+    tail = 1
+    while head < tail:
+        tile = footing.queue[head]
+        head += 1
+        for heading in range(8):
+            near = tile + _SOUTH[heading] * (SIDE + 2) + _EAST[heading]
+            if footing.held[near] != _WALL and footing.steps[near] == _FAR:
+                footing.steps[near] = footing.steps[tile] + 1
+                footing.queue[tail] = near
+                tail += 1
+
+
+@part
+def walk_to(footing: Footing, me: Figure, other: Figure) -> float:
+    """How many tiles it would walk to reach a unit; many, if it sees no way."""
+    east, south = round(other.x - me.x), round(other.y - me.y)
+    beyond = max(max(abs(east), abs(south)) - RADIUS, 0)
+    east, south = min(max(east, -RADIUS), RADIUS), min(max(south, -RADIUS), RADIUS)
+    steps = footing.steps[_tile(east, south)]
+    return other.gap + 6 if steps == _FAR else max(steps + beyond, other.gap)
+
+
+@part
+def _stride(footing: Footing, heading: int, most: int) -> int:
+    """The free tiles in a line."""
+    for count in range(most):
+        if footing.held[_tile(_EAST[heading] * (count + 1), _SOUTH[heading] * (count + 1))]:
+            return count
+    return most
+
+
+@part
+def toward(footing: Footing, figures: np.ndarray, x: float, y: float) -> int:
+    """The heading that gets nearest to a place without coming under a tower, or NONE."""
+    me = figures[0]
+    goal = _tile(0, 0)
+    least = np.inf
+    for south in range(-RADIUS, RADIUS + 1):
+        for east in range(-RADIUS, RADIUS + 1):
+            left = (me.x + east - x) ** 2 + (me.y + south - y) ** 2
+            if footing.steps[_tile(east, south)] < _FAR and left < least:
+                goal = _tile(east, south)
+                least = left
+    _flood(footing, goal)
+    best = NONE
+    least = footing.steps[_tile(0, 0)] + 0.1 * apart(me, x, y)
+    for heading in range(8):
+        stride = _stride(footing, heading, min(int(np.ceil(me.speed)), RADIUS))
+        east, south = _EAST[heading] * stride, _SOUTH[heading] * stride
+        left = footing.steps[_tile(east, south)] + 0.1 * apart(me, x - east, y - south)
+        if left < least and not under_towers(figures, me.x + east, me.y + south):
+            best = heading
+            least = left
+    _flood(footing, _tile(0, 0))
+    return best
+
+
+@part
+def away(footing: Footing, figures: np.ndarray, room: float, company: float) -> int:
+    """The heading that best escapes the enemies. It values `room` ahead, and `company`."""
+    me = figures[0]
+    best = NONE
+    most = -np.inf
+    for heading in range(8):
+        free = _stride(footing, heading, RADIUS)
+        x, y = me.x + _EAST[heading] * min(free, 2), me.y + _SOUTH[heading] * min(free, 2)
+        merit = room * free - 5 * under_towers(figures, x, y)
+        friend = 8.0
+        for index in range(1, len(figures)):
+            other = figures[index]
+            if other.enemy and other.speed:
+                merit -= 6 / max(apart(other, x, y) - other.range + 1, 1)
+            elif other.speed:
+                friend = min(friend, max(apart(other, x, y), 2))
+        merit -= company * friend
+        if free and merit > most:
+            best = heading
+            most = merit
+    return best
+
+
+@part
+def make_way(footing: Footing, figures: np.ndarray, x: float, y: float) -> int:
+    """The safe heading that leads furthest from a place, or NONE."""
+    me = figures[0]
+    best = NONE
+    most = 0.0
+    for heading in range(8):
+        stride = _stride(footing, heading, 2)
+        east, south = _EAST[heading] * stride, _SOUTH[heading] * stride
+        clear = apart(me, x - east, y - south)
+        if stride and clear > most and not under_towers(figures, me.x + east, me.y + south):
+            best = heading
+            most = clear
+    return best
+
+
+@part
+def in_a_passage(footing: Footing) -> bool:
+    """Whether it would stand in others' way: there are walls close by on two opposite sides."""
+    for heading in 0, 2:
+        sides = 0
+        for way in -1, 1:
+            east, south = way * _EAST[heading], way * _SOUTH[heading]
+            near, next_ = footing.held[_tile(east, south)], footing.held[_tile(2 * east, 2 * south)]
+            sides += near == _WALL or next_ == _WALL
+        if sides == 2:
+            return True
+    return False
+
+
+@part
+def find_gap(footing: Footing, way: int) -> tuple[int, float]:
+    """The nearest line of walls to the east (1) or west (-1), and the middle of its opening.
+
+    Both are from the unit. The first is 0 if it sees no such line.
+    """
+    for ahead in range(1, RADIUS + 1):
+        walls = 0
+        middle = 0.0
+        for south in range(-RADIUS, RADIUS + 1):
+            shut = False
+            for depth in range(ahead, min(ahead + 2, RADIUS + 1)):
+                shut |= footing.held[_tile(way * depth, south)] == _WALL
+            walls += shut
+            middle += south * (not shut)
+        if 5 <= walls < SIDE:
+            return way * ahead, middle / (SIDE - walls)
+    return 0, 0.0

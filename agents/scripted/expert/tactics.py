@@ -1,0 +1,285 @@
+"""What each role does. Every function returns an action, or NONE to leave it to the next."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from agents.common.jit import part
+from agents.scripted.expert import footwork
+from agents.scripted.expert.footwork import Footing
+from agents.scripted.expert.scene import NONE, Figure, apart, is_tower, under_towers
+
+ROLES = "line", "escort", "guard", "siege", "healer"
+LINE, ESCORT, GUARD, SIEGE, HEALER = range(len(ROLES))
+MEMORY = np.dtype(
+    [(name, "f8") for name in ("x", "y", "rate", "stake", "siege_x", "siege_y")]
+    + [(name, "i8") for name in ("role", "age", "siege_unseen", "siege_stuck", "idle")]
+)
+
+
+class Tuning(NamedTuple):
+    """Found by a random search on training battles. Lengths are in tiles."""
+
+    walk_cost: float = 2.0  # of a target, for each tile to walk
+    toughness_cost: float = 0.5  # for each step that it takes to kill, over its damage
+    focus_gain: float = 0.5  # for each friend that attacks it
+    loyalty_gain: float = 1.0  # for being the present target
+    menace_gain: float = 2.0  # for being next to what must be kept alive
+    blade_leash: float = 2.0  # how far a line's fighters go to meet an enemy
+    bow_leash: float = 1.0
+    escort_leash: float = 4.0
+    kite_gap: float = 2.0
+    blade_retreat: float = 0.2  # the share of hit points at which it backs off
+    bow_retreat: float = 0.3
+    healer_retreat: float = 0.5
+    room: float = 0.3
+    company: float = 0.3
+    least_cure: float = 15.0  # hit points
+    blade_standoff: float = 1.5  # from a ford
+    bow_standoff: float = 2.0
+    escort_lead: float = 1.5
+    escort_radius: float = 3.0
+    guard_radius: float = 3.5
+    guard_share: float = 0.4
+    bombard_gap: float = 4.0
+
+
+class Turn(NamedTuple):
+    """All that a unit has to go on. Its own figure is the first."""
+
+    figures: np.ndarray
+    footing: Footing
+    memory: Any  # a MEMORY record
+    places: np.ndarray  # (units, 2) where it saw each unit a step ago
+    first_move: int  # the action, or NONE without moves
+    tuning: Tuning
+
+
+@part
+def _moving(turn: Turn, heading: int) -> int:
+    return NONE if NONE in (heading, turn.first_move) else turn.first_move + heading
+
+
+@part
+def _going(turn: Turn, x: float, y: float) -> int:
+    return _moving(turn, footwork.toward(turn.footing, turn.figures, x, y))
+
+
+@part
+def building(figures: np.ndarray, enemy: bool) -> int:
+    """The place in `figures` of a side's nearest building that is an objective."""
+    best = NONE
+    for index in range(1, len(figures)):
+        other = figures[index]
+        if (
+            other.objective
+            and not other.speed
+            and other.enemy == enemy
+            and (best == NONE or other.gap < figures[best].gap)
+        ):
+            best = index
+    return best
+
+
+@part
+def heal(turn: Turn) -> int:
+    me = turn.figures[0]
+    best = NONE
+    most = 0.0
+    for index in range(1, len(turn.figures) if me.healing else 0):
+        other = turn.figures[index]
+        if other.enemy or other.siege or not other.speed or other.gap > me.heal_range:
+            continue
+        cure = min(me.healing, other.health / other.share - other.health)
+        need = cure * (1 + other.armor / 4) * (1.5 - other.share)
+        if need > max(most, turn.tuning.least_cure):
+            best = other.row
+            most = need
+    return best
+
+
+@part
+def evade(turn: Turn) -> int:
+    """The one that is chased runs, while its friends shoot; so does one that is badly hurt."""
+    me = turn.figures[0]
+    tuning = turn.tuning
+    retreat = tuning.bow_retreat if me.range > 2 else tuning.blade_retreat
+    retreat = tuning.healer_retreat if me.heal_range else retreat
+    chased = reached = False
+    friends = 0
+    for index in range(1, len(turn.figures)):
+        other = turn.figures[index]
+        if other.enemy and other.speed:
+            chased |= other.range + 1 < me.range and other.gap < other.range + tuning.kite_gap
+            reached |= other.gap <= other.range + 1
+        friends += not other.enemy and other.speed > 0 and not other.siege
+    if friends and me.attackers and (chased or (reached and me.share < retreat)):
+        return _moving(turn, footwork.away(turn.footing, turn.figures, tuning.room, tuning.company))
+    return NONE
+
+
+@part
+def fight(turn: Turn, leash: float, wary: bool) -> int:
+    """The best walking enemy within the `leash`. A `wary` unit leaves those under towers."""
+    me = turn.figures[0]
+    tuning = turn.tuning
+    best = NONE
+    least = np.inf
+    for index in range(1, len(turn.figures)):
+        other = turn.figures[index]
+        if not (other.enemy and other.speed):
+            continue
+        way = (
+            other.gap
+            if other.gap <= me.range or me.range > 2
+            else footwork.walk_to(turn.footing, me, other)
+        )
+        way = max(way - me.range, 0)
+        menace = _menaces(turn.figures, other)
+        if way > leash + 2 * menace or (
+            wary and other.covered and way and not (menace or me.attackers)
+        ):
+            continue
+        blow = max(me.damage - other.armor, me.damage / 2)
+        toughness = other.health / blow / (other.damage * other.rate / 6)
+        cost = (
+            tuning.walk_cost * way + tuning.toughness_cost * toughness - tuning.menace_gain * menace
+        )
+        cost -= tuning.focus_gain * min(other.attackers, 3) + tuning.loyalty_gain * other.aimed_at
+        if cost < least:
+            best = other.row
+            least = cost
+    return best
+
+
+@part
+def _menaces(figures: np.ndarray, enemy: Figure) -> bool:
+    for index in range(len(figures)):
+        ward = figures[index]
+        precious = not ward.enemy and (ward.siege or ward.objective) and ward.attackers > 0
+        if precious and apart(ward, enemy.x, enemy.y) < enemy.range + 1 + (ward.speed == 0):
+            return True
+    return False
+
+
+@part
+def hold_the_line(turn: Turn) -> int:
+    """Wait behind a ford, blades before bows, and attack only if nobody comes."""
+    me = turn.figures[0]
+    tuning = turn.tuning
+    bow = me.range > 2
+    leash = (tuning.bow_leash if bow else tuning.blade_leash) + max(turn.memory.idle - 10, 0)
+    action = fight(turn, leash + 3 * (me.attackers > 0 and bow), False)
+    if action != NONE:
+        turn.memory.idle -= 0 < turn.memory.idle <= 10
+        return action
+    turn.memory.idle += 1
+    way = 0.0
+    for index in range(1, len(turn.figures)):
+        way += turn.figures[index].enemy * (turn.figures[index].x - me.x)
+    way = 1.0 if way > 0 else -1.0
+    ahead, aside = footwork.find_gap(turn.footing, int(way))
+    if not ahead:
+        return _going(turn, me.x + 2 * way, me.y) if turn.memory.age < 1 else NONE
+    standoff = tuning.bow_standoff if bow or me.heal_range else tuning.blade_standoff
+    x, y = me.x + ahead - way * standoff, me.y + aside
+    return _going(turn, x, y) if apart(me, x, y) > 1.5 + bow else NONE
+
+
+@part
+def guard(turn: Turn, keep: Figure) -> int:
+    me = turn.figures[0]
+    action = fight(turn, 3.0 if keep.gap < 7 else 0.0, False)
+    if action != NONE or apart(me, keep.x, keep.y) < turn.tuning.guard_radius:
+        return action
+    if keep.gap > me.range + 3:
+        return keep.row  # the engine finds the way, and a step does not bring it in range
+    return _going(turn, keep.x, keep.y)
+
+
+@part
+def escort(turn: Turn, goal: Figure) -> int:
+    """Keep by the siege engine and out of the towers' reach, and fight whoever comes."""
+    me = turn.figures[0]
+    memory = turn.memory
+    tuning = turn.tuning
+    alone = memory.siege_unseen > 10
+    action = fight(turn, tuning.escort_leash, not alone)
+    if action != NONE:
+        return action
+    share = min((me.range + 1.5) / max(apart(me, goal.x, goal.y), 1), 1)
+    x, y = goal.x + (me.x - goal.x) * share, goal.y + (me.y - goal.y) * share
+    tower = _nearest_tower(turn.figures)
+    if alone:
+        return tower if tower != NONE and under_towers(turn.figures, x, y) else goal.row
+    astray = apart(me, memory.siege_x, memory.siege_y)
+    lead = apart(goal, memory.siege_x, memory.siege_y) - apart(me, goal.x, goal.y)
+    share = 2.5 / max(apart(me, goal.x, goal.y), 1)
+    exposed = under_towers(
+        turn.figures, me.x + (goal.x - me.x) * share, me.y + (goal.y - me.y) * share
+    )
+    if goal.gap < 11 and not (exposed or under_towers(turn.figures, x, y)):
+        return goal.row
+    blocking = footwork.in_a_passage(turn.footing) or (memory.siege_stuck and astray < 3.5)
+    trailing = lead < tuning.escort_lead and astray < tuning.escort_radius + 1
+    if blocking and (exposed or (memory.siege_stuck and lead <= 0)):
+        return _moving(
+            turn, footwork.make_way(turn.footing, turn.figures, memory.siege_x, memory.siege_y)
+        )
+    if not exposed and (blocking or trailing or memory.siege_unseen > 3):
+        return goal.row
+    if me.covered or astray > tuning.escort_radius:
+        return _going(turn, memory.siege_x, memory.siege_y)
+    return NONE
+
+
+@part
+def _nearest_tower(figures: np.ndarray) -> int:
+    best = NONE
+    least = np.inf
+    for index in range(1, len(figures)):
+        if is_tower(figures[index]) and figures[index].gap < least:
+            best = figures[index].row
+            least = figures[index].gap
+    return best
+
+
+@part
+def bombard(turn: Turn, goal: int) -> int:
+    """Other engines, then towers that bar its way, then whoever stands still, then the goal."""
+    figures = turn.figures
+    me = figures[0]
+    arrived = goal != NONE and figures[goal].gap <= me.range
+    best = NONE if goal == NONE else figures[goal].row
+    most = 0.0
+    for index in range(1, len(figures)):
+        other = figures[index]
+        if not other.enemy or other.gap > me.range + other.siege:
+            continue
+        still = apart(other, turn.places[other.row, 0], turn.places[other.row, 1]) < 0.5
+        worth = 0.0
+        if is_tower(other):
+            worth = 3 - other.share
+            worth *= (
+                not arrived
+                or other.gap <= other.range
+                or apart(other, figures[goal].x, figures[goal].y) < 9
+            )
+        elif (
+            other.speed
+            and other.gap >= turn.tuning.bombard_gap
+            and not _among_friends(figures, other)
+        ):
+            worth = 5.0 if other.siege else 4.0 * still
+        if worth > most:
+            best = other.row
+            most = worth
+    return best
+
+
+@part
+def _among_friends(figures: np.ndarray, enemy: Figure) -> bool:
+    for index in range(len(figures)):  # Numba compiles no generator
+        if not figures[index].enemy and apart(figures[index], enemy.x, enemy.y) < 2:
+            return True
+    return False
