@@ -14,7 +14,7 @@ from agents.benchmark import report
 from agents.benchmark.plan import Plan, machine
 from agents.common.errors import InputError
 from agents.ppo.training import STEPS
-from wargus_lite.battle import HELD_OUT_BATTLES
+from wargus_lite.battle import FAMILIES, HELD_OUT_BATTLES
 from wargus_lite_scripts.output import Out, Seed, open_run
 from wargus_lite_scripts.terminal import console, print_table, printable, progress_bar, run_command
 
@@ -41,21 +41,21 @@ def main(
 ) -> None:
     """Measure speed, start-up, growth and leaks on one core, beside the peers that are installed.
 
-    It takes about six minutes, and needs an otherwise idle machine.
+    It takes about eight minutes, and needs an otherwise idle machine.
     """
     python = shutil.which(peer_python or sys.executable)
     if python is None:
         raise InputError(f"there is no interpreter {peer_python}")
     batches = smax_batch or SMAX_BATCHES
     battles = "wargus_lite:wargus_lite/Battle-v0", "transfer2", "generated", list(HELD_OUT_BATTLES)
-    plan = Plan(*battles, mappo_steps, seconds, seed, batches, python)
+    plan = Plan(*battles, FAMILIES, mappo_steps, seconds, seed, batches, python)
     settings = asdict(plan) | {"machine": machine()}
     if out is None:  # so that each run measures afresh
         settings["started"] = datetime.now(UTC).isoformat(timespec="seconds")
     with open_run("benchmark", settings, out) as run:
         with TemporaryDirectory() as scratch, progress_bar("probes") as progress:
             results = run.map("probes", plan.jobs(Path(scratch), open_field), progress)
-        tables = report.tables(results, plan.scenario, plan.family)
+        tables = report.tables(results, plan)
         notes = report.notes(results)
         for table in tables:
             print_table(*table)

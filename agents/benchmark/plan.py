@@ -33,6 +33,7 @@ class Plan:
     scenario: str
     family: str  # a scenario that changes at each reset
     held_out: Sequence[int]  # of its battles
+    families: Sequence[str]  # more that change, each of which has a split "larger"
     mappo_steps: int
     seconds: float
     seed: int
@@ -60,6 +61,15 @@ class Plan:
                 jobs[f"family-{script}-{batch}"] = partial(probe, scenario=self.family)
             jobs[f"parallel-{script}"] = partial(ours, "parallel", script=script, **timed)
         jobs["fog"] = partial(ours, "vector", batch=BATCHES[0], script="roles", fog=True, **timed)
+        for name in self.families:
+            shared = {"batch": SHARED_BATCHES[0], "observation": "shared", **timed}
+            jobs[f"random-{name}"] = partial(
+                ours, "vector", scenario=name, script="random", **shared
+            )
+            for kind, scenario in ("usual", name), ("larger", f"{name}:larger"):
+                jobs[f"{kind}-{name}"] = partial(
+                    ours, "scale", scenario=scenario, script="expert", **shared
+                )
         calls = max(round(200 * self.seconds), 2)
         jobs["olpomdp"] = partial(ours, "olpomdp", seconds=3 * self.seconds, seed=self.seed)
         if self.mappo_steps:

@@ -125,22 +125,24 @@ def _control_gain(calls: int) -> float:
     return 2 * alone / together
 
 
-def scale(env_id: str, scenario: str, batch: int, seconds: float, seed: int) -> dict[str, Any]:
-    """The time of a call under random actions, the peak of memory, and the observations' size."""
+def scale(
+    env_id: str, batch: int, seconds: float, seed: int, script: str = "random", **options: Any
+) -> dict[str, Any]:
+    """The time of a call, the peak of memory, and the observations' size."""
 
-    def calls(rows: int) -> _Stream:
-        env = gymnasium.make_vec(env_id, rows, scenario=scenario)
-        return ((1, cost) for _, cost in _vector_steps(env, "random", seed))
+    def steps(rows: int) -> _Stream:
+        return _vector_steps(gymnasium.make_vec(env_id, rows, **options), script, seed)
 
-    next(calls(1))  # loads the compiled code
+    next(steps(1))  # loads the compiled code
     tracemalloc.start()
-    stream = calls(batch)
+    stream = steps(batch)
     list(islice(stream, 3))
     memory = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    observation = gymnasium.make_vec(env_id, 1, scenario=scenario).reset()[0]["observation"]
-    rate = _rates(stream, seconds, warm_up=30)["rate"]
-    return {"time": 1 / rate, "memory": memory, "observations": batch * observation.nbytes}
+    observation = gymnasium.make_vec(env_id, 1, **options).reset()[0]
+    size = batch * sum(each.nbytes for each in observation.values())
+    rate = _rates(stream, seconds, warm_up=30 if script == "random" else _WARM_UP)["rate"]
+    return {"rate": rate, "time": batch / rate, "memory": memory, "observations": size}
 
 
 def leak(env_id: str, scenario: str, steps: int, seed: int) -> dict[str, Any]:

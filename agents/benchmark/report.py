@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from agents.benchmark.plan import LEAK_STEPS, SCALES, SCRIPTS
+from agents.benchmark.plan import LEAK_STEPS, SCALES, SCRIPTS, Plan
 
 Results = Mapping[str, Mapping[str, Any]]
+_GROWTH = "time", "memory", "observations"
 _POLICIES = {"random": "random actions", "roles": "role script"}
 
 
@@ -19,8 +20,9 @@ class Table(NamedTuple):
         return "\n".join([f"**{self.title}**\n", *(f"| {' | '.join(line)} |" for line in lines)])
 
 
-def tables(results: Results, scenario: str, family: str) -> list[Table]:
-    return [_speed(results, scenario, family), _growth(results)]
+def tables(results: Results, plan: Plan) -> list[Table]:
+    speed = _speed(results, plan.scenario, plan.family)
+    return [speed, _families(results, plan.families), _growth(results)]
 
 
 def notes(results: Results) -> list[str]:
@@ -104,13 +106,30 @@ def _other_rows(results: Results) -> list[Sequence[str]]:
     ]
 
 
+def _families(results: Results, names: Sequence[str]) -> Table:
+    smax = _best(results, "smax")[1].get("rate")
+    rows = []
+    for name in names:
+        usual = results[f"usual-{name}"]
+        rates = usual["rate"], results[f"random-{name}"]["rate"]
+        shown = (
+            f"{rate:,.0f}" + (f" ({rate / smax:.0f} × SMAX)" if smax else "") for rate in rates
+        )
+        growth = (f"{results[f'larger-{name}'][key] / usual[key]:.1f} ×" for key in _GROWTH)
+        rows.append((name, *shown, *growth))
+    columns = "Family", "With expert", "Random actions", "On larger: time", "Memory", "Observations"
+    return Table("The families in the shared form: steps a second", columns, rows)
+
+
 def _growth(results: Results) -> Table:
     base = results["scale-base"]
-    keys = ("time", "memory", "observations")
-    first = f"{base['time'] * 1e6:,.0f} µs", *(f"{base[key] / 2**20:.1f} MiB" for key in keys[1:])
+    first = (
+        f"{base['time'] * 1e6:,.0f} µs",
+        *(f"{base[key] / 2**20:.1f} MiB" for key in _GROWTH[1:]),
+    )
     rows = [("{} units, {}×{} tiles, batch {}".format(*SCALES["base"]), *first)]
     for name in list(SCALES)[1:]:
-        ratios = (f"{results[f'scale-{name}'][key] / base[key]:.1f} ×" for key in keys)
+        ratios = (f"{results[f'scale-{name}'][key] / base[key]:.1f} ×" for key in _GROWTH)
         rows.append((f"Ten times the {name}", *ratios))
     return Table(
         "Growth on an open field", ("Battle", "Time a call", "Memory", "Observations"), rows

@@ -41,7 +41,7 @@ def _measures(win_rate: Estimate, each: Sequence[Result]) -> dict[str, Any]:
 
 def show(results: Sequence[Result], episodes: int) -> None:
     by_policy: dict[str, list[Result]] = {}
-    others = []
+    others: list[Result] = []
     for row in results:
         split = family_of(row["scenario"]) and row["scenario"].partition(":")[2] in SPLITS
         (by_policy.setdefault(row["policy"], []) if split else others).append(row)

@@ -97,7 +97,6 @@ def _play(
         roles[agent] = NONE
         actions[agent] = masks[agent].argmax()
         if not tables[agent, actions[agent], legend.columns.alive]:
-            memories[team, actions[agent]].age = 0
             continue
         figures = scratch[0][: read(tables[agent], legend, siege, scratch[0])]
         row = figures[0].row

@@ -20,28 +20,28 @@ MEMORY = np.dtype(
 class Tuning(NamedTuple):
     """Found by a random search on training battles. Lengths are in tiles."""
 
-    walk_cost: float = 2.0  # of a target, for each tile to walk
-    toughness_cost: float = 0.5  # for each step that it takes to kill, over its damage
-    focus_gain: float = 0.5  # for each friend that attacks it
-    loyalty_gain: float = 1.0  # for being the present target
-    menace_gain: float = 2.0  # for being next to what must be kept alive
-    blade_leash: float = 2.0  # how far a line's fighters go to meet an enemy
-    bow_leash: float = 1.0
-    escort_leash: float = 4.0
-    kite_gap: float = 2.0
-    blade_retreat: float = 0.2  # the share of hit points at which it backs off
-    bow_retreat: float = 0.3
+    walk_cost: float = 3.6  # of a target, for each tile to walk
+    toughness_cost: float = 0.25  # for each step that it takes to kill, over its damage
+    focus_gain: float = 0.35  # for each friend that attacks it
+    loyalty_gain: float = 0.7  # for being the present target
+    menace_gain: float = 0.8  # for being next to what must be kept alive
+    blade_leash: float = 2.5  # how far a line's fighters go to meet an enemy
+    bow_leash: float = 1.5
+    escort_leash: float = 4.5
+    kite_gap: float = 1.5
+    blade_retreat: float = 0.15  # the share of hit points at which it backs off
+    bow_retreat: float = 0.15
     healer_retreat: float = 0.5
-    room: float = 0.3
-    company: float = 0.3
-    least_cure: float = 15.0  # hit points
-    blade_standoff: float = 1.5  # from a ford
-    bow_standoff: float = 2.0
-    escort_lead: float = 1.5
-    escort_radius: float = 3.0
+    room: float = 0.25
+    company: float = 0.4
+    least_cure: float = 28.0  # hit points
+    blade_standoff: float = 1.9  # from a ford
+    bow_standoff: float = 2.5
+    escort_lead: float = 0.65
+    escort_radius: float = 0.5
     guard_radius: float = 3.5
     guard_share: float = 0.4
-    bombard_gap: float = 4.0
+    bombard_gap: float = 3.5
 
 
 class Turn(NamedTuple):

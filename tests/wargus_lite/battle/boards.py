@@ -8,6 +8,7 @@ from wargus_lite.battle.types import Event
 
 # Small letters are the team's and capitals the enemy's; a building's letter is its top left.
 LETTERS = {"a": "archer", "b": "ballista", "f": "footman", "k": "knight", "r": "ranger"}
+LETTERS |= {"p": "paladin"}
 LETTERS |= {"w": "tower", "c": "cannon_tower", "m": "lumbermill", "d": "dummy", "u": "custom"}
 DUMMY = "types.dummy = {like = 'footman', hit_points = 30000, armor = 0}"
 

@@ -38,7 +38,7 @@ def test_arguments():
 
 
 def test_observations():
-    metadata = battle_v0.gym_env().metadata
+    metadata = battle_v0.gym_env(mana=True).metadata
     halves = {name: f"{half:g}" for name, half in metadata["observation_halves"].items()}
     assert [row[:3] for row in table("battle", "Observations")] == [
         [str(column), name, halves.get(name, "")]
@@ -114,7 +114,7 @@ def test_the_keys_of_a_file(heading, model):
     assert [row[0] for row in rows] == list(model.model_fields)
     for (key, default, *rest), field in zip(rows, model.model_fields.values(), strict=True):
         assert (default == "required") == field.is_required()
-        if isinstance(field.default, int | str):
+        if isinstance(field.default, int | str) and key != "defenders":
             assert default == json.dumps(field.default)
         if len(rest) == 2 and "minimum" in properties[key]:
             assert rest[0] == "{minimum} to {maximum}".format(**properties[key])

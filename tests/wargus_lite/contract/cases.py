@@ -40,6 +40,13 @@ CASES = [
         {"observation": "flat", "max_cycles": 20, "rewards": {"death": -3}},
         "4d4e3f4fb35c",
     ),
+    Case("Battle-v0", {"scenario": "siege", "max_cycles": 16, "observation": "shared"}, "a"),
+    Case("Battle-v0", {"scenario": "skirmish:new-enemies", "max_cycles": 16}, "b"),
+    Case(
+        "Battle-v0",
+        {"scenario": ["two-fronts", "skirmish:7"], "max_cycles": 12, "observation": "flat"},
+        "c",
+    ),
     Case("UavMission-v0", {}, "8b15db588e6a"),
     Case(
         "UavMission-v0",

@@ -45,7 +45,7 @@ def metadata_of(battles: Battles, *sides: int) -> dict[str, Any]:
         "agent_names": tuple(names[row] for row in agents),
         "agent_rows": tuple(map(int, agents)),
         "present_agents": None if battles.pool.varies else present,
-        "action_names": action_names(names, battles.options.moves),
+        "action_names": action_names(names, bool(battles.options.moves)),
         "observation": battles.options.observation,
         "max_cycles": battles.options.max_cycles
         or max(s.max_steps for s in battles.pool.scenarios),

@@ -23,9 +23,10 @@ from wargus_lite.common.jit import kernel, rare_rule
 from wargus_lite.common.rng import below, uniform
 
 FOG = True
-MAX_STEPS = 150
+MAX_STEPS = 180
 TEAM_SIZE = 6, 9
-LEVELS = {"easy": (0.7, 0.0), "normal": (1.0, 0.4), "hard": (1.15, 1.0)}  # the twist: a ballista
+# The enemy's strength, and the chance that it has ballistas of its own.
+LEVELS = {"easy": (0.7, 0.0), "normal": (0.87, 0.3), "hard": (0.95, 0.6)}
 SQUADS = (
     Squad(TEAM, "archer"),
     Squad(TEAM, "footman", 0.25, 0.4),
@@ -36,7 +37,7 @@ SQUADS = (
     Squad(ENEMY, "footman", 0.2, 0.25),
     Squad(ENEMY, "footman", 0.2, 0.25),
     Squad(ENEMY, "ballista", 0.1, 0.1),
-    Squad(ENEMY, "tower", 0.4, 0.45),
+    Squad(ENEMY, "tower", 0.35, 0.42),
     Squad(ENEMY, "lumbermill"),
 )
 _ARCHERS, _FOOTMEN, _BALLISTAS, _POST, _GARRISON, _SALLY, _RELIEF, _LAST_RELIEF = range(8)

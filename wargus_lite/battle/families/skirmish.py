@@ -22,7 +22,8 @@ from wargus_lite.common.rng import uniform
 FOG = False
 MAX_STEPS = 100
 TEAM_SIZE = 6, 9
-LEVELS = {"easy": (0.85, 0.0), "normal": (1.1, 0.5), "hard": (1.2, 1.0)}  # the twist: a late group
+# The enemy's strength, and the chance of a group that comes late and from behind.
+LEVELS = {"easy": (0.85, 0.0), "normal": (1.08, 0.5), "hard": (1.16, 1.0)}
 SQUADS = (
     Squad(TEAM, "archer"),
     Squad(TEAM, "footman", 0.25, 0.35),

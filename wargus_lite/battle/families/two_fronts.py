@@ -24,7 +24,8 @@ from wargus_lite.common.rng import below, uniform
 FOG = True
 MAX_STEPS = 120
 TEAM_SIZE = 9, 12
-LEVELS = {"easy": (0.7, 0.0), "normal": (1.0, 0.25), "hard": (1.1, 0.5)}  # the twist: one camp
+# The enemy's strength, and the chance that the team starts in one camp.
+LEVELS = {"easy": (0.7, 0.0), "normal": (0.97, 0.25), "hard": (1.03, 1.0)}
 SQUADS = (
     Squad(TEAM, "archer"),
     Squad(TEAM, "ballista", 0.1, 0.1),

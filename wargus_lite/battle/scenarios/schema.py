@@ -75,6 +75,12 @@ def _listed(names: Any) -> Any:
     return [names] if isinstance(names, str) else names
 
 
+def _not_amounts(reward: Any) -> Any:
+    if isinstance(reward, dict):
+        raise InputError("says who is paid; for a table of amounts, write rewards")
+    return reward
+
+
 def _groups(groups: Any) -> Any:
     return [groups] if isinstance(groups, dict) else groups  # [team] for [[team]]
 
@@ -173,7 +179,7 @@ class ScenarioFile(Table):
     fog: bool = False
     moves: bool = False
     terrain: bool = False
-    reward: Annotated[str, _choice("reward", REWARDS)] = "attackers"
+    reward: Annotated[str, BeforeValidator(_not_amounts), _choice("reward", REWARDS)] = "attackers"
     max_cycles: Annotated[int, Field(ge=1, le=MAX_STEPS)] = DEFAULT_STEPS
     rewards: Rewards = Rewards()
     types: Annotated[dict[str, dict[str, Any]], BeforeValidator(_normal_keys)] = {}

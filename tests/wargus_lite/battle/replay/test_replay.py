@@ -109,7 +109,7 @@ def test_impossible_figures_are_refused_or_drawn(path, table, value):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda _, header: header.update(version=2), "format 2: upgrade"),
+        (lambda _, header: header.update(version=3), "format 3: upgrade"),
         (lambda _, header: header.update(kind="policy"), "holds a policy, not a replay"),
         (lambda _, header: header["values"].update(looks=["dragon"] * 6), "damaged"),
         (lambda arrays, _: arrays.update(ground=np.array([print], object)), "damaged"),

@@ -29,6 +29,17 @@ def recomputed(recording, credit):
         share, health[unit] = (health[unit] - value) / full[unit], value
         worth = (FRIENDLY_KILL if ours[unit] else KILL) * ours[other]
         living, striker = health > 0, np.arange(len(units)) == other
+        if credit == "shares":
+            returns += (
+                living * striker * worth * share * full[unit] / full[ours == ours[unit]].sum()
+            )
+            returns[unit] += DEATH / ours.sum() * (value == 0)
+            returns += (
+                WIN / (living & ours).sum() * living
+                if value == 0 and units["objective"][unit]
+                else 0
+            )
+            continue
         paid = {
             "attackers": living & (striker | (targets == unit)),
             "killer": living & striker,

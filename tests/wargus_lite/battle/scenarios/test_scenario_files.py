@@ -94,7 +94,11 @@ def test_a_file_as_people_save_it_means_the_same(tmp_path, saved):
             "hit_pionts",
             "types.ogre: unknown key 'hit_pionts'; did you mean 'hit_points'?",
         ),
-        ("[rewards]", "[reward]", "top level: unknown key 'reward'; did you mean 'rewards'?"),
+        (
+            "[rewards]",
+            "[reward]",
+            "reward: says who is paid; for a table of amounts, write rewards",
+        ),
         ("= 140", "= 0", "types.ogre.hit_points: should be greater than or equal to 1; found 0"),
         ("= 140", "= 1.5", "types.ogre.hit_points: should be a valid integer; found 1.5"),
         ("= 140", "= 140\nHit_Points = 3", "types.ogre: 'hit_points' is given twice"),

@@ -1,0 +1,72 @@
+"""What docs/families.md claims of the scripts, with room for the luck of 100 episodes."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from agents.common import parallel_actions
+from agents.evaluation import evaluate
+from agents.scripted import Expert, Script
+from wargus_lite import battle_v0
+from wargus_lite.battle import FAMILIES, SPLITS, load_scenario
+
+
+def wins(scenario, script="expert", skills=None, episodes=100, **options):
+    env = battle_v0.vector_env(100, scenario, **options)
+    policy = Expert(env.metadata, **skills) if skills else Script(script, env.metadata)
+    return evaluate(policy, env, episodes).won.mean()
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("split", SPLITS)
+def test_the_expert_wins_every_split(family, split):
+    assert wins(f"{family}:{split}") >= (0.7 if split == "held-out" else 0.6)
+
+
+@pytest.mark.parametrize("script", ["roles", "nearest", "weakest", "mill"])
+def test_two_fronts_needs_a_split(script):
+    assert wins("two-fronts:held-out", script) <= 0.2
+
+
+@pytest.mark.parametrize(
+    ("family", "without"),
+    [
+        ("two-fronts", {"moves": False}),
+        ("two-fronts", {"skills": {"role": "escort"}}),
+        ("two-fronts", {"skills": {"role": "guard"}}),
+        ("skirmish", {"skills": {"heal": False}}),
+    ],
+)
+def test_each_skill_earns_15_points(family, without):
+    assert wins(f"{family}:held-out") - wins(f"{family}:held-out", **without) >= 0.15
+
+
+def test_the_ground_earns_15_points():
+    battles = [load_scenario(f"skirmish:{number}") for number in SPLITS["held-out"]]
+    fields = [replace(each, ground=0 * each.ground) for each in battles]
+    assert wins(battles, episodes=400) - wins(fields, episodes=400) >= 0.15
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_each_unit_decides_alone_and_notices_a_new_episode(family):
+    env = battle_v0.parallel_env(family)
+    alone = {agent: Script("expert", env.metadata) for agent in env.possible_agents}
+    for seed in range(3):
+        together = Script("expert", env.metadata)
+        observations, _ = env.reset(seed=seed)
+        while env.agents:
+            actions = {agent: alone[agent](observations[agent]) for agent in env.agents}
+            living = {agent: observations[agent] for agent in env.agents}
+            assert actions == parallel_actions(together, living, env.possible_agents)
+            observations, *_, infos = env.step(actions)
+            assert not any(info["masked_actions"] for info in infos.values())
+
+
+def test_equal_archers_take_two_roles_also_from_one_camp():
+    env = battle_v0.vector_env(50, "two-fronts", difficulty="hard")
+    policy, (observation, _) = Script("expert", env.metadata), env.reset(seed=0)
+    policy(observation)
+    roles = policy.roles(observation)
+    for role in "guard", "escort":
+        assert np.sum(roles == role, axis=1).min() >= 2
