@@ -1,6 +1,7 @@
 """One network for every unit, in a battle of any size."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -115,6 +116,17 @@ def _recall(inputs: Tensor, place: Tensor, memory: Memory) -> tuple[Tensor, Tens
     for keep, add in zip(keeps, adds, strict=True):
         states.append(torch.addcmul(add, keep, states[-1]))
     return torch.cat(states[1:]).index_select(0, place), states[-1]
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """More are slower at this size, above all on a busy machine, and would change the rounding."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 def as_tensors(packed: Packed, device: torch.device) -> Packed:

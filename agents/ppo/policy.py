@@ -10,7 +10,7 @@ from agents.common.episodes import EpisodeStarts
 from agents.common.forms import shared_form
 from agents.common.policy import Observation
 from agents.ppo.features import Packer
-from agents.ppo.network import Memory, Network, as_tensors, draw
+from agents.ppo.network import Memory, Network, as_tensors, draw, one_thread
 
 Weights = Mapping[str, np.ndarray]
 
@@ -33,6 +33,7 @@ class NetworkPolicy:
     def reset(self, rows: np.ndarray | None = None) -> None:
         self._due = True if rows is None else self._due | np.asarray(rows)
 
+    @one_thread()
     def __call__(self, observation: Observation) -> np.ndarray:
         shared = shared_form(observation, self._metadata)
         packed = self._pack(shared)

@@ -90,14 +90,10 @@ def check_plan(plan: Plan) -> None:
 def train_stretch(
     plan: Plan, seed: int, number: int, before: Stretch | None, rivals: Sequence[Stretch]
 ) -> dict[str, Any]:
-    import torch
+    from agents.ppo.network import one_thread
 
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)  # more are slower at this size, and would change the sums' rounding
-    try:
+    with one_thread():
         return _train_stretch(plan, seed, number, before, rivals)
-    finally:
-        torch.set_num_threads(threads)
 
 
 def _train_stretch(

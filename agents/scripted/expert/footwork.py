@@ -166,20 +166,12 @@ def in_a_passage(footing: Footing) -> bool:
 
 
 @part
-def find_gap(footing: Footing, way: int) -> tuple[int, float]:
-    """The nearest line of walls to the east (1) or west (-1), and the middle of its opening.
-
-    Both are from the unit. The first is 0 if it sees no such line.
-    """
+def find_gap(footing: Footing, way: int) -> tuple[int, int]:
+    """The nearest mouth of a narrow passage to the east (1) or west (-1), or else (0, 0)."""
     for ahead in range(1, RADIUS + 1):
-        walls = 0
-        middle = 0.0
-        for south in range(-RADIUS, RADIUS + 1):
-            shut = False
-            for depth in range(ahead, min(ahead + 2, RADIUS + 1)):
-                shut |= footing.held[_tile(way * depth, south)] == _WALL
-            walls += shut
-            middle += south * (not shut)
-        if 5 <= walls < SIDE:
-            return way * ahead, middle / (SIDE - walls)
-    return 0, 0.0
+        for aside in 0, 1, -1, 2, -2, 3, -3:
+            tile = _tile(way * ahead, aside)
+            north, south = footing.held[tile - SIDE - 2], footing.held[tile + SIDE + 2]
+            if footing.steps[tile] < _FAR and north == _WALL and south == _WALL:
+                return way * ahead, aside
+    return 0, 0

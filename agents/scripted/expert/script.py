@@ -144,7 +144,7 @@ def _recall(turn: Turn, role: int) -> None:
         stake += turn.figures[index].health * (turn.figures[index].speed == 0)
     leapt = max(abs(me.x - memory.x), abs(me.y - memory.y)) > np.ceil(me.speed) + 0.25
     if memory.age == 0 or leapt or me.rate != memory.rate or stake > memory.stake + 0.5:
-        memory.age = memory.idle = 0
+        memory.age = memory.idle = memory.ford_x = 0
         memory.siege_unseen = 4
         memory.siege_x = me.x
         memory.siege_y = me.y

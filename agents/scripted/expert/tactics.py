@@ -12,7 +12,7 @@ from agents.scripted.expert.scene import NONE, Figure, apart, is_tower, under_to
 ROLES = "line", "escort", "guard", "siege", "healer"
 LINE, ESCORT, GUARD, SIEGE, HEALER = range(len(ROLES))
 MEMORY = np.dtype(
-    [(name, "f8") for name in ("x", "y", "rate", "stake", "siege_x", "siege_y")]
+    [(name, "f8") for name in ("x", "y", "rate", "stake", "siege_x", "siege_y", "ford_x", "ford_y")]
     + [(name, "i8") for name in ("role", "age", "siege_unseen", "siege_stuck", "idle")]
 )
 
@@ -25,18 +25,20 @@ class Tuning(NamedTuple):
     focus_gain: float = 0.35  # for each friend that attacks it
     loyalty_gain: float = 0.7  # for being the present target
     menace_gain: float = 0.8  # for being next to what must be kept alive
-    blade_leash: float = 2.5  # how far a line's fighters go to meet an enemy
-    bow_leash: float = 1.5
+    blade_leash: float = 0.7  # how far a line's fighters go to meet an enemy
+    bow_leash: float = 1.4
     escort_leash: float = 4.5
     kite_gap: float = 1.5
-    blade_retreat: float = 0.15  # the share of hit points at which it backs off
+    blade_retreat: float = 0.1  # the share of hit points at which it backs off
     bow_retreat: float = 0.15
     healer_retreat: float = 0.5
     room: float = 0.25
     company: float = 0.4
-    least_cure: float = 28.0  # hit points
-    blade_standoff: float = 1.9  # from a ford
-    bow_standoff: float = 2.5
+    least_cure: float = 30.0  # hit points
+    blade_standoff: float = 1.35  # from a ford
+    bow_standoff: float = 3.0
+    healer_standoff: float = 2.0
+    bow_slack: float = 2.0
     escort_lead: float = 0.65
     escort_radius: float = 0.5
     guard_radius: float = 3.5
@@ -167,23 +169,28 @@ def hold_the_line(turn: Turn) -> int:
     """Wait behind a ford, blades before bows, and attack only if nobody comes."""
     me = turn.figures[0]
     tuning = turn.tuning
+    memory = turn.memory
     bow = me.range > 2
-    leash = (tuning.bow_leash if bow else tuning.blade_leash) + max(turn.memory.idle - 10, 0)
+    leash = (tuning.bow_leash if bow else tuning.blade_leash) + max(memory.idle - 10, 0)
     action = fight(turn, leash + 3 * (me.attackers > 0 and bow), False)
     if action != NONE:
-        turn.memory.idle -= 0 < turn.memory.idle <= 10
+        memory.idle -= 0 < memory.idle <= 10
         return action
-    turn.memory.idle += 1
+    memory.idle += 1
     way = 0.0
     for index in range(1, len(turn.figures)):
         way += turn.figures[index].enemy * (turn.figures[index].x - me.x)
     way = 1.0 if way > 0 else -1.0
     ahead, aside = footwork.find_gap(turn.footing, int(way))
-    if not ahead:
-        return _going(turn, me.x + 2 * way, me.y) if turn.memory.age < 1 else NONE
-    standoff = tuning.bow_standoff if bow or me.heal_range else tuning.blade_standoff
-    x, y = me.x + ahead - way * standoff, me.y + aside
-    return _going(turn, x, y) if apart(me, x, y) > 1.5 + bow else NONE
+    if ahead and not memory.ford_x:
+        memory.ford_x = me.x + ahead
+        memory.ford_y = me.y + aside
+    if not memory.ford_x:
+        return _going(turn, me.x + 2 * way, me.y) if memory.age < 2 else NONE
+    standoff = tuning.bow_standoff if bow else tuning.blade_standoff
+    standoff = tuning.healer_standoff if me.heal_range else standoff
+    x, y = memory.ford_x - way * standoff, memory.ford_y
+    return _going(turn, x, y) if apart(me, x, y) > (tuning.bow_slack if bow else 1.1) else NONE
 
 
 @part

@@ -103,8 +103,7 @@ def paladin(pen: Pen, colour: Colour, pose: Pose) -> None:
     hammer.line(WOOD, 1.1, (0, 2), (0, -9))
     hammer.box(GOLD, -2.8, -11.4, 2.8, -8)
     pen.shape(WHITE, (-5.8, -16), (-0.4, -16), (-0.4, -12.2), (-3.1, -9.2), (-5.8, -12.2))
-    pen.line(colour, 1.2, (-3.1, -15), (-3.1, -10.8), edge=False)
-    pen.line(colour, 1.2, (-4.8, -13.4), (-1.4, -13.4), edge=False)
+    pen.shape(colour, (-3.1, -15.2), (-1.3, -13), (-3.1, -10.6), (-4.9, -13), edge=False)
 
 
 def ballista(pen: Pen, colour: Colour, pose: Pose) -> None:

@@ -13,8 +13,10 @@ RIDGE = 12  # blocked tiles in a row from east to west; only new ground has so m
 
 
 @rare_rule
-def grow(word: np.ndarray, plan: Plan, ground: np.ndarray, river: int, ford: int) -> None:
-    """The river runs south near x = `river`. One of its fords is at y = `ford`."""
+def grow(
+    word: np.ndarray, plan: Plan, ground: np.ndarray, river: int, ford: int, wide: int
+) -> None:
+    """The river runs south near x = `river`. Its fords are so `wide`, and one is at y = `ford`."""
     terrain.scatter(word, ground, between(word, 2, 4) if plan.ridges else between(word, 6, 11))
     for ridge in range(4 * plan.ridges):
         y = 3 + 6 * ridge + below(word, 0, 3)
@@ -23,7 +25,7 @@ def grow(word: np.ndarray, plan: Plan, ground: np.ndarray, river: int, ford: int
     other = (ford + between(word, 9, HEIGHT - 11)) % (HEIGHT - 2)
     x = river
     for y in range(HEIGHT):
-        if ford <= y < ford + 2 or other <= y < other + 2:
+        if ford <= y < ford + wide or other <= y < other + wide:
             fill(ground, x - 1, y, 4, 1, Terrain.ROAD.value)
         else:
             x = min(max(x + between(word, -1, 1) * below(word, 0, 2), river - 1), river + 1)

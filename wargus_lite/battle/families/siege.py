@@ -60,7 +60,7 @@ def generate(
         ford = between(word, 2, HEIGHT - 4)
         river = between(word, 12, 15)
         _deploy(word, plan, units, river, ford)
-        land.grow(word, plan, ground, river, ford)
+        land.grow(word, plan, ground, river, ford, 2)
         if land.finish(word, plan, ground, units, grid, scratch):
             return
 

@@ -23,7 +23,7 @@ FOG = False
 MAX_STEPS = 100
 TEAM_SIZE = 6, 9
 # The enemy's strength, and the chance of a group that comes late and from behind.
-LEVELS = {"easy": (0.85, 0.0), "normal": (1.08, 0.5), "hard": (1.16, 1.0)}
+LEVELS = {"easy": (0.85, 0.0), "normal": (1.12, 0.5), "hard": (1.22, 1.0)}
 SQUADS = (
     Squad(TEAM, "archer"),
     Squad(TEAM, "footman", 0.25, 0.35),
@@ -52,7 +52,7 @@ def generate(
         ford = between(word, 4, HEIGHT - 6)
         river = WIDTH // 2 - 1 if plan.mirrored else between(word, 13, 17)
         _deploy_team(word, plan, units, river - 6 * plan.mirrored, ford)
-        land.grow(word, plan, ground, river, ford)
+        land.grow(word, plan, ground, river, ford, 1 + 2 * plan.mirrored)
         if plan.mirrored:
             _mirror(word, plan, ground, units)
         else:
@@ -63,7 +63,7 @@ def generate(
 
 @rare_rule
 def _deploy_team(word: np.ndarray, plan: Plan, units: np.ndarray, front: int, ford: int) -> None:
-    y = ford + between(word, -1, 2)
+    y = ford + between(word, -1, 1)
     camp(word, plan, units, _ARCHERS, front - 5, y)
     camp(word, plan, units, _FOOTMEN, front - 4, y)
     camp(word, plan, units, _PALADINS, front - 6, y)

@@ -25,7 +25,7 @@ FOG = True
 MAX_STEPS = 120
 TEAM_SIZE = 9, 12
 # The enemy's strength, and the chance that the team starts in one camp.
-LEVELS = {"easy": (0.7, 0.0), "normal": (0.97, 0.25), "hard": (1.03, 1.0)}
+LEVELS = {"easy": (0.55, 0.0), "normal": (0.97, 0.25), "hard": (1.03, 1.0)}
 SQUADS = (
     Squad(TEAM, "archer"),
     Squad(TEAM, "ballista", 0.1, 0.1),
@@ -57,7 +57,7 @@ def generate(
         river = between(word, 23, 24)
         ford = between(word, 3, HEIGHT - 5)
         _deploy(word, plan, units, river, ford)
-        land.grow(word, plan, ground, river, ford)
+        land.grow(word, plan, ground, river, ford, 2)
         if land.finish(word, plan, ground, units, grid, scratch):
             return
 
