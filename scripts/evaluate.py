@@ -26,7 +26,7 @@ from wargus_lite.battle.families.splits import Variant
 from wargus_lite.battle_v0 import HELD_OUT_BATTLES, TRAINING_BATTLES
 from wargus_lite_scripts.output import Out, Seed, WorkerCount, open_run
 from wargus_lite_scripts.shared import battle_options, battles, evaluation_tables
-from wargus_lite_scripts.terminal import progress_bar, run_command
+from wargus_lite_scripts.terminal import messages, printable, progress_bar, run_command
 
 HELD_OUT, FIXED_SEQUENCE = "held-out", "fixed-sequence"
 EVERY_FAMILY, ALL = "families", "all"
@@ -71,7 +71,7 @@ def main(
         fog=fog, reward=reward, moves=moves, terrain=terrain, defenders=defenders
     )
     variant = battle_options.given(difficulty=difficulty, team_size=team_size, mirrored=mirrored)
-    named = scenario or _usual_places([seeds[0] for seeds in found.values()], bool(variant))
+    named = scenario or _usual_places([seeds[0] for seeds in found.values()], variant)
     places = list(dict.fromkeys(place for each in named for place in _spelled_out(each)))
     check_variant(Variant(**variant), places)
     jobs: dict[str, Job] = {}
@@ -80,13 +80,25 @@ def main(
     for place in places:
         source = "generated" if place == HELD_OUT else place
         typed = asked | variant if family_of(place) else asked
-        make_env, maps[place] = battles.portable(source, **typed)
-        for name, seeds in found.items():
-            for loaded in seeds:
-                number = str(len(jobs))
-                options = battle_options.learned_under(loaded, source) | typed
-                jobs[number] = partial(_play, loaded, make_env, options, place, episodes, seed)
-                numbers.setdefault((place, name), []).append(number)
+        players = [
+            (name, loaded, battle_options.learned_under(loaded, source) | typed)
+            for name, seeds in found.items()
+            for loaded in seeds
+        ]
+        try:
+            make_env, settings = battles.portable(source, **typed)
+            for *_, options in players:
+                make_env(num_envs=1, **options)
+        except ValueError as error:
+            if place in named or not place.endswith((":larger", ":new-enemies")):
+                raise
+            messages.print(printable(f"{place} is left out: {error}"))
+            continue
+        maps[place] = settings
+        for name, loaded, options in players:
+            number = str(len(jobs))
+            jobs[number] = partial(_play, loaded, make_env, options, place, episodes, seed)
+            numbers.setdefault((place, name), []).append(number)
     sources = {
         name: [loaded and [loaded.digest, loaded.options] for loaded in seeds]
         for name, seeds in found.items()
@@ -109,12 +121,16 @@ def main(
         run.finish({"results": results})
 
 
-def _usual_places(policies: Sequence[LoadedPolicy | None], families: bool) -> Sequence[str]:
+def _usual_places(
+    policies: Sequence[LoadedPolicy | None], variant: Mapping[str, Any]
+) -> Sequence[str]:
     loaded = [policy for policy in policies if policy]
     if homes := [home for policy in loaded if (home := family_of(policy.scenario))]:
         return [f"{home}:{ALL}" for home in homes]
     expert = any(policy.name == "expert" for policy in loaded)
-    return [EVERY_FAMILY] if families or expert else _DEFAULT_MAPS
+    if variant.get("mirrored"):
+        return [f"skirmish:{ALL}"]
+    return [EVERY_FAMILY] if variant or expert else _DEFAULT_MAPS
 
 
 def _spelled_out(place: str) -> list[str]:
@@ -142,7 +158,10 @@ def _play(
 ) -> dict[str, Any]:
     make_env = partial(make_env, **options)
     env = make_env(num_envs=rows_that_fit(make_env, min(episodes, 100)))
-    practice, held_out = (TRAINING_BATTLES, HELD_OUT_BATTLES) if place == HELD_OUT else (None, None)
+    held_out = HELD_OUT_BATTLES if place == HELD_OUT else env.metadata["battles"]
+    practice = TRAINING_BATTLES if held_out else None
+    if loaded is None and place.endswith((":larger", ":new-units")):
+        practice = None  # no training battle has their rows
     metadata = env.metadata
     own = {"fog": metadata["fog"], "reward": metadata["reward"]}
     if len(metadata["action_names"]) > len(metadata["unit_names"]):

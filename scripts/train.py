@@ -25,7 +25,7 @@ from agents.roles.experiments.single_map import (
 )
 from agents.roles.library.battle_set import CREDIT
 from wargus_lite.battle.catalogue import is_generated, load_scenario, supply
-from wargus_lite.battle.families.splits import Variant
+from wargus_lite.battle.families.splits import SPLITS, Variant
 from wargus_lite.battle.scenarios.schema import REWARDS
 from wargus_lite_scripts.output import Cluster, Out, Seed, WorkerCount, open_run
 from wargus_lite_scripts.shared import battle_options, battles
@@ -113,13 +113,15 @@ def main(
     cluster: Cluster = None,
 ) -> None:
     """Train a team by OLPOMDP, MAPPO or IPPO, and save each seed's policy."""
+    if is_generated(scenario) and scenario.partition(":")[2].strip() in SPLITS:
+        raise InputError(f"{scenario} is for testing; train on {scenario.partition(':')[0]}")
     own = list(range(seed, seed + seeds))
     variant = battle_options.given(difficulty=difficulty, team_size=team_size, mirrored=mirrored)
     where = out, workers, cluster
     rates = {"step_size": step_size, "trace_decay": trace_decay, "reward_limit": reward_limit}
     if method is Method.olpomdp:
         _refuse("mappo or ippo", steps=steps, learning_rate=learning_rate, device=device)
-        _refuse("mappo or ippo", defenders=defenders, moves=moves or None, terrain=terrain or None)
+        _refuse("mappo or ippo", defenders=defenders, moves=moves, terrain=terrain)
         _refuse("mappo or ippo", self_play=self_play or None, tensorboard=tensorboard or None)
         _train_teams(
             scenario, prior, episodes or EPISODES, own, reward, fog, variant, rates, *where
@@ -166,9 +168,7 @@ def _train_teams(
 ) -> None:
     if is_generated(scenario) and len(supply(scenario, Variant()).numbers) > 1:
         example = scenario.partition(":")[0] + ":7"
-        raise InputError(
-            f"OLPOMDP takes one battle, such as {example}; --method mappo and lifelong take all"
-        )
+        raise InputError(f"OLPOMDP takes one battle, such as {example}; --method mappo takes all")
     priors = load_policies(prior) if prior else []
     method = _method(priors)
     usual = FROM_A_LIBRARY if method == "library" else Settings()

@@ -117,8 +117,8 @@ def _kind_of(source: str | None) -> str:
 
 def _refuse_for_a_replay(options: dict[str, Any]) -> None:
     for name, value in options.items():
-        if value is not None and value is not False:
-            flag = name.replace("_", "-")
+        if value is not None:
+            flag = "no-" * (value is False) + name.replace("_", "-")
             raise InputError(
                 f"a replay shows a battle as it was played, so --{flag} does not apply"
             )
@@ -138,7 +138,10 @@ def _fight(
             )
     options = shared.needs(policy, scenario) | options
     if opponent is None:
-        options = shared.given(defenders=policy.options.get("defenders")) | options
+        options = (
+            shared.given(defenders=shared.learned_under(policy, scenario).get("defenders"))
+            | options
+        )
     env = shared.make_battle(scenario, opponent, seed, **options)
     # Names only: a replay gets passed around, and should not tell where its maker keeps files.
     against = f", against {Path(opponent).name}" if opponent else ""

@@ -17,7 +17,7 @@ class _Battle(NamedTuple):
     height: float
     half_speed: float
     fog: bool
-    newcomers: bool  # an enemy can appear: out of the fog, or by arriving
+    late: np.ndarray  # (units,) bool: it may arrive during an episode
     healing: bool
 
 
@@ -34,9 +34,9 @@ class EpisodeStarts:
         width, height = map(float, metadata["map_size"])
         half_speed = metadata["observation_halves"]["speed"]
         fog = bool(metadata["fog"])
-        newcomers = fog or bool(metadata.get("arrivals"))
+        late = np.array(metadata.get("unit_may_arrive", ()), bool)
         healing = "healing" in metadata["observation_fields"]
-        self._battle = _Battle(width, height, half_speed, fog, newcomers, healing)
+        self._battle = _Battle(width, height, half_speed, fog, late, healing)
         self._last = np.zeros(0, np.float32)
 
     def __call__(self, observation: Observation) -> np.ndarray:
@@ -72,7 +72,9 @@ def _compare(
             if now[columns.alive]:
                 untouched &= now[columns.hit_points] == 1
                 untouched &= now[columns.attackers] + now[columns.cooldown] == 0
-                impossible |= _cannot_follow(last[row, unit], now, columns, battle)
+                late = unit < len(battle.late) and battle.late[unit]
+                if last[row, unit, columns.alive] or not late:
+                    impossible |= _cannot_follow(last[row, unit], now, columns, battle)
             for column in range(len(now)):
                 last[row, unit, column] = now[column]
         began[row] = untouched & impossible
@@ -81,7 +83,7 @@ def _compare(
 @part
 def _cannot_follow(before: np.ndarray, now: np.ndarray, columns: Columns, battle: _Battle) -> bool:
     if not before[columns.alive]:
-        return not (battle.newcomers and now[columns.enemy] > 0 and now[columns.speed] > 0)
+        return not (battle.fog and now[columns.enemy] > 0 and now[columns.speed] > 0)
     for figure in columns.max_hit_points, columns.speed, columns.damage, columns.attack_rate:
         if now[figure] != before[figure]:
             return True

@@ -11,6 +11,7 @@ import numpy as np
 from agents.common.columns import Columns, columns_of
 from agents.common.forms import shared_arrays, shared_form
 from agents.common.jit import kernel, part
+from agents.common.map_size import map_sizes, size_of
 from agents.ppo import extras as more
 from agents.ppo.extras import OWN_EXTRAS, PAIR_EXTRAS, Extras
 
@@ -42,8 +43,7 @@ class _Scales(NamedTuple):
     damage: f32
     attack_rate: f32
     distance: f32
-    width: f32
-    height: f32
+    sizes: np.ndarray  # of the maps
 
 
 class Packer:
@@ -51,8 +51,8 @@ class Packer:
         self._extras = more.extras_of(metadata, extras)
         self._metadata = metadata
         self._columns = columns_of(metadata)
-        halves = [metadata["observation_halves"][name] for name in _Scales._fields[:-2]]
-        self._scales = _Scales(*np.array([*halves, *metadata["map_size"]], f32))
+        halves = [metadata["observation_halves"][name] for name in _Scales._fields[:-1]]
+        self._scales = _Scales._make([*np.array(halves, f32), map_sizes(metadata)])
 
     def __call__(self, observation: Mapping[str, Any]) -> Packed:
         columns = self._columns
@@ -131,8 +131,6 @@ def _describe(seen: np.ndarray, columns: Columns, scales: _Scales, out: np.ndarr
     out[_REACH] = np.rint(_natural(seen[columns.range], scales.range))
     out[_DAMAGE] = _natural(seen[columns.damage], scales.damage)
     out[_RATE] = _natural(seen[columns.attack_rate], scales.attack_rate)
-    out[_X] = seen[columns.x] * scales.width
-    out[_Y] = seen[columns.y] * scales.height
     out[0] = seen[columns.speed] * 4 - 1.5
     out[1] = seen[columns.range] * 6 - 1.5
     out[2] = seen[columns.damage] * 4 - 1.5
@@ -173,10 +171,13 @@ def _fill(
     units, own_row, target, masks, distance, attackers, near = seen
     index = pair = 0
     for team in range(len(units)):
+        size = size_of(units[team], columns, scales.sizes)
         friends = enemies = 0
         for row in range(units.shape[1]):
             if units[team, row, columns.alive]:
                 _describe(units[team, row], columns, scales, traits[row])
+                traits[row, _X] = units[team, row, columns.x] * size[0]
+                traits[row, _Y] = units[team, row, columns.y] * size[1]
                 sides[0, friends] = sides[1, enemies] = row
                 enemies += units[team, row, columns.enemy] > 0
                 friends += units[team, row, columns.enemy] == 0

@@ -20,7 +20,7 @@ from agents.roles.units import NewUnits, Units
 
 KIND = "team policy"
 FORMAT_VERSION = 2  # format 1 has no options and no switches
-OPTIONS = "fog", "reward"
+OPTIONS = "fog", "reward", "difficulty", "team_size", "mirrored"
 
 
 @dataclass(frozen=True, eq=False)

@@ -78,9 +78,10 @@ def learned_under(policy: "LoadedPolicy | None", scenario: str) -> dict[str, Any
     if policy is None or not policy.options:
         return {}
     family = family_of(scenario)
-    if family and family == family_of(policy.scenario):
-        return policy.options
-    dropped = ["mirrored", *load_scenario(scenario).settings, *(() if family else Variant._fields)]
+    dropped = ["defenders"] * scenario.endswith(":new-enemies")
+    if not family or family != family_of(policy.scenario):
+        dropped += ["mirrored", *load_scenario(scenario).settings]
+        dropped += ["defenders"] if family else Variant._fields
     return {name: value for name, value in policy.options.items() if name not in dropped}
 
 
@@ -115,7 +116,10 @@ def make_battle(scenario: str, opponent: str | None, seed: int, **options: Any) 
 def needs(policy: "LoadedPolicy | None", scenario: str) -> dict[str, Any]:
     """What a policy learned under and must be given, whichever side it plays."""
     own = learned_under(policy, scenario)
-    return {name: own[name] for name in own if own[name] and name not in ("reward", "defenders")}
+    # Where a scenario has a setting of its own, turning it off is as much a need as turning it on.
+    decided = load_scenario(scenario).settings if own else {}
+    wanted = {name: value for name, value in own.items() if value or name in decided}
+    return {name: value for name, value in wanted.items() if name not in ("reward", "defenders")}
 
 
 def check_speed(speed: float) -> None:

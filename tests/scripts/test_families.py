@@ -40,10 +40,10 @@ def test_watch_plays_a_family_by_the_expert(command):
     assert load_replay("one.replay").label_names == ["escort", "guard", "siege"]
 
 
-def test_a_network_keeps_its_level_and_takes_each_familys_fog(command, monkeypatch):
+def test_a_network_keeps_its_team_size_and_takes_each_familys_fog(command, monkeypatch):
     pytest.importorskip("torch")
     monkeypatch.setattr("agents.ppo.training.CHECK_EPISODES", 2)
-    arguments = "--method", "mappo", "--steps", "500", "--difficulty", "easy", "--self-play"
+    arguments = "--method", "mappo", "--steps", "500", "--team-size", "5", "--self-play"
     assert command("train", "skirmish", *arguments, "--workers", "1", "--out", "run")[0] == 0
     places = (
         "--scenario",
@@ -54,16 +54,33 @@ def test_a_network_keeps_its_level_and_takes_each_familys_fog(command, monkeypat
         "training",
     )
     _, printed, _ = command("evaluate", "run", *places, "--episodes", "2")
-    assert "siege: difficulty easy, fog, moves, terrain" in printed
-    assert "skirmish: difficulty easy, moves, terrain, mirrored" in printed
+    assert "siege: difficulty normal, fog, moves, terrain, team size 5" in printed
+    assert "skirmish: difficulty normal, moves, terrain, team size 5, mirrored" in printed
+
+
+def test_a_saved_team_keeps_its_variant_and_an_impossible_split_is_left_out(command):
+    arguments = "--episodes", "1", "--team-size", "17", "--no-fog", "--workers", "1"
+    assert command("train", "skirmish:7", *arguments, "--out", "run")[0] == 0
+    assert command("watch", "run", "--max-cycles", "2", "--save", "one.replay")[0] == 0
+    code, printed, said = command("evaluate", "run", "--episodes", "1")
+    assert (code, "team size 17" in printed, "larger is left out" in said) == (0, True, True)
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         (("evaluate", "expert", "--team-size", "many"), "--team-size is a number or a range"),
-        (("evaluate", "expert", "--team-size", "20"), "a team of 40, as larger has"),
+        (
+            ("evaluate", "expert", "--scenario", "siege:larger", "--team-size", "20"),
+            "a team of 40, as larger has",
+        ),
         (("evaluate", "roles", "--scenario", "training", "--difficulty", "hard"), "only for the"),
+        (("train", "siege:held-out", "--method", "mappo"), "is for testing; train on siege"),
+        (
+            ("watch", "siege:new-enemies", "--defenders", "rush", "--save", "x"),
+            "the very behaviours",
+        ),
+        (("evaluate", "expert", "--mirrored", "--difficulty", "hard"), "cannot be hard"),
         (("train", "siege"), "OLPOMDP takes one battle, such as siege:7"),
         (("record", "expert", "--scenario", "siege", "--mirrored"), "only skirmish"),
     ],

@@ -172,6 +172,15 @@ def find_gap(footing: Footing, way: int) -> tuple[int, int]:
         for aside in 0, 1, -1, 2, -2, 3, -3:
             tile = _tile(way * ahead, aside)
             north, south = footing.held[tile - SIDE - 2], footing.held[tile + SIDE + 2]
-            if footing.steps[tile] < _FAR and north == _WALL and south == _WALL:
+            narrow = footing.steps[tile] < _FAR and north == _WALL and south == _WALL
+            beyond = footing.held[_tile(way * min(ahead + 1, RADIUS), aside)]
+            if narrow and beyond != _WALL and ahead < RADIUS:
                 return way * ahead, aside
     return 0, 0
+
+
+@part
+def is_free(footing: Footing, east: float, south: float) -> bool:
+    """Whether a tile is its own, or in sight and empty."""
+    seen = max(abs(east), abs(south)) < RADIUS + 0.5
+    return seen and not footing.held[_tile(round(east), round(south))]

@@ -7,6 +7,7 @@ import numpy as np
 
 from agents.common.columns import Columns
 from agents.common.jit import part
+from agents.common.map_size import map_sizes, size_of
 
 NONE = -1
 _FIGURES = (
@@ -27,20 +28,17 @@ class Legend(NamedTuple):
 
     columns: Columns
     halves: tuple[float, ...]  # of _SCALED
-    width: float
-    height: float
+    sizes: np.ndarray  # of the maps
     healing: int  # the column of heal_range, which healing follows; or NONE
 
 
 def legend_of(metadata: Mapping[str, Any], columns: Columns) -> Legend:
     fields = list(metadata["observation_fields"])
     halves = tuple(float(metadata["observation_halves"].get(name, 0)) for name in _SCALED.split())
-    width, height = map(float, metadata["map_size"])
     return Legend(
         columns,
         halves,
-        width,
-        height,
+        map_sizes(metadata),
         fields.index("heal_range") if "heal_range" in fields else NONE,
     )
 
@@ -49,6 +47,7 @@ def legend_of(metadata: Mapping[str, Any], columns: Columns) -> Legend:
 def read(table: np.ndarray, legend: Legend, siege: np.ndarray, figures: np.ndarray) -> int:
     """Fill `figures` with the units in sight, the observer first, and count them."""
     columns = legend.columns
+    size = size_of(table, columns, legend.sizes)
     count = 1
     for row in range(len(table)):
         if table[row, columns.alive]:
@@ -57,6 +56,8 @@ def read(table: np.ndarray, legend: Legend, siege: np.ndarray, figures: np.ndarr
             count += not mine
             figure.row = row
             figure.siege = siege[row]
+            figure.x = table[row, columns.x] * size[0]
+            figure.y = table[row, columns.y] * size[1]
             _describe(table[row], legend, figure)
     return count
 
@@ -65,8 +66,6 @@ def read(table: np.ndarray, legend: Legend, siege: np.ndarray, figures: np.ndarr
 def _describe(seen: np.ndarray, legend: Legend, figure: Figure) -> None:
     columns = legend.columns
     health, armor, speed, reach, damage, rate, attackers, distance, spell, healing = legend.halves
-    figure.x = seen[columns.x] * legend.width
-    figure.y = seen[columns.y] * legend.height
     figure.gap = np.rint(_natural(seen[columns.distance], distance))
     figure.share = seen[columns.hit_points]
     figure.health = figure.share * _natural(seen[columns.max_hit_points], health)

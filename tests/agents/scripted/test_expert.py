@@ -70,3 +70,12 @@ def test_equal_archers_take_two_roles_also_from_one_camp():
     roles = policy.roles(observation)
     for role in "guard", "escort":
         assert np.sum(roles == role, axis=1).min() >= 2
+
+
+def test_another_map_in_the_pool_changes_nothing():
+    pools = (["siege", other] for other in ("generated", "mirror"))
+    played = []
+    for pool in pools:
+        env = battle_v0.vector_env(10, pool, weights=[1, 0], reward="shares")
+        played.append(evaluate(Script("expert", env.metadata), env, 10).returns)
+    np.testing.assert_allclose(*played)

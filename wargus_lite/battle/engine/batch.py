@@ -13,7 +13,7 @@ from wargus_lite.battle.engine.options import Options
 from wargus_lite.battle.engine.schedule import Schedule
 from wargus_lite.battle.engine.state import new_rows
 from wargus_lite.battle.engine.threads import ThreadPool
-from wargus_lite.battle.families.splits import Variant
+from wargus_lite.battle.families.splits import SPLITS, Variant
 from wargus_lite.battle.pool import Pool, Sources
 from wargus_lite.battle.replay.recording import Recording
 from wargus_lite.battle.types import ENEMY, TEAM
@@ -35,6 +35,8 @@ class Battles:
             sources, Variant(options.difficulty, options.team_size, options.mirrored)
         )
         self.options = options = options.settled(pool.scenarios)
+        if options.defenders is not None and pool.battles == tuple(SPLITS["new-enemies"]):
+            raise InputError("defenders would replace the very behaviours that new-enemies tests")
         self.scenario = scenario = pool.template
         rivals = scenario.agents(ENEMY) if both_sides else np.zeros(0, np.intp)
         self.agents = scenario.agents(TEAM), rivals

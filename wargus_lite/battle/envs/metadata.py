@@ -10,6 +10,7 @@ from wargus_lite.battle.engine.batch import Battles
 from wargus_lite.battle.engine.kernels import state_fields
 from wargus_lite.battle.engine.observer import HALVES, PLAIN_FIELDS
 from wargus_lite.battle.engine.options import Options
+from wargus_lite.battle.types import ENEMY
 
 METADATA: dict[str, Any] = {
     "name": "battle_v0",
@@ -30,6 +31,7 @@ def metadata_of(battles: Battles, *sides: int) -> dict[str, Any]:
     agents = [row for side in sides for row in battles.agents[side]]
     present = tuple(names[row] for row in agents if units["present"][row])
     height, width = np.min([each.ground.shape for each in battles.pool.scenarios], axis=0).tolist()
+    late = any(each.units["arrives"].any() for each in battles.pool.scenarios)
     fields = battles.options.fields
     return METADATA | {
         "observation_fields": fields,
@@ -52,7 +54,10 @@ def metadata_of(battles: Battles, *sides: int) -> dict[str, Any]:
         "fog": battles.options.fog,
         "terrain": battles.largest_map[::-1] if battles.options.terrain else None,
         "reward": battles.options.reward,
-        "arrivals": any(each.units["arrives"].any() for each in battles.pool.scenarios),
+        "unit_may_arrive": tuple(
+            (late & (units["side"] == ENEMY) & (units["walk_cycles"] > 0)).tolist()
+        ),
+        "map_sizes": tuple(sorted({each.ground.shape[::-1] for each in battles.pool.scenarios})),
     }
 
 

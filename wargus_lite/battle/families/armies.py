@@ -34,14 +34,14 @@ class Plan(NamedTuple):
     starts: np.ndarray  # (squads + 1,) each squad's first row
     counts: np.ndarray  # (team sizes, squads, 2) the least and the most units
     sizes: np.ndarray  # (team sizes,)
-    behaviours: np.ndarray  # (3, choices) for those that CHARGE, SHOOT and WAIT
+    behaviours: np.ndarray  # (4, choices) for those that CHARGE, SHOOT, WAIT and PLUNDER
     strength: float  # of the enemy, beside the team's
     twist: float  # the chance of the family's own complication
     ridges: bool
     mirrored: bool
 
 
-CHARGE, SHOOT, WAIT = range(3)
+CHARGE, SHOOT, WAIT, PLUNDER = range(4)
 
 
 @rare_rule

@@ -32,9 +32,14 @@ _NEW_UNITS = {
     (ENEMY, "knight"): "lancer",
     (ENEMY, "tower"): "cannon_tower",
 }
-# For those that charge, shoot and wait.
-_USUAL_ENEMIES = ("rush", "focus", "raid"), ("rush", "focus", "kite"), ("guard",) * 3
-_NEW_ENEMIES = ("stalk", "dodge"), ("stalk", "dodge"), ("hunt",) * 2
+# For those that charge, shoot, wait and plunder.
+_USUAL_ENEMIES = (
+    ("rush", "focus", "raid"),
+    ("rush", "focus", "kite"),
+    ("guard",) * 3,
+    ("rush", "focus", "raid"),
+)
+_NEW_ENEMIES = ("stalk", "dodge"), ("stalk", "dodge"), ("hunt",) * 2, ("dodge",) * 2
 _kernels: dict[str, Callable[..., None]] = {}
 
 
@@ -94,6 +99,8 @@ def family(name: str, split: str | None, variant: Variant) -> Family:
     one_of("difficulty", difficulty, DIFFICULTIES)
     if flag("mirrored", variant.mirrored) and name != "skirmish":
         raise InputError(f"only skirmish can be mirrored, not {name}")
+    if variant.mirrored and difficulty != "normal":
+        raise InputError(f"mirrored armies are equal, so they cannot be {difficulty}")
     low, high = _sizes(_rules(name).TEAM_SIZE if variant.team_size is None else variant.team_size)
     if split == "larger":
         low, high = high + 1, 2 * high

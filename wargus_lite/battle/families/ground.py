@@ -33,6 +33,16 @@ def grow(
 
 
 @rare_rule
+def clear_banks(ground: np.ndarray, river: int, ford: int) -> None:
+    """Leave room for an army on both sides of a ford."""
+    for y in range(ford - 2, ford + 3):
+        for x in range(river - 5, river + 7):
+            in_the_river = river - 1 <= x <= river + 2 and ground[y, x] == Terrain.WATER.value
+            if ground[y, x] >= Terrain.FOREST.value and not in_the_river:
+                ground[y, x] = Terrain.GRASS.value
+
+
+@rare_rule
 def finish(
     word: np.ndarray,
     plan: Plan,

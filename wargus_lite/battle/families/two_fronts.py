@@ -4,7 +4,7 @@ import numpy as np
 
 from wargus_lite.battle.families import ground as land
 from wargus_lite.battle.families.armies import (
-    CHARGE,
+    PLUNDER,
     WAIT,
     Plan,
     Squad,
@@ -75,7 +75,7 @@ def _deploy(word: np.ndarray, plan: Plan, units: np.ndarray, river: int, ford: i
         camp(
             word, plan, units, squad, between(word, 0, 7), (HEIGHT - 1) * (keep_y < HEIGHT // 2 - 1)
         )
-        instruct(word, plan, units, squad, CHARGE, 33 * raid + between(word, 4, 12))
+        instruct(word, plan, units, squad, PLUNDER, 33 * raid + between(word, 4, 12))
     mill_x = WIDTH - 3
     mill_y = between(word, 3, HEIGHT - 6)
     for squad in _POST, _GARRISON:

@@ -21,6 +21,12 @@ def sees(rules: Record, unit: Record, other: Record) -> bool:
 
 
 @rule
+def is_awaited(unit: Record) -> bool:
+    """It takes part, and has neither arrived nor died."""
+    return unit.present > 0 and unit.hit_points == 0 and unit.lowest > 0
+
+
+@rule
 def log(battle: Battle, kind: Event, unit: int, other: int, x: int, y: int, value: int) -> None:
     if len(battle.log):
         event = battle.log[battle.status.events]

@@ -2,7 +2,7 @@
 
 from wargus_lite.battle.geometry import gap_squared, separation, tile_at, tiles
 from wargus_lite.battle.rules import healing, rewards
-from wargus_lite.battle.rules.board import aim, log
+from wargus_lite.battle.rules.board import aim, is_awaited, log
 from wargus_lite.battle.types import (
     DRAW,
     NOBODY,
@@ -116,8 +116,6 @@ def _has_lost(battle: Battle, side: int) -> bool:
         unit = battle.units[index]
         if unit.side == side and unit.present:
             objectives += unit.objective
-            standing += unit.objective and (
-                unit.hit_points > 0 or unit.arrives > battle.status.steps
-            )
+            standing += unit.objective and (unit.hit_points > 0 or is_awaited(unit))
             fighters += unit.attack_cycles > 0 and unit.hit_points > 0
     return (objectives > 0 and standing == 0) or (side == TEAM and fighters == 0)

@@ -1,6 +1,6 @@
 """Shortest paths: cached distance fields over the ground, and short detours around units."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from wargus_lite.battle.types import HEADING_X, HEADING_Y, OPEN, Battle, Record
 from wargus_lite.common.jit import rare_rule, rule
 
 NO_GOAL = NO_HEADING = -1
+ON_THE_SPOT: Any = np.int16(0)  # a range, of the same type as a unit's
 DETOUR_TILES = 96  # how many tiles a blocked unit searches for a way around
 DETOUR_PAUSE = 60  # cycles before it searches again, if it found none
 _CACHE_BYTES = 64 * 2**20
@@ -81,6 +82,26 @@ def approach(battle: Battle, paths: Paths, index: int, goal: Goal) -> bool:
         return False
     walk(battle, index, unit.x + eastward(unit, heading), unit.y + HEADING_Y[heading])
     return True
+
+
+@rare_rule
+def nearest_open_tile(battle: Battle, paths: Paths, unit: Record) -> int:
+    """By walking, from where the unit stands; the first in reading order, or 0 if there is none."""
+    field = paths.fields[0]
+    paths.keys[0] = NO_GOAL
+    _flood(
+        battle.rules,
+        battle.grid,
+        field,
+        paths.bits,
+        Goal(unit.x, unit.y, unit.size, ON_THE_SPOT, ON_THE_SPOT),
+        0,
+    )
+    best = 0
+    for tile in range((battle.rules.width + 2) * (battle.rules.height + 2)):
+        if battle.grid[tile] == OPEN and field[tile] < field[best]:
+            best = tile
+    return best
 
 
 @rule

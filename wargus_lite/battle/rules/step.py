@@ -1,13 +1,19 @@
 """One step of one battle. Each unit has one pending event, so quiet cycles cost nothing."""
 
-from typing import Any
-
 import numpy as np
 
 from wargus_lite.battle.geometry import in_range, separation, tile_at, within
 from wargus_lite.battle.rules import clock, combat, defenders, healing
 from wargus_lite.battle.rules.board import walk
-from wargus_lite.battle.rules.paths import NO_GOAL, NO_HEADING, Goal, Paths, approach, eastward
+from wargus_lite.battle.rules.paths import (
+    NO_GOAL,
+    NO_HEADING,
+    ON_THE_SPOT,
+    Goal,
+    Paths,
+    approach,
+    eastward,
+)
 from wargus_lite.battle.types import (
     CYCLES_PER_STEP,
     HEADING_Y,
@@ -22,7 +28,6 @@ from wargus_lite.common.jit import lowest_bit, rare_rule, rule
 from wargus_lite.common.rng import below
 
 BLOCKED_CYCLES = 15  # how long a unit waits when its way is shut
-_ON_THE_SPOT: Any = np.int16(0)  # a range, of the same type as a unit's
 
 
 @rare_rule
@@ -78,7 +83,7 @@ def play_step(battle: Battle, paths: Paths, agenda: np.ndarray) -> None:
     status.steps += 1
     if status.timed and status.winner == UNDECIDED:
         status.cycle = start + CYCLES_PER_STEP - 1
-        clock.end_step(battle)
+        clock.end_step(battle, paths)
     status.cycle = start + CYCLES_PER_STEP
     status.over = status.winner != UNDECIDED or status.steps >= battle.rules.max_steps
 
@@ -124,7 +129,7 @@ def _decide(battle: Battle, paths: Paths, index: int, next_step: int) -> None:
         target = battle.units[unit.target]
         goal = Goal(target.x, target.y, target.size, unit.min_range, unit.range)
         if healing.tends(unit, target):
-            goal = Goal(target.x, target.y, target.size, _ON_THE_SPOT, unit.heal_range)
+            goal = Goal(target.x, target.y, target.size, ON_THE_SPOT, unit.heal_range)
             if within(separation(unit, target), unit.heal_range):
                 unit.goal = NO_GOAL
                 if not healing.cure(unit, target):
@@ -136,7 +141,7 @@ def _decide(battle: Battle, paths: Paths, index: int, next_step: int) -> None:
         unit.goal = NO_GOAL
         return
     else:
-        goal = Goal(unit.post_x, unit.post_y, unit.size, _ON_THE_SPOT, _ON_THE_SPOT)
+        goal = Goal(unit.post_x, unit.post_y, unit.size, ON_THE_SPOT, ON_THE_SPOT)
     if victim == NOBODY and mobile and not approach(battle, paths, index, goal):
         unit.due = cycle + BLOCKED_CYCLES
         if not unit.commanded:  # it fights whoever stands in its way

@@ -72,6 +72,8 @@ def _positions(at: Any) -> Any:
 
 
 def _listed(names: Any) -> Any:
+    if names == []:
+        raise InputError("name at least one behaviour")
     return [names] if isinstance(names, str) else names
 
 
@@ -87,7 +89,7 @@ def _groups(groups: Any) -> Any:
 
 Name = Annotated[str, AfterValidator(normal)]
 BehaviourName = Annotated[str, _choice("behaviour", BEHAVIOURS)]
-Behaviours = Annotated[list[BehaviourName], BeforeValidator(_listed), Field(min_length=1)]
+Behaviours = Annotated[list[BehaviourName], BeforeValidator(_listed)]
 Amount = Annotated[int, Field(ge=0, le=10_000)]
 Reach = Annotated[int, Field(ge=0, le=63)]
 Reward = Annotated[float, Field(ge=-1e6, le=1e6)]

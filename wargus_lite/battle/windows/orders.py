@@ -10,7 +10,15 @@ import numpy as np
 from wargus_lite.battle.actions import move_action
 from wargus_lite.battle.replay.timeline import UnitState, figures_by_row
 from wargus_lite.battle.scenarios.scenario import Scenario
-from wargus_lite.battle.types import CYCLES_PER_STEP, ENEMY, HEADING_X, HEADING_Y, OPEN, TEAM
+from wargus_lite.battle.types import (
+    CYCLES_PER_STEP,
+    ENEMY,
+    HEADING_X,
+    HEADING_Y,
+    OPEN,
+    TEAM,
+    Missile,
+)
 
 Tile = tuple[int, int]
 _HEADINGS = tuple(zip(HEADING_X.tolist(), HEADING_Y.tolist(), strict=True))
@@ -82,7 +90,11 @@ class Orders:
         heading = None
         if isinstance(order, Hold):
             return unit.row
-        if isinstance(order, Attack) and order.row in living and self._is_cured(living[order.row]):
+        if (
+            isinstance(order, Attack)
+            and order.row in living
+            and self.is_beyond_healing(living[order.row])
+        ):
             order = None
         if isinstance(order, Attack) and order.row in living:
             if mask[order.row]:
@@ -99,9 +111,11 @@ class Orders:
             self.given.pop(unit.row, None)
         return self._nearby_enemy(unit, living, mask)
 
-    def _is_cured(self, unit: UnitState) -> bool:
+    def is_beyond_healing(self, unit: UnitState) -> bool:
         figures = self._units[unit.row]
-        return figures["side"] == TEAM and unit.hit_points == figures["max_hit_points"]
+        organic = figures["walk_cycles"] and figures["missile"] != Missile.BOLT
+        whole = unit.hit_points == figures["max_hit_points"]
+        return figures["side"] == TEAM and (whole or not organic)
 
     def _nearby_enemy(
         self, unit: UnitState, living: Mapping[int, UnitState], mask: np.ndarray

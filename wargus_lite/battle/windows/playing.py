@@ -190,7 +190,10 @@ class Playing(Stage):
             if self.fog and not self._moves and not masks[:, row].all():
                 self.tell("Each unit can attack only what it sees itself")
         elif row is not None and (healers := self.orders.healers(units.keys() - {row})):
-            self.orders.give(healers, Attack(row))
+            if self.orders.is_beyond_healing(self.viewer.timeline.unit(row, self.cycle)):
+                self.tell("Only wounded soldiers can be healed")
+            else:
+                self.orders.give(healers, Attack(row))
         elif not self._moves:
             self.tell("This battle has no moves: pick an enemy")
         else:

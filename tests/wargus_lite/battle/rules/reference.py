@@ -131,14 +131,15 @@ class Reference:
         for unit in () if self.losers else self.units:
             if unit.hit_points:
                 unit.mana = min(unit.mana + 1, unit.max_mana)
-            elif unit.awaited and unit.arrives == self.cycle // 30:
+            elif unit.awaited and unit.arrives <= self.cycle // 30:
                 self.arrive(unit)
 
     def arrive(self, unit):
-        def order(tile):
-            return max(abs(tile[0] - unit.post_x), abs(tile[1] - unit.post_y)), tile[1], tile[0]
-
-        unit.at = min(self.free_tiles(), key=order)
+        steps = steps_from([unit.post], self.floor)
+        free = self.free_tiles() & set(steps)
+        if not free:
+            return
+        unit.at = min(free, key=lambda tile: (steps[tile], tile[1], tile[0]))
         unit.hit_points, unit.awaited = unit.max_hit_points, False
 
     def take_turn(self, unit):

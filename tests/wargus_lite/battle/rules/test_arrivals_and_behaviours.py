@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from pettingzoo.test import api_test, parallel_api_test
 
+from agents.common import shared_form
+from agents.loading import load_policy
 from tests.wargus_lite.battle.boards import Fight
 from wargus_lite import battle_v0
 from wargus_lite.battle.drawing import Viewer
@@ -99,3 +101,34 @@ def test_a_dodger_backs_off_once_under_half():
     wounds = fight.events(Event.HURT, "enemy_footman_0")
     turning = wounds["cycle"][wounds["value"] < 30][0]
     assert turning <= fight.cycles(Event.WALK, "enemy_footman_0")[0] <= turning + 25
+
+
+def test_nobody_arrives_behind_a_wall():
+    corridor = LATE.replace(".........\n.........", ".........\nTTTTTTTTT\n.........")
+    crowd = "at = [[0, 0], [0, 0], [0, 0]], arrives = 1"
+    env = battle_v0.gym_env(
+        parse_scenario(corridor.replace("at = [0, 0], arrives = 5", crowd)),
+        record=True,
+        defenders="passive",
+    )
+    env.reset(seed=0)
+    env.step([0])
+    assert env.recording().events[["x", "y"]].tolist() == [(2, 0), (3, 0), (4, 0)]
+
+
+def test_an_opponent_is_not_reset_when_its_own_units_arrive():
+    env = battle_v0.gym_env("siege:7", opponent=load_policy(holder := Holder()))
+    env.reset(seed=0)
+    for _ in range(70):
+        env.step(env.metadata["agent_rows"])
+    assert holder.resets == 1
+
+
+class Holder:
+    resets = 0
+
+    def reset(self):
+        self.resets += 1
+
+    def __call__(self, observation):
+        return shared_form(observation, battle_v0.gym_env.metadata | {"fog": True})["own_row"]
