@@ -6,7 +6,7 @@ from importlib import import_module, metadata
 COMMANDS: dict[str, str] = {
     "transfer": "Learn roles on one map and carry them to larger ones",
     "train": "Train a team by OLPOMDP, MAPPO or IPPO",
-    "roles": "Fit a role prior to trained teams, and explain it",
+    "roles": "Find the roles of any team, or fit a role prior",
     "lifelong": "Grow a role library over generated battles, and test it",
     "evaluate": "Measure win rates, with intervals, on any maps",
     "record": "Record a policy's episodes for offline learning",

@@ -2,35 +2,103 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from agents.loading.sources import TEAMS, files_of
-from agents.roles import Team, explanation
+from agents.common import storage
+from agents.common.errors import InputError
+from agents.loading.sources import EVERY_SEED, LIBRARY, TEAMS, files_of, names_a_function
+from agents.roles import Team, explanation, team
 from agents.roles.prior.prior import SWEEPS, fit_prior
 from agents.roles.units import TARGET_KINDS, Units
+from agents.scripted import SCRIPTS
 from wargus_lite_scripts.output import Out, Seed, digest, open_run
+from wargus_lite_scripts.shared import battle_options, team_roles
 from wargus_lite_scripts.terminal import console, print_table, printable, run_command
 
 
+def _for_any_team(text: str, **more: Any) -> Any:
+    return typer.Option(help=text, rich_help_panel="From behaviour", **more)
+
+
 def main(
-    runs: Annotated[
-        list[Path], typer.Argument(metavar="RUN...", help="Folders made by train, or policy files.")
+    sources: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="POLICY | REPLAY... | RUN...",
+            help="Any policy, as for evaluate; replays, or a folder of them; or OLPOMDP's teams.",
+        ),
     ],
-    sweeps: Annotated[int, typer.Option(min=1, max=10**5, help="Sweeps in each chain.")] = SWEEPS,
+    scenario: Annotated[
+        list[str] | None, _for_any_team("Where the policy plays; repeat it for several.")
+    ] = None,
+    battles: Annotated[
+        int, _for_any_team("How many battles of a family, or of generated.", min=1, max=5000)
+    ] = team_roles.BATTLES,
+    episodes: Annotated[
+        int, _for_any_team("Of each battle.", min=1, max=1000)
+    ] = team_roles.EPISODES,
+    fog: battle_options.Fog = None,
+    moves: battle_options.Moves = None,
+    terrain: battle_options.Terrain = None,
+    defenders: battle_options.Defenders = None,
+    difficulty: battle_options.Difficulty = None,
+    team_size: battle_options.TeamSize = None,
+    mirrored: battle_options.Mirrored = None,
+    sweeps: Annotated[
+        int, typer.Option(min=1, max=10**5, help="In each chain of a prior.")
+    ] = SWEEPS,
     seed: Seed = 0,
     out: Out = None,
 ) -> None:
-    """Fit a role prior to trained teams, save it, and say what each role does."""
+    """Find the roles of any team from its choices.
+
+    Given OLPOMDP's teams and no --scenario, it fits a role prior to their weights and saves that.
+    """
+    asked = battle_options.given(fog=fog, moves=moves, terrain=terrain, defenders=defenders)
+    asked |= battle_options.given(difficulty=difficulty, team_size=team_size, mirrored=mirrored)
+    replays = [_replays(Path(source)) for source in sources]
+    if all(replays):
+        if scenario or asked:
+            raise InputError(
+                "a replay shows a battle as it was played, so no option of one applies"
+            )
+        files = {file.resolve(): file for each in replays for file in each}
+        team_roles.roles_of_replays(list(files.values()), seed, out)
+    elif not (scenario or asked or any(replays)) and all(map(_holds_teams, sources)):
+        _fit_prior(sources, sweeps, seed, out)
+    elif len(sources) > 1:
+        raise InputError("give one policy, or only replays, or only OLPOMDP's teams")
+    else:
+        policy = battle_options.load_one(sources[0], seed)
+        team_roles.roles_of_a_policy(policy, scenario or [], asked, battles, episodes, seed, out)
+
+
+def _replays(path: Path) -> list[Path]:
+    if path.is_dir():
+        return sorted(file for file in path.iterdir() if file.suffix.lower() == ".replay")
+    return [path] * (
+        path.suffix.lower() == ".replay"
+        or (path.suffix == ".npz" and path.is_file() and storage.kind_of(path) == "replay")
+    )
+
+
+def _holds_teams(source: str) -> bool:
+    if (source in (*SCRIPTS, LIBRARY) and not Path(source).exists()) or names_a_function(source):
+        return False
+    return storage.kind_of(files_of(source, (*TEAMS, *EVERY_SEED))[0]) == team.KIND
+
+
+def _fit_prior(runs: list[str], sweeps: int, seed: int, out: Path | None) -> None:
     files = [file for run in runs for file in files_of(run, TEAMS)]
     files = list({file.resolve(): file for file in files}.values())  # each team counts once
     teams = [Team.load(file) for file in files]
-    units = Units.joined([team.units for team in teams])
+    units = Units.joined([each.units for each in teams])
     digests = {str(file): digest(file.read_bytes()) for file in files}
     with open_run("roles", {"policies": digests, "sweeps": sweeps, "seed": seed}, out) as run:
         prior = fit_prior(units, seed, sweeps)
-        prior = replace(prior, options={"fog": all(team.options.get("fog") for team in teams)})
+        prior = replace(prior, options={"fog": all(each.options.get("fog") for each in teams)})
         found = explanation.describe(prior)
         rows = [
             [
@@ -45,8 +113,7 @@ def main(
         title = f"The roles among {len(units)} policies, and what each chooses"
         print_table(title, ["role", "played by", "when", *TARGET_KINDS], rows)
         if prior.count > 1:
-            deciding = sorted(found["relevance"], key=found["relevance"].get, reverse=True)
-            console.print(f"The unit features that decide most: {', '.join(deciding[:3])}")
+            console.print(found["verdict"])
         with run.file("prior.npz") as path:
             prior.save(path)
         console.print(f"The prior is {printable(run.folder / 'prior.npz')}", soft_wrap=True)

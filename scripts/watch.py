@@ -1,6 +1,7 @@
 """Watch a policy's battle or a replay, in a window or as a video."""
 
 import zipfile
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -78,10 +79,9 @@ def main(
         shared.need_display()
     if kind == KIND:
         replay = load_replay(str(source))
+        replay = _tinted(replay) if tint and not replay.label_names else replay
     else:
-        replay = _fight(source, policy, opponent, seed or 0, options)
-    if tint and not replay.label_names:
-        messages.print("This policy has no roles, so the units keep their side's colour.")
+        replay = _fight(source, policy, opponent, seed or 0, options, tint)
     if save:
         save_replay(save, replay, overwrite)
         messages.print(f"The replay is in {printable(save)}")
@@ -125,8 +125,15 @@ def _refuse_for_a_replay(options: dict[str, Any]) -> None:
 
 
 def _fight(
-    scenario: str | None, name: str | None, opponent: str | None, seed: int, options: dict[str, Any]
+    scenario: str | None,
+    name: str | None,
+    opponent: str | None,
+    seed: int,
+    options: dict[str, Any],
+    tint: bool,
 ) -> Replay:
+    from wargus_lite.battle_v0 import vector_env
+
     if name is None:
         name = _usual_policy(scenario or "training", options)
     policy = shared.load_one(name, seed)
@@ -145,7 +152,30 @@ def _fight(
     env = shared.make_battle(scenario, opponent, seed, **options)
     # Names only: a replay gets passed around, and should not tell where its maker keeps files.
     against = f", against {Path(opponent).name}" if opponent else ""
-    return record_battle(env, policy, seed, about=f"policy {Path(name).name}{against}, seed {seed}")
+    replay = record_battle(
+        env, policy, seed, about=f"policy {Path(name).name}{against}, seed {seed}"
+    )
+    if not tint or replay.label_names:
+        return replay
+    same: dict[str, Any] = {
+        "fog": replay.fog,
+        "moves": len(env.metadata["action_names"]) > len(env.metadata["unit_names"]),
+        "terrain": bool(env.metadata["terrain"]),
+    }
+    same |= shared.given(
+        defenders=options.get("defenders"),
+        opponent=opponent and shared.load_one(opponent, seed + 1),
+    )
+    return _tinted(
+        replay, policy, partial(vector_env, scenario=replay.recording.scenario, **same), seed
+    )
+
+
+def _tinted(replay: Replay, *player: Any) -> Replay:
+    from wargus_lite_scripts.shared.team_roles import tinted
+
+    messages.print("Finding the team's roles from its choices.")
+    return tinted(replay, *player)
 
 
 def _usual_policy(scenario: str, options: dict[str, Any]) -> str:

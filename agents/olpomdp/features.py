@@ -61,6 +61,23 @@ class BattleFeatures:
             shown = natural / (natural + half) if half else natural
             self._bins[quantity] = quantity * BINS + np.searchsorted(shown, levels)
 
+    @staticmethod
+    def effective(weights: np.ndarray) -> np.ndarray:
+        """(units, 180) without what can never change a choice, so that equal policies are equal.
+
+        That is the bins that nothing falls in, and whatever is added to every target alike.
+        """
+        sizes = [*(len(edges) + 1 for edges in _EDGES.values()), 8, _HOLD + 1]
+        used = np.arange(BINS) < np.array(sizes)[:, None]
+        used = np.stack([used, used])
+        used[:, _KIND, [5, 7]] = used[1, _KIND, _HOLD] = False
+        groups = weights.reshape(-1, *used.shape) * used
+        means = groups.sum(axis=-1, keepdims=True) / used.sum(axis=-1, keepdims=True)
+        for_enemies = (means[:, 1] - means[:, 0]).sum(axis=1) / np.sqrt(
+            np.sum(1 / used.sum(axis=-1))
+        )
+        return np.hstack([(groups - means)[:, used], for_enemies])
+
     def __call__(self, observation: Mapping[str, Any]) -> Active:
         if is_shared(observation) and "attackers" not in observation:  # so there is no fog
             units, rows, targets, masks, own = shared_arrays(observation, self._columns)

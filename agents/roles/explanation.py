@@ -7,6 +7,8 @@ import numpy as np
 
 from agents.roles.library.library import Library
 from agents.roles.library.switching import SITUATIONS, STAY
+from agents.roles.model.fit import RoleFit, with_deciding
+from agents.roles.model.relevance import Gate
 from agents.roles.prior.prior import RolePrior
 from agents.roles.unit_features import UNIT_FEATURES
 from agents.roles.units import PHASES, TARGET_KINDS
@@ -16,7 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_DRAWN = 12
-_TYPE_COLOURS = ("#009e73", "#cc79a7", "#56b4e9", "#7f5f3f", "#b8b800", "#6a3d9a")
+TYPE_COLOURS = ("#009e73", "#cc79a7", "#56b4e9", "#7f5f3f", "#b8b800", "#6a3d9a")
 _KIND_COLOURS = ("#cccccc", "#000000", "#d55e00", "#0072b2", "#e69f00")
 
 
@@ -33,10 +35,10 @@ def switches(library: Library) -> dict[str, str]:
     return {situation: names[role] for situation, role in table if role != STAY}
 
 
-def relevance(prior: RolePrior) -> np.ndarray:
-    """For each unit feature, how far apart the roles' members lie, in kernel widths."""
-    centres = np.array([prior.members(r).features.mean(axis=0) for r in range(prior.count)])
-    return centres[prior.roles].std(axis=0) / prior.state.widths
+def deciding(prior: RolePrior) -> RoleFit:
+    """Which unit features assign the prior's roles, as far as its units can show."""
+    random = np.random.default_rng(0)
+    return with_deciding(prior.roles, Gate.of(prior.units.features, random), random, np.nan)
 
 
 def describe(prior: RolePrior) -> dict[str, Any]:
@@ -48,7 +50,13 @@ def describe(prior: RolePrior) -> dict[str, Any]:
         }
         for role, name in enumerate(role_names(prior))
     ]
-    return {"roles": roles, "relevance": dict(zip(UNIT_FEATURES, relevance(prior), strict=True))}
+    fit = deciding(prior)
+    return {
+        "roles": roles,
+        "relevance": dict(zip(UNIT_FEATURES, fit.chances, strict=True)),
+        "deciding": [UNIT_FEATURES[feature] for feature in fit.deciding],
+        "verdict": fit.verdict(UNIT_FEATURES),
+    }
 
 
 def _attention(tally: np.ndarray) -> dict[str, dict[str, float]]:
@@ -60,25 +68,28 @@ def _attention(tally: np.ndarray) -> dict[str, dict[str, float]]:
 def roles_figure(prior: RolePrior, title: str) -> "Figure":
     from matplotlib.figure import Figure
 
-    roles = describe(prior)["roles"]
+    found = describe(prior)
+    roles = found["roles"]
     largest = np.sort(np.argsort(-np.bincount(prior.roles), kind="stable")[:_MOST_DRAWN])
     roles = [roles[role] for role in largest]
     figure = Figure(figsize=(13, max(3.4, 1.6 + 0.36 * len(roles))), layout="constrained")
     who, *what, why = figure.subplots(1, 4, width_ratios=(2.3, 3, 3, 2.3))
     types = list(dict.fromkeys(prior.units.types.tolist()))
     counts = [[role["players"].get(kind, 0) for kind in types] for role in roles]
-    players = _stacked_bars(who, np.array(counts), _TYPE_COLOURS)
+    players = stacked_bars(who, np.array(counts), TYPE_COLOURS)
     who.set_yticks(range(len(roles)), [role["name"] for role in roles], parse_math=False)
     who.set(title="Who plays each role", xlabel="units")
     who.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
     for axes, phase in zip(what, PHASES, strict=True):
         shares = np.array([list(role["attention"][phase].values()) for role in roles])
-        bars = _stacked_bars(axes, shares, _KIND_COLOURS)
+        bars = stacked_bars(axes, shares, _KIND_COLOURS)
         axes.set(title=f"Targets {phase}", xlabel="share of its choices", yticks=[], xlim=(0, 1))
     names = [*types, *TARGET_KINDS]
     figure.legend(players + bars, names, ncols=9, frameon=False, loc="outside lower center")
-    why.barh(UNIT_FEATURES, relevance(prior), color="#555555")
-    why.set(title="Which features decide", xlabel="spread ÷ kernel width")
+    shades = ["#555555" if name in found["deciding"] else "#cccccc" for name in UNIT_FEATURES]
+    why.barh(UNIT_FEATURES, list(found["relevance"].values()), color=shades)
+    heading = "Which features decide" if found["deciding"] else "No feature is shown to decide"
+    why.set(title=heading, xlabel="chance that it helps", xlim=(0, 1))
     for axes in (who, *what, why):
         axes.invert_yaxis()
         axes.spines[["top", "right"]].set_visible(False)
@@ -87,7 +98,7 @@ def roles_figure(prior: RolePrior, title: str) -> "Figure":
     return figure
 
 
-def _stacked_bars(axes: "Axes", sizes: np.ndarray, colours: Any) -> list[Any]:
+def stacked_bars(axes: "Axes", sizes: np.ndarray, colours: Any) -> list[Any]:
     starts = np.cumsum(sizes, axis=1) - sizes
     bars = [
         axes.barh(

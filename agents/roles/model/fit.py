@@ -1,0 +1,107 @@
+"""The role model's entry point."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from agents.common.errors import InputError
+from agents.olpomdp.features import BattleFeatures
+from agents.roles.model.evidence import principal_places
+from agents.roles.model.partitions import candidates, log_chinese_restaurant
+from agents.roles.model.relevance import CERTAINTY, Gate, relevance
+
+MAX_UNITS = 5000
+MAX_FEATURES = 100
+_PRIOR_ODDS = 2.0  # of several roles against one
+
+
+class RoleFit(NamedTuple):
+    """What `fit_roles` found."""
+
+    roles: np.ndarray  # (units,) numbered from 0, in the order of their first members
+    deciding: tuple[int, ...]  # the features that the data show to matter, strongest first
+    chances: np.ndarray  # (features,) that each helps to decide
+    predictable: bool  # the features decide together, even if it is unclear which
+    log_odds: float  # of the best roles found, against one role for all
+
+    @property
+    def count(self) -> int:  # type: ignore[override]
+        return int(self.roles.max()) + 1
+
+    def verdict(self, names: Sequence[str]) -> str:
+        """What decides the roles, in a sentence. `names` are the features'."""
+        if self.count == 1:
+            return "They all act alike, as far as these data show."
+        if self.deciding:
+            return f"What decides the role: {', '.join(names[each] for each in self.deciding)}."
+        if self.predictable:
+            return "The units' features tell their roles, but these data cannot say which do."
+        return "These data cannot tell which features of a unit, if any, decide its role."
+
+
+def fit_roles(weights: Any, features: Any, seed: int = 0) -> RoleFit:
+    """Group policies into roles, and find the features of their units that assign them.
+
+    `weights` is (units, any) and `features` (units, any); the scale of neither matters. Policies
+    that one Gaussian explains get one role. 180 weights are taken for OLPOMDP's, and what can never
+    change a choice is left out of them. `deciding` is empty where the data cannot tell.
+    """
+    weights, features = _checked("weights", weights), _checked("features", features)
+    if not 1 <= len(weights) == len(features) <= MAX_UNITS or features.shape[1] > MAX_FEATURES:
+        raise InputError(
+            f"weights and features need a row for each of 1 to {MAX_UNITS:,} units, and there may "
+            f"be {MAX_FEATURES} features; their shapes are {weights.shape} and {features.shape}"
+        )
+    if weights.shape[1] == BattleFeatures.size:
+        weights = BattleFeatures.effective(weights)
+    random = np.random.default_rng(seed)
+    gate = Gate.of(features, random)
+    roles, odds = partition(weights, gate, random)
+    return with_deciding(roles, gate, random, odds)
+
+
+def partition(
+    policies: np.ndarray, gate: Gate, random: np.random.Generator
+) -> tuple[np.ndarray, float]:
+    """The likeliest roles, and the log odds of the best several against one."""
+    found = [
+        (each.log_ratio + log_chinese_restaurant(each.roles), each.roles)
+        for each in candidates(principal_places(policies), random)
+        if each.roles.any()
+    ]
+    # The gate can add at most the prior's own surprise, so the rest are out of the running.
+    top = max((odds for odds, _ in found), default=0)
+    found = [
+        (odds + gate.mean_gain(roles), roles)
+        for odds, roles in found
+        if odds - log_chinese_restaurant(roles) >= top - 1
+    ]
+    odds, roles = max(found, key=lambda pair: pair[0], default=(-np.inf, None))
+    odds += np.log(_PRIOR_ODDS)
+    if roles is None or odds < 0:
+        roles = np.zeros(len(policies), int)
+    return roles, float(odds)
+
+
+def with_deciding(
+    roles: np.ndarray, gate: Gate, random: np.random.Generator, log_odds: float
+) -> RoleFit:
+    if not roles.any() or not gate.features.size:
+        return RoleFit(roles, (), np.zeros(gate.features.shape[1]), False, log_odds)
+    chances, strengths, together = relevance(gate, roles, random)
+    ranked = np.argsort(-strengths, kind="stable")
+    deciding = tuple(ranked[chances[ranked] > CERTAINTY].tolist())
+    return RoleFit(roles, deciding, chances, together > CERTAINTY or bool(deciding), log_odds)
+
+
+def _checked(name: str, values: Any) -> np.ndarray:
+    try:
+        table = np.array(values, float)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be a table of numbers") from None
+    if table.ndim != 2 or not np.isfinite(table).all():
+        raise InputError(
+            f"{name} must be finite, with a row for each unit; its shape is {table.shape}"
+        )
+    return table

@@ -1,0 +1,77 @@
+"""What the team saw and chose in each step of a replay, rebuilt from its events."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import takewhile
+from typing import Any
+
+import numpy as np
+
+from wargus_lite.battle.actions import action_count, move_action
+from wargus_lite.battle.engine.batch import Battles
+from wargus_lite.battle.engine.options import Options
+from wargus_lite.battle.envs.forms import Form
+from wargus_lite.battle.envs.metadata import metadata_of
+from wargus_lite.battle.replay import Replay
+from wargus_lite.battle.replay.timeline import Timeline
+from wargus_lite.battle.types import CYCLES_PER_STEP, HEADING_X, HEADING_Y, NOBODY, TEAM, Event
+
+_HEADINGS = {step: heading for heading, step in enumerate(zip(HEADING_X, HEADING_Y, strict=True))}
+
+
+class Restaged:
+    """Iterates over (observation, actions), each for a batch of one.
+
+    A replay holds deeds and not orders, so a move that was blocked, or came while the unit was
+    busy, reads as holding.
+    """
+
+    def __init__(self, replay: Replay) -> None:
+        self._recording = recording = replay.recording
+        scenario = recording.scenario
+        self._timeline = Timeline(scenario)
+        self._timeline.extend(recording.events)
+        self._agents = scenario.agents(TEAM).tolist()
+        self._actions = [
+            self._orders(cycle) for cycle in range(0, recording.cycles, CYCLES_PER_STEP)
+        ]
+        units = len(scenario.units)
+        offered = units if replay.probabilities is None else replay.probabilities.shape[-1]
+        moves = offered > units or np.max(self._actions, initial=0) >= action_count(units, False)
+        mana = bool(scenario.units["heal_range"].any())
+        options = Options(fog=replay.fog, moves=bool(moves), terrain=bool(moves), mana=mana)
+        self._battles = Battles(1, replace(scenario, settings={}), options, both_sides=False)
+        self.metadata = metadata_of(self._battles, TEAM)
+
+    def __iter__(self) -> Iterator[tuple[Any, np.ndarray]]:
+        battles = self._battles
+        form = Form(battles, [TEAM])
+        battles.reset({0: 0}, None)
+        units = battles.rows.units[0]
+        for step, actions in enumerate(self._actions):
+            cycle = battles.rows.status["cycle"] = step * CYCLES_PER_STEP
+            units["hit_points"] = 0
+            for row, state in self._timeline.units(cycle).items():
+                unit = units[row]
+                unit["x"], unit["y"] = state.tile
+                unit["hit_points"] = state.hit_points
+                unit["target"] = state.target
+                unit["free_at"] = state.swing.cycle + unit["attack_cycles"] if state.swing else 0
+                unit["mana"] = self._timeline.mana(row, cycle)
+            yield form.of_batch(battles.reset({}, None)[TEAM].seen), np.array([actions])
+
+    def _orders(self, cycle: int) -> list[int]:
+        events = self._recording.events
+        events = events[slice(*np.searchsorted(events["cycle"], [cycle, cycle + CYCLES_PER_STEP]))]
+        states = {row: self._timeline.unit(row, cycle) for row in self._agents}
+        targets = {row: state.target for row, state in states.items()}
+        listed = events[["cycle", "kind", "unit", "other"]].tolist()
+        for *_, row, target in takewhile(lambda event: event[:2] == (cycle, Event.AIM), listed):
+            targets[row] = target  # orders are the first events of a step
+        orders = {row: row if targets[row] == NOBODY else targets[row] for row in self._agents}
+        walks = events[events["kind"] == Event.WALK][["unit", "x", "y"]].tolist()
+        for row, x, y in walks:
+            if orders.get(row) == row:
+                heading = _HEADINGS.get((x - states[row].tile[0], y - states[row].tile[1]), 0)
+                orders[row] = move_action(len(self._recording.scenario.units), heading)
+        return list(orders.values())
