@@ -3,6 +3,7 @@
 import ast
 import inspect
 import re
+import runpy
 import shlex
 from importlib import import_module
 from itertools import takewhile
@@ -19,6 +20,7 @@ SMALL = {
     "transfer": "--seeds 1 --source-episodes 3 --episodes 2 --workers 1",
     "train": "--episodes 3 --workers 1",
     "evaluate": "--episodes 1",
+    "roles": "--battles 1 --episodes 1",
     "record": "--episodes 2",
     "benchmark": "--seconds 0.01 --mappo-steps 0",
     "recover": "--datasets 1 --participants 6 --trials 4 --workers 1",
@@ -149,3 +151,9 @@ def test_the_source_files_that_a_page_names_exist(page):
     sources = [path.as_posix() for path in ROOT.glob("[adstw]*/**/*")]
     for name in re.findall(r"`([\w/]+/[\w.]*\.(?:py|toml))`", page.read_text()):
         assert any(source.endswith(name) for source in sources), name
+
+
+@pytest.mark.parametrize(("name", "shown"), [("ablations", "Healing"), ("role_checks", "200")])
+def test_the_scripts_behind_the_tables_run(name, shown, capsys):
+    runpy.run_path(str(ROOT / "docs" / "examples" / f"{name}.py"))["main"](1)
+    assert shown in capsys.readouterr().out

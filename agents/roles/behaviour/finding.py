@@ -1,5 +1,6 @@
 """From the units' choices to their roles."""
 
+import math
 from collections.abc import Sequence
 from itertools import combinations
 from typing import NamedTuple
@@ -15,10 +16,11 @@ from agents.roles.prior.sampler import renumbered
 
 _COMMON_OPTIONS = 2500  # of the choices on which all policies are compared
 _ROLE_OPTIONS = 50_000  # of the choices that a role's policy is fitted to
-# Two roles stay apart if each one's policy is surprised by the other's choices, or if a policy for
-# each saves most of the loss of one for both. These are the least nats a choice for large roles;
-# a few units can differ by their circumstances alone, and must show more.
-_STRANGE, _SAVED = 0.7, 0.025
+# Two roles stay apart if each one's policy is surprised by the other's choices; if one is, and as
+# teammates they do different things; or if a policy for each saves most of the loss of one for
+# both. A few units can differ by their circumstances alone, and must show more.
+_STRANGE, _SAVED = 0.7, 0.025  # nats a choice
+_DIVIDED = 0.35  # total variation
 
 
 class Found(NamedTuple):
@@ -98,10 +100,15 @@ class _Sampler:
         tests = [self.choices(group, tests=True) for group in groups]
         policies = [self.policy(group) for group in groups]
         fewest = min(map(len, groups))
-        strangeness = min(
+        strangeness = [
             each.surprise(policies[1 - side]) - each.surprise(policies[side])
             for side, each in enumerate(tests)
-        )
+        ]
+        least = _STRANGE * (1 + 0.5 / fewest)
+        if min(strangeness) > least:
+            return True
+        if max(strangeness) > least and self._division_of_labour(*groups) > _DIVIDED:
+            return True
         parts = [self.choices(group) for group in groups]
         count = max(min(len(part.sizes) for part in parts), 300)
         parts = [part.at_most(count, self._random) for part in parts]
@@ -110,9 +117,20 @@ class _Sampler:
         for each, part in zip(tests, parts, strict=True):
             together += each.loss(both) / max(len(each.sizes), 1) / 2
             apart += each.loss(fit(part, both)) / max(len(each.sizes), 1) / 2
-        if strangeness > _STRANGE * (1 + 0.5 / fewest):
-            return True
         return together - apart > max(0.6 * together, _SAVED * (1 + 2 / fewest))
+
+    def _division_of_labour(self, *groups: Group) -> float:
+        """How much their deeds differ as teammates, over the battles of the rarer one."""
+        deeds: list[dict[str, np.ndarray]] = [{}, {}]
+        for own, group in zip(deeds, groups, strict=True):
+            for unit in (self.units[number] for number in group):
+                own[unit.scenario] = own.get(unit.scenario, 0) + unit.deeds
+        shares = [{name: each / each.sum() for name, each in own.items()} for own in deeds]
+        gaps = (
+            np.abs(shares[0][name] - shares[1][name]).sum() / 2
+            for name in shares[0].keys() & shares[1]
+        )
+        return math.fsum(gaps) / min(map(len, deeds))
 
 
 def _groups(roles: np.ndarray) -> list[Group]:
