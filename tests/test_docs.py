@@ -146,7 +146,7 @@ def test_the_docs_import_public_names_only():
                     assert whole or name in public[node.module]
 
 
-@pages(Path.exists)
+@pages(lambda page: page.name != "trainers.md")  # which names the trainers' own
 def test_the_source_files_that_a_page_names_exist(page):
     sources = [path.as_posix() for path in ROOT.glob("[adstw]*/**/*")]
     for name in re.findall(r"`([\w/]+/[\w.]*\.(?:py|toml))`", page.read_text()):

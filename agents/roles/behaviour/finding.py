@@ -16,7 +16,8 @@ from agents.roles.prior.sampler import renumbered
 
 _COMMON_OPTIONS = 2500  # of the choices on which all policies are compared
 _ROLE_OPTIONS = 50_000  # of the choices that a role's policy is fitted to
-# Two roles stay apart if each one's policy is surprised by the other's choices; if one is, and as
+# Two roles stay apart if each one's policy is surprised by the other's choices; if one is, the
+# other a little, and as
 # teammates they do different things; or if a policy for each saves most of the loss of one for
 # both. A few units can differ by their circumstances alone, and must show more.
 _STRANGE, _SAVED = 0.7, 0.025  # nats a choice
@@ -107,7 +108,8 @@ class _Sampler:
         least = _STRANGE * (1 + 0.5 / fewest)
         if min(strangeness) > least:
             return True
-        if max(strangeness) > least and self._division_of_labour(*groups) > _DIVIDED:
+        one_sided = max(strangeness) > least and min(strangeness) > least / 5
+        if one_sided and self._division_of_labour(*groups) > _DIVIDED:
             return True
         parts = [self.choices(group) for group in groups]
         count = max(min(len(part.sizes) for part in parts), 300)

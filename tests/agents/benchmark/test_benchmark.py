@@ -2,6 +2,7 @@
 
 import json
 import sys
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -25,7 +26,12 @@ RESULTS = {
     "threads": {"gain": 1.5, "identical": True, "control": 1.6},
     **{f"scale-{name}": {"time": 1, "memory": 2, "observations": 4} for name in plan.SCALES},
     "leak": {"growth": 0},
+    **{
+        f"{kind}-siege": OURS | {"time": n, "memory": n, "observations": n * n}
+        for n, kind in enumerate(("usual", "larger", "random"), 1)
+    },
 }
+PLAN = plan.Plan(ENV_ID, MAP, "generated", [0], ["siege"], 0, 0.01, 0, [4], sys.executable)
 
 
 def test_resets_are_not_counted_as_steps():
@@ -43,8 +49,8 @@ def test_only_living_agents_are_counted():
 
 def test_the_probes_run(tmp_path):
     (field := tmp_path / "field.toml").write_text(open_field(24, 40, 25))
-    scale = probes.scale(ENV_ID, str(field), 4, 0.001, 0)
-    assert scale["memory"] > scale["observations"] == 4 * 16 * 24 * 19 * 4
+    scale = probes.scale(ENV_ID, 4, 0.001, 0, scenario=str(field))
+    assert scale["memory"] > scale["observations"] == 4 * 16 * 24 * (19 * 4 + 1)
     assert probes.threads(ENV_ID, MAP, 4, 20, 0)["identical"]
     assert probes.olpomdp(ENV_ID, MAP, 0.001, 0)["rate"] > 0
 
@@ -64,7 +70,8 @@ def test_ratios_are_to_the_peers_best_batch():
     smax = {"with_policy": 5_000.0, "start": 20.0, "version": "jaxmarl"}
     peers = {"smax-16": smax | {"rate": 10_000.0}, "smax-64": smax | {"rate": 8_000.0}}
     peers["magent2"] = {"rate": 80_000.0, "version": "magent2"}
-    text = report.tables(RESULTS | peers, MAP, "generated")[0].markdown()
+    text = "".join(table.markdown() for table in report.tables(RESULTS | peers, PLAN))
+    assert "| siege | 200,000 (20 × SMAX) | 200,000 (20 × SMAX) | 2.0 × | 2.0 × | 4.0 × |" in text
     assert (
         "role script, batch 64: steps a second | 250,000 | 10,000 (SMAX, batch 16) | 25.0 ×" in text
     )
@@ -76,12 +83,10 @@ def test_ratios_are_to_the_peers_best_batch():
 def test_missing_peers_are_reported_and_not_fatal(tmp_path):
     (bare := tmp_path / "python").write_text(f'#!/bin/sh\nexec "{sys.executable}" -S -E "$@"\n')
     bare.chmod(0o755)
-    jobs = plan.Plan(ENV_ID, MAP, "generated", [0], 0, 0.01, 0, [4], str(bare)).jobs(
-        tmp_path, open_field
-    )
+    jobs = replace(PLAN, peer_python=str(bare)).jobs(tmp_path, open_field)
     results = RESULTS | {name: jobs[name]() for name in ("smax-4", "magent2")}
     assert "Not measured: jax is not installed" in report.notes(results)[0]
-    assert report.tables(results, MAP, "generated")[0].rows[0][2] == "not measured"
+    assert report.tables(results, PLAN)[0].rows[0][2] == "not measured"
 
 
 def test_an_absent_interpreter_is_refused(command):

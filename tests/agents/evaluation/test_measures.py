@@ -141,7 +141,8 @@ def test_evaluate_equals_playing_the_episodes_one_by_one():
             observation, reward, terminated, truncated, info = single.step(script(observation))
             rewards.append(reward)
             over = terminated or truncated
-        expected.append((info["won"], sum(rewards), len(rewards)))
+        lost = info["unit_present"].sum() - info["unit_alive"].sum()
+        expected.append((info["won"], sum(rewards), len(rewards), lost))
     for rows, batched in (3, True), (5, False):
         env = gymnasium.make_vec("wargus_lite/Battle-v0", rows, scenario="generated")
         outcomes = evaluate(script, env, 7, seed=1, battles=[4, 9, 2], batched=batched)

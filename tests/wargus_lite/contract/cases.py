@@ -40,12 +40,16 @@ CASES = [
         {"observation": "flat", "max_cycles": 20, "rewards": {"death": -3}},
         "4d4e3f4fb35c",
     ),
-    Case("Battle-v0", {"scenario": "siege", "max_cycles": 16, "observation": "shared"}, "a"),
-    Case("Battle-v0", {"scenario": "skirmish:new-enemies", "max_cycles": 16}, "b"),
+    Case(
+        "Battle-v0",
+        {"scenario": "siege", "max_cycles": 16, "observation": "shared"},
+        "5c39a4e29021",
+    ),
+    Case("Battle-v0", {"scenario": "skirmish:new-enemies", "max_cycles": 16}, "078181b377d0"),
     Case(
         "Battle-v0",
         {"scenario": ["two-fronts", "skirmish:7"], "max_cycles": 12, "observation": "flat"},
-        "c",
+        "bf74680503b0",
     ),
     Case("UavMission-v0", {}, "8b15db588e6a"),
     Case(
