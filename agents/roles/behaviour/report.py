@@ -38,7 +38,7 @@ def describe(found: Found) -> dict[str, Any]:
         "roles": roles,
         "differences": found.differences,
         "deciding": [FEATURES[feature] for feature in fit.deciding],
-        "predictable": fit.predictable,
+        "others_decide": fit.others_decide,
         "feature_chances": dict(zip(FEATURES, fit.chances, strict=True)),
         "explained": dict(zip(FITS, _explained(found.losses), strict=True)),
     }

@@ -22,7 +22,7 @@ class RoleFit(NamedTuple):
     roles: np.ndarray  # (units,) numbered from 0, in the order of their first members
     deciding: tuple[int, ...]  # the features that the data show to matter, strongest first
     chances: np.ndarray  # (features,) that each helps to decide
-    predictable: bool  # the features decide together, even if it is unclear which
+    others_decide: bool  # some of the rest matter too, but it is unclear which
     log_odds: float  # of the best roles found, against one role for all
 
     @property
@@ -34,8 +34,9 @@ class RoleFit(NamedTuple):
         if self.count == 1:
             return "They all act alike, as far as these data show."
         if self.deciding:
-            return f"What decides the role: {', '.join(names[each] for each in self.deciding)}."
-        if self.predictable:
+            rest = ", and others that these data cannot tell apart" * self.others_decide
+            return f"What decides the role: {', '.join(names[i] for i in self.deciding)}{rest}."
+        if self.others_decide:
             return "The units' features tell their roles, but these data cannot say which do."
         return "These data cannot tell which features of a unit, if any, decide its role."
 
@@ -89,10 +90,11 @@ def with_deciding(
 ) -> RoleFit:
     if not roles.any() or not gate.features.size:
         return RoleFit(roles, (), np.zeros(gate.features.shape[1]), False, log_odds)
-    chances, strengths, together = relevance(gate, roles, random)
+    chances, strengths, samples = relevance(gate, roles, random)
     ranked = np.argsort(-strengths, kind="stable")
     deciding = tuple(ranked[chances[ranked] > CERTAINTY].tolist())
-    return RoleFit(roles, deciding, chances, together > CERTAINTY or bool(deciding), log_odds)
+    others = np.delete(samples, deciding, axis=1).any(axis=1).mean() > CERTAINTY
+    return RoleFit(roles, deciding, chances, bool(others), log_odds)
 
 
 def _checked(name: str, values: Any) -> np.ndarray:

@@ -49,7 +49,7 @@ class Gate(NamedTuple):
 class Relevance(NamedTuple):
     chances: np.ndarray  # (features,) that each has a finite width
     strengths: np.ndarray  # (features,) the mean log odds for that, given the others
-    together: float  # the chance that any has
+    samples: np.ndarray  # (sweeps, features) bool: which had one
 
 
 def relevance(gate: Gate, roles: np.ndarray, random: np.random.Generator) -> Relevance:
@@ -66,7 +66,7 @@ def relevance(gate: Gate, roles: np.ndarray, random: np.random.Generator) -> Rel
         return known[key]
 
     odds = np.zeros((_SWEEPS, count))
-    any_at_all = []
+    samples = []
     for sweep in range(_SWEEPS):
         for feature in random.permutation(count):
             # Swapping with another lets the chain pass between features that say the same.
@@ -84,10 +84,10 @@ def relevance(gate: Gate, roles: np.ndarray, random: np.random.Generator) -> Rel
             logs = prior + [gain(trial) for trial in trials]
             odds[sweep, feature] = logsumexp(logs[1:]) - logs[0]
             levels = trials[random.choice(len(prior), p=softmax(logs))]
-        any_at_all.append(levels.any())
+        samples.append(levels > 0)
     kept = odds[_SWEEPS // 6 :]
     chances = np.exp(-np.logaddexp(0, -kept)).mean(axis=0)
-    return Relevance(chances, kept.mean(axis=0), float(np.mean(any_at_all)))
+    return Relevance(chances, kept.mean(axis=0), np.array(samples))
 
 
 @kernel(allocates=True, fastmath=True)

@@ -77,9 +77,9 @@ def test_features_that_say_the_same_or_nothing_are_not_ranked():
     random = np.random.default_rng(0)
     weights, features, roles = planted(random, 60, 3)
     twins = fit_roles(weights, features[:, [0, 4, 4, 4]])
-    assert (twins.count, twins.deciding, twins.predictable) == (3, (), True)
+    assert (twins.count, twins.deciding, twins.others_decide) == (3, (), True)
     strangers = fit_roles(weights, random.random((60, 7)))
-    assert (strangers.count, strangers.deciding, strangers.predictable) == (3, (), False)
+    assert (strangers.count, strangers.deciding, strangers.others_decide) == (3, (), False)
     assert fit_roles(weights, features[:, :0]).roles.tolist() == roles.tolist()
 
 
