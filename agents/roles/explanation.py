@@ -88,7 +88,7 @@ def roles_figure(prior: RolePrior, title: str) -> "Figure":
     figure.legend(players + bars, names, ncols=9, frameon=False, loc="outside lower center")
     shades = ["#555555" if name in found["deciding"] else "#cccccc" for name in UNIT_FEATURES]
     why.barh(UNIT_FEATURES, list(found["relevance"].values()), color=shades)
-    heading = "Which features decide" if found["deciding"] else "No feature is shown to decide"
+    heading = "Which features decide" if found["deciding"] else "None clearly decides"
     why.set(title=heading, xlabel="chance that it helps", xlim=(0, 1))
     for axes in (who, *what, why):
         axes.invert_yaxis()

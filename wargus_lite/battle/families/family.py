@@ -66,7 +66,16 @@ class Family:
             "reward": "shares",
         }
         name = f"{self.name}:{number}"
-        return Scenario(name, ground, units, kinds, looks, rules.MAX_STEPS, dict(REWARDS), settings)
+        return Scenario(
+            name,
+            ground,
+            units,
+            kinds,
+            looks,
+            rules.MAX_STEPS[self.difficulty],
+            dict(REWARDS),
+            settings,
+        )
 
     def lay_out(self, number: int, grid: np.ndarray) -> np.ndarray:
         return self._generate(number, grid)[1]

@@ -23,7 +23,7 @@ from wargus_lite.common.jit import kernel, rare_rule
 from wargus_lite.common.rng import below, uniform
 
 FOG = True
-MAX_STEPS = 180
+MAX_STEPS = {"easy": 180, "normal": 180, "hard": 180}
 TEAM_SIZE = 6, 9
 # The enemy's strength, and the chance that it has ballistas of its own.
 LEVELS = {"easy": (0.7, 0.0), "normal": (0.87, 0.3), "hard": (0.95, 0.6)}

@@ -20,7 +20,7 @@ from wargus_lite.common.jit import kernel, rare_rule
 from wargus_lite.common.rng import below, uniform
 
 FOG = False
-MAX_STEPS = 100
+MAX_STEPS = {"easy": 100, "normal": 100, "hard": 100}
 TEAM_SIZE = 6, 9
 # The enemy's strength, and the chance of a horde, which finds the team on the wrong bank.
 LEVELS = {"easy": (0.85, 0.0), "normal": (1.14, 0.0), "hard": (1.38, 1.0)}

@@ -22,7 +22,7 @@ from wargus_lite.common.jit import kernel, rare_rule
 from wargus_lite.common.rng import below, uniform
 
 FOG = True
-MAX_STEPS = 120
+MAX_STEPS = {"easy": 200, "normal": 120, "hard": 120}
 TEAM_SIZE = 9, 12
 # The enemy's strength, and the chance that the team starts in one camp.
 LEVELS = {"easy": (0.55, 0.0), "normal": (0.97, 0.25), "hard": (1.03, 1.0)}
