@@ -92,7 +92,8 @@ def test_commands_run(page, checkout, command, monkeypatch, shared):
         if "--cluster" in arguments:  # test_long_runs starts a real one
             at = arguments.index("--cluster")
             del arguments[at : at + 2]
-        small = "--steps 1000 --workers 1" if "--method" in arguments else SMALL.get(name, "")
+        network = name == "train" and "--method" in arguments
+        small = "--steps 1000 --workers 1" if network else SMALL.get(name, "")
         status, _, error = command(name, *arguments, *small.split())
         assert status == 0, error
 
