@@ -164,10 +164,7 @@ def _play(
         practice = None  # no training battle has their rows
     metadata = env.metadata
     own = {"fog": metadata["fog"], "reward": metadata["reward"]}
-    if len(metadata["action_names"]) > len(metadata["unit_names"]):
-        own["moves"] = True
-    if metadata["terrain"]:
-        own["terrain"] = True
+    own |= {name: True for name in ("moves", "terrain") if metadata[name]}
     policy = loaded or best_fixed_sequence(make_env, seed, practice)
     return evaluate(policy, env, episodes, seed, held_out)._asdict() | {
         "name": loaded.name if loaded else FIXED_SEQUENCE,

@@ -159,7 +159,7 @@ def _fight(
         return replay
     same: dict[str, Any] = {
         "fog": replay.fog,
-        "moves": len(env.metadata["action_names"]) > len(env.metadata["unit_names"]),
+        "moves": env.metadata["moves"],
         "terrain": bool(env.metadata["terrain"]),
     }
     same |= shared.given(

@@ -6,13 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agents.common.columns import Columns
+from agents.common.headings import HEADINGS, SIGHT, room
 from agents.common.jit import kernel, part
 
-HEADINGS = 8
 OWN_EXTRAS = 5 + HEADINGS  # the last are the room in each heading
 PAIR_EXTRAS = 4
-_EAST = np.array([0, 1, 1, 1, 0, -1, -1, -1])
-_SOUTH = np.array([-1, -1, 0, 1, 1, 1, 0, -1])
 f32 = np.float32
 
 
@@ -81,23 +79,12 @@ def describe_agents(
 ) -> None:
     """Without `windows` of the ground, an agent has all the room there is."""
     agents = masks.shape[1]
-    radius = windows.shape[1] // 2
     for index in range(len(own)):
         into = own[index, -OWN_EXTRAS:]
         if extras.healing:
             seen = units[place[index] // agents, rows[index]]
             into[0] = seen[extras.healing - 1] > 0
             into[1] = 2 * seen[extras.healing]
-        for heading in range(HEADINGS if radius else 0):
-            free = 1
-            for tiles in range(1, radius + 1):
-                free &= (
-                    1
-                    - windows[
-                        place[index],
-                        radius + _SOUTH[heading] * tiles,
-                        radius + _EAST[heading] * tiles,
-                    ]
-                )
-                into[5 + heading] -= f32(1 - free) / f32(radius)
+        for heading in range(HEADINGS):
+            into[5 + heading] = f32(room(windows[place[index]], heading) - SIGHT) / f32(SIGHT)
             into[4] += f32(0.5) * into[5 + heading]

@@ -9,7 +9,8 @@ import torch
 from torch import Tensor, nn
 
 from agents.common.errors import InputError
-from agents.ppo.extras import HEADINGS, OWN_EXTRAS, PAIR_EXTRAS
+from agents.common.headings import HEADINGS
+from agents.ppo.extras import OWN_EXTRAS, PAIR_EXTRAS
 from agents.ppo.features import DIRECTION, OWN, PAIR, Packed
 from agents.ppo.ragged import Pool, Score
 from agents.ppo.returns import STATE

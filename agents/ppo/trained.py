@@ -30,7 +30,7 @@ class TrainedNetwork:
         need("torch")
         from agents.ppo.policy import NetworkPolicy
 
-        if self.options["moves"] and len(metadata["action_names"]) == len(metadata["unit_names"]):
+        if self.options["moves"] and not metadata["moves"]:
             raise InputError(
                 "the network was trained with move actions, and this battle has none; "
                 "add --moves, or moves=True"

@@ -107,7 +107,7 @@ def _train_stretch(
 
     metadata = plan.make_env(num_envs=1).metadata
     settings = plan.settings
-    moves = _has_moves(metadata)
+    moves = metadata["moves"]
     if before:
         network = Network.holding(part_of(before, "weights"), moves)
     else:
@@ -143,7 +143,7 @@ def _train_stretch(
 
 
 def network_of(stretch: Stretch, metadata: Mapping[str, Any], **options: Any) -> TrainedNetwork:
-    options |= {"fog": metadata["fog"], "moves": _has_moves(metadata)}
+    options |= {"fog": metadata["fog"], "moves": metadata["moves"]}
     options |= {"terrain": True} if metadata["terrain"] else {}
     return TrainedNetwork(part_of(stretch, "weights"), metadata["scenario"], options)
 
@@ -158,7 +158,3 @@ def _needed(plan: Plan, seed: int, past: list[Stretch]) -> tuple[Stretch | None,
     order = np.random.default_rng(derive(seed, "pool", len(past))).permutation(len(past[:-1]))
     rivals = [past[index] for index in order[: _PAST_SELVES - 1] if plan.self_play]
     return past[-1] if past else None, rivals
-
-
-def _has_moves(metadata: Mapping[str, Any]) -> bool:
-    return len(metadata["action_names"]) > len(metadata["unit_names"])

@@ -36,6 +36,7 @@ class Pool:
         self.examples = {maker: maker.scenario(number) for maker, number in firsts.items()}
         fixed = dict.fromkeys(entry for entry in self.entries if isinstance(entry, Scenario))
         self.scenarios = [*self.examples.values(), *fixed]
+        self.has_arrivals = any(each.units["arrives"].any() for each in self.scenarios)
         self.template = _merged(self.scenarios)
         self._rows = {slot: row for row, slot in enumerate(_slots(self.template))}
         self.rows_by_maker = {maker: self._rows_of(one) for maker, one in self.examples.items()}

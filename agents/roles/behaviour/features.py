@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 
 from agents.common.columns import Columns, columns_of
+from agents.common.headings import EAST, SOUTH, room
 from agents.common.jit import kernel, part
 from agents.common.map_size import map_sizes, size_of
 from agents.common.observation import unit_tables
 from agents.olpomdp.features import BINS, QUANTITIES, Active, BattleFeatures
 
-_EAST = np.array([0, 1, 1, 1, 0, -1, -1, -1])
-_SOUTH = np.array([-1, -1, 0, 1, 1, 1, 0, -1])
 # A move leads toward, past or away from each landmark, which is close, near, far or unseen.
 _THREAT, _OWN_OBJECTIVE, _OWN_SIEGE, _OBJECTIVE = range(4)
 _LANDMARKS, _BEARINGS = 4, 10
@@ -87,7 +86,7 @@ def _widen(
                 active[landmark] = (
                     _FIRST + _BEARINGS * landmark + _bearing(landmarks[landmark], heading)
                 )
-            active[_LANDMARKS] = _ROOM + _room(windows[observer], heading)
+            active[_LANDMARKS] = _ROOM + room(windows[observer], heading)
             active[_LANDMARKS + 1] = _PLIGHT + plight
 
 
@@ -160,18 +159,9 @@ def _bearing(landmark: np.ndarray, heading: int) -> int:
     distance, east, south = landmark[0], landmark[1], landmark[2]
     if distance == np.inf:
         return _BEARINGS - 1
-    cosine = (east * _EAST[heading] + south * _SOUTH[heading]) / distance / np.sqrt(1 + heading % 2)
+    cosine = (east * EAST[heading] + south * SOUTH[heading]) / distance / np.sqrt(1 + heading % 2)
     return (
         3 * (int(distance > _CLOSE) + int(distance > _NEAR))
         + int(cosine < 0.75)
         + int(cosine < -0.5)
     )
-
-
-@part
-def _room(window: np.ndarray, heading: int) -> int:
-    radius = len(window) // 2
-    for tiles in range(1, radius + 1):
-        if window[radius + _SOUTH[heading] * tiles, radius + _EAST[heading] * tiles]:
-            return tiles - 1
-    return 4

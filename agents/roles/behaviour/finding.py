@@ -17,9 +17,8 @@ from agents.roles.prior.sampler import renumbered
 _COMMON_OPTIONS = 2500  # of the choices on which all policies are compared
 _ROLE_OPTIONS = 50_000  # of the choices that a role's policy is fitted to
 # Two roles stay apart if each one's policy is surprised by the other's choices; if one is, the
-# other a little, and as
-# teammates they do different things; or if a policy for each saves most of the loss of one for
-# both. A few units can differ by their circumstances alone, and must show more.
+# other a little, and as teammates they do different things; or if a policy for each saves most of
+# the loss of one for both. A few units can differ by circumstance alone, and must show more.
 _STRANGE, _SAVED = 0.7, 0.025  # nats a choice
 _DIVIDED = 0.35  # total variation
 
@@ -27,7 +26,6 @@ _DIVIDED = 0.35  # total variation
 class Found(NamedTuple):
     units: Sequence[Unit]
     fit: RoleFit
-    policies: np.ndarray  # (roles, features)
     differences: np.ndarray  # (roles, roles) the share of their choices that they would make apart
     losses: np.ndarray  # (units, 4) by chance, and under one policy, its role's, and its own
 
@@ -57,9 +55,7 @@ def find_roles(units: Sequence[Unit], seed: int = 0) -> Found:
         for unit, role, alone in zip(units, roles, own, strict=True)
     ]
     decided = with_deciding(roles, Gate.of(features, random), random, odds)
-    return Found(
-        units, decided, policies, _differences(groups, policies, sampler), np.array(losses)
-    )
+    return Found(units, decided, _differences(groups, policies, sampler), np.array(losses))
 
 
 def check_count(units: int) -> None:
@@ -77,7 +73,7 @@ class _Sampler:
         self.units = units
         self._random = random
         self._policies: dict[Group, np.ndarray] = {}
-        self._savings: dict[tuple[Group, Group], bool] = {}
+        self._verdicts: dict[tuple[Group, Group], bool] = {}
 
     def choices(self, group: Group, tests: bool = False, options: int = _ROLE_OPTIONS) -> Choices:
         parts = [self.units[unit].to_test if tests else self.units[unit].to_fit for unit in group]
@@ -92,9 +88,9 @@ class _Sampler:
         return self._policies[group]
 
     def differ(self, one: Group, other: Group) -> bool:
-        if (one, other) not in self._savings:
-            self._savings[one, other] = self._differ(one, other)
-        return self._savings[one, other]
+        if (one, other) not in self._verdicts:
+            self._verdicts[one, other] = self._differ(one, other)
+        return self._verdicts[one, other]
 
     def _differ(self, *groups: Group) -> bool:
         """Each counts alike, however few its members."""

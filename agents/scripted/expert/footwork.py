@@ -4,13 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from agents.common.headings import EAST, SIGHT, SOUTH
 from agents.common.jit import part
 from agents.scripted.expert.scene import NONE, Figure, apart, under_towers
 
-RADIUS = 4
-SIDE = 2 * RADIUS + 1
-_EAST = np.array([0, 1, 1, 1, 0, -1, -1, -1])
-_SOUTH = np.array([-1, -1, 0, 1, 1, 1, 0, -1])
+SIDE = 2 * SIGHT + 1
 _FAR = 99
 _WALL, _UNIT = 1, 2
 
@@ -29,22 +27,22 @@ def new_footing() -> Footing:
 
 @part
 def _tile(east: int, south: int) -> int:
-    return (south + RADIUS + 1) * (SIDE + 2) + east + RADIUS + 1
+    return (south + SIGHT + 1) * (SIDE + 2) + east + SIGHT + 1
 
 
 @part
 def survey(window: np.ndarray, moves: np.ndarray, figures: np.ndarray, footing: Footing) -> None:
     """Without a `window` it knows only the tiles next to it, from the mask of its `moves`."""
     me = figures[0]
-    for south in range(-RADIUS, RADIUS + 1):
-        for east in range(-RADIUS, RADIUS + 1):
-            footing.held[_tile(east, south)] = len(window) and window[south + RADIUS, east + RADIUS]
+    for south in range(-SIGHT, SIGHT + 1):
+        for east in range(-SIGHT, SIGHT + 1):
+            footing.held[_tile(east, south)] = len(window) and window[south + SIGHT, east + SIGHT]
     for heading in range(len(moves)):
-        footing.held[_tile(_EAST[heading], _SOUTH[heading])] = not moves[heading]
+        footing.held[_tile(EAST[heading], SOUTH[heading])] = not moves[heading]
     _flood(footing, _tile(0, 0))
     for index in range(1, len(figures)):
         east, south = round(figures[index].x - me.x), round(figures[index].y - me.y)
-        if figures[index].speed and max(abs(east), abs(south)) <= RADIUS:
+        if figures[index].speed and max(abs(east), abs(south)) <= SIGHT:
             footing.held[_tile(east, south)] = _UNIT
 
 
@@ -59,7 +57,7 @@ def _flood(footing: Footing, source: int) -> None:
         tile = footing.queue[head]
         head += 1
         for heading in range(8):
-            near = tile + _SOUTH[heading] * (SIDE + 2) + _EAST[heading]
+            near = tile + SOUTH[heading] * (SIDE + 2) + EAST[heading]
             if footing.held[near] != _WALL and footing.steps[near] == _FAR:
                 footing.steps[near] = footing.steps[tile] + 1
                 footing.queue[tail] = near
@@ -70,8 +68,8 @@ def _flood(footing: Footing, source: int) -> None:
 def walk_to(footing: Footing, me: Figure, other: Figure) -> float:
     """How many tiles it would walk to reach a unit; many, if it sees no way."""
     east, south = round(other.x - me.x), round(other.y - me.y)
-    beyond = max(max(abs(east), abs(south)) - RADIUS, 0)
-    east, south = min(max(east, -RADIUS), RADIUS), min(max(south, -RADIUS), RADIUS)
+    beyond = max(max(abs(east), abs(south)) - SIGHT, 0)
+    east, south = min(max(east, -SIGHT), SIGHT), min(max(south, -SIGHT), SIGHT)
     steps = footing.steps[_tile(east, south)]
     return other.gap + 6 if steps == _FAR else max(steps + beyond, other.gap)
 
@@ -80,7 +78,7 @@ def walk_to(footing: Footing, me: Figure, other: Figure) -> float:
 def _stride(footing: Footing, heading: int, most: int) -> int:
     """The free tiles in a line."""
     for count in range(most):
-        if footing.held[_tile(_EAST[heading] * (count + 1), _SOUTH[heading] * (count + 1))]:
+        if footing.held[_tile(EAST[heading] * (count + 1), SOUTH[heading] * (count + 1))]:
             return count
     return most
 
@@ -91,8 +89,8 @@ def toward(footing: Footing, figures: np.ndarray, x: float, y: float) -> int:
     me = figures[0]
     goal = _tile(0, 0)
     least = np.inf
-    for south in range(-RADIUS, RADIUS + 1):
-        for east in range(-RADIUS, RADIUS + 1):
+    for south in range(-SIGHT, SIGHT + 1):
+        for east in range(-SIGHT, SIGHT + 1):
             left = (me.x + east - x) ** 2 + (me.y + south - y) ** 2
             if footing.steps[_tile(east, south)] < _FAR and left < least:
                 goal = _tile(east, south)
@@ -101,8 +99,8 @@ def toward(footing: Footing, figures: np.ndarray, x: float, y: float) -> int:
     best = NONE
     least = footing.steps[_tile(0, 0)] + 0.1 * apart(me, x, y)
     for heading in range(8):
-        stride = _stride(footing, heading, min(int(np.ceil(me.speed)), RADIUS))
-        east, south = _EAST[heading] * stride, _SOUTH[heading] * stride
+        stride = _stride(footing, heading, min(int(np.ceil(me.speed)), SIGHT))
+        east, south = EAST[heading] * stride, SOUTH[heading] * stride
         left = footing.steps[_tile(east, south)] + 0.1 * apart(me, x - east, y - south)
         if left < least and not under_towers(figures, me.x + east, me.y + south):
             best = heading
@@ -118,8 +116,8 @@ def away(footing: Footing, figures: np.ndarray, room: float, company: float) -> 
     best = NONE
     most = -np.inf
     for heading in range(8):
-        free = _stride(footing, heading, RADIUS)
-        x, y = me.x + _EAST[heading] * min(free, 2), me.y + _SOUTH[heading] * min(free, 2)
+        free = _stride(footing, heading, SIGHT)
+        x, y = me.x + EAST[heading] * min(free, 2), me.y + SOUTH[heading] * min(free, 2)
         merit = room * free - 5 * under_towers(figures, x, y)
         friend = 8.0
         for index in range(1, len(figures)):
@@ -143,7 +141,7 @@ def make_way(footing: Footing, figures: np.ndarray, x: float, y: float) -> int:
     most = 0.0
     for heading in range(8):
         stride = _stride(footing, heading, 2)
-        east, south = _EAST[heading] * stride, _SOUTH[heading] * stride
+        east, south = EAST[heading] * stride, SOUTH[heading] * stride
         clear = apart(me, x - east, y - south)
         if stride and clear > most and not under_towers(figures, me.x + east, me.y + south):
             best = heading
@@ -157,7 +155,7 @@ def in_a_passage(footing: Footing) -> bool:
     for heading in 0, 2:
         sides = 0
         for way in -1, 1:
-            east, south = way * _EAST[heading], way * _SOUTH[heading]
+            east, south = way * EAST[heading], way * SOUTH[heading]
             near, next_ = footing.held[_tile(east, south)], footing.held[_tile(2 * east, 2 * south)]
             sides += near == _WALL or next_ == _WALL
         if sides == 2:
@@ -168,13 +166,13 @@ def in_a_passage(footing: Footing) -> bool:
 @part
 def find_gap(footing: Footing, way: int) -> tuple[int, int]:
     """The nearest mouth of a narrow passage to the east (1) or west (-1), or else (0, 0)."""
-    for ahead in range(1, RADIUS + 1):
+    for ahead in range(1, SIGHT + 1):
         for aside in 0, 1, -1, 2, -2, 3, -3:
             tile = _tile(way * ahead, aside)
             north, south = footing.held[tile - SIDE - 2], footing.held[tile + SIDE + 2]
             narrow = footing.steps[tile] < _FAR and north == _WALL and south == _WALL
-            beyond = footing.held[_tile(way * min(ahead + 1, RADIUS), aside)]
-            if narrow and beyond != _WALL and ahead < RADIUS:
+            beyond = footing.held[_tile(way * min(ahead + 1, SIGHT), aside)]
+            if narrow and beyond != _WALL and ahead < SIGHT:
                 return way * ahead, aside
     return 0, 0
 
@@ -182,5 +180,5 @@ def find_gap(footing: Footing, way: int) -> tuple[int, int]:
 @part
 def is_free(footing: Footing, east: float, south: float) -> bool:
     """Whether a tile is its own, or in sight and empty."""
-    seen = max(abs(east), abs(south)) < RADIUS + 0.5
+    seen = max(abs(east), abs(south)) < SIGHT + 0.5
     return seen and not footing.held[_tile(round(east), round(south))]

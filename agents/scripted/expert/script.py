@@ -10,7 +10,7 @@ from agents.common.errors import InputError
 from agents.common.jit import kernel, part
 from agents.common.observation import check_rows, unit_tables
 from agents.common.policy import Observation
-from agents.scripted.expert import footwork, tactics
+from agents.scripted.expert import footwork, line, tactics
 from agents.scripted.expert.scene import FIGURE, NONE, apart, legend_of, read
 from agents.scripted.expert.tactics import (
     ESCORT,
@@ -131,7 +131,7 @@ def _act(turn: Turn, heals: bool) -> int:
         return tactics.guard(turn, figures[keep])
     if goal != NONE:
         return tactics.escort(turn, figures[goal])
-    return tactics.hold_the_line(turn)
+    return line.hold_the_line(turn)
 
 
 @part

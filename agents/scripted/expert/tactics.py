@@ -11,7 +11,6 @@ from agents.scripted.expert.scene import NONE, Figure, apart, is_tower, under_to
 
 ROLES = "line", "escort", "guard", "siege", "healer"
 LINE, ESCORT, GUARD, SIEGE, HEALER = range(len(ROLES))
-_PATIENCE = 20  # steps that a line waits for the enemy
 MEMORY = np.dtype(
     [(name, "f8") for name in ("x", "y", "rate", "stake", "siege_x", "siege_y", "ford_x", "ford_y")]
     + [(name, "i8") for name in ("role", "age", "siege_unseen", "siege_stuck", "idle", "guessed")]
@@ -62,7 +61,7 @@ def _moving(turn: Turn, heading: int) -> int:
 
 
 @part
-def _going(turn: Turn, x: float, y: float) -> int:
+def going(turn: Turn, x: float, y: float) -> int:
     return _moving(turn, footwork.toward(turn.footing, turn.figures, x, y))
 
 
@@ -164,100 +163,6 @@ def _menaces(figures: np.ndarray, enemy: Figure) -> bool:
 
 
 @part
-def hold_the_line(turn: Turn) -> int:
-    """Wait behind a ford, blades before bows, and attack only if nobody comes."""
-    me = turn.figures[0]
-    tuning = turn.tuning
-    memory = turn.memory
-    bow = me.range > 2
-    leash = (tuning.bow_leash if bow else tuning.blade_leash) + max(memory.idle - _PATIENCE, 0)
-    action = fight(turn, leash + 3 * (me.attackers > 0 and bow), False)
-    if action != NONE:
-        memory.idle -= 0 < memory.idle <= _PATIENCE
-        return action
-    memory.idle += 1
-    way = bows = 0.0
-    nearest = np.inf
-    for index in range(1, len(turn.figures)):
-        other = turn.figures[index]
-        if other.enemy:
-            way += other.x - me.x
-            bows += other.range > 2
-            nearest = min(nearest, other.gap)
-    way = 1.0 if way > 0 else -1.0
-    falling_back = not bows and nearest > 6  # before blades alone, it looks for a ford behind it
-    _find_the_ford(turn, way, falling_back)
-    if not memory.ford_x and falling_back:
-        last = _hindmost(turn.figures, way)
-        return _going(turn, last.x - way, last.y) if memory.age < 10 else NONE
-    if not memory.ford_x:
-        return _going(turn, me.x + 2 * way, me.y) if memory.age < 2 else NONE
-    safe = (memory.ford_x - me.x) * way > 0
-    if (nearest > 6 or not safe) and _someone_is_across(turn, way):  # so leave the mouth clear
-        over = (memory.ford_x - me.x) * way > 1
-        return _going(turn, memory.ford_x - 3.5 * way, me.y if over else memory.ford_y)
-    if bow:
-        x = memory.ford_x - way * tuning.bow_standoff
-        return (
-            _going(turn, x, memory.ford_y)
-            if apart(me, x, memory.ford_y) > tuning.bow_slack
-            else NONE
-        )
-    return _shut_the_ford(turn, memory.ford_x - way, way)
-
-
-@part
-def _shut_the_ford(turn: Turn, x: float, way: float) -> int:
-    """Take one of the three tiles at its mouth, or stand behind those who have."""
-    me = turn.figures[0]
-    best = turn.memory.ford_y
-    least = np.inf
-    for aside in -1, 0, 1:
-        y = turn.memory.ford_y + aside
-        if footwork.is_free(turn.footing, x - me.x, y - me.y) and apart(me, x, y) < least:
-            best = y
-            least = apart(me, x, y)
-    there = least < 0.5 or (least == np.inf and apart(me, x - way, best) < 1.5)
-    return NONE if there else _going(turn, x, best)
-
-
-@part
-def _find_the_ford(turn: Turn, way: float, look_back: bool) -> None:
-    """Remember the mouth that is further from the enemy, who is to the east (1) or west (-1)."""
-    me = turn.figures[0]
-    memory = turn.memory
-    if look_back and not memory.ford_x:
-        ahead, aside = footwork.find_gap(turn.footing, -int(way))
-        memory.ford_x = me.x + ahead - way if ahead else 0
-        memory.ford_y = me.y + aside
-        memory.guessed = True
-    elif not memory.ford_x or (memory.guessed and (memory.ford_x - me.x) * way > 1):
-        ahead, aside = footwork.find_gap(turn.footing, int(way))
-        if ahead:
-            memory.ford_x = me.x + ahead
-            memory.ford_y = me.y + aside
-            memory.guessed = False
-
-
-@part
-def _hindmost(figures: np.ndarray, way: float) -> Figure:
-    best = 0
-    for index in range(len(figures)):
-        if not figures[index].enemy and (figures[best].x - figures[index].x) * way > 0:
-            best = index
-    return figures[best]
-
-
-@part
-def _someone_is_across(turn: Turn, way: float) -> bool:
-    across = False
-    for index in range(len(turn.figures)):
-        other = turn.figures[index]
-        across |= not other.enemy and (other.x - turn.memory.ford_x) * way >= 0
-    return across
-
-
-@part
 def guard(turn: Turn, keep: Figure) -> int:
     me = turn.figures[0]
     action = fight(turn, 3.0 if keep.gap < 7 else 0.0, False)
@@ -265,7 +170,7 @@ def guard(turn: Turn, keep: Figure) -> int:
         return action
     if keep.gap > me.range + 3:
         return keep.row  # the engine finds the way, and a step does not bring it in range
-    return _going(turn, keep.x, keep.y)
+    return going(turn, keep.x, keep.y)
 
 
 @part
@@ -300,7 +205,7 @@ def escort(turn: Turn, goal: Figure) -> int:
     if not exposed and (blocking or trailing or memory.siege_unseen > 3):
         return goal.row
     if me.covered or astray > tuning.escort_radius:
-        return _going(turn, memory.siege_x, memory.siege_y)
+        return going(turn, memory.siege_x, memory.siege_y)
     return NONE
 
 

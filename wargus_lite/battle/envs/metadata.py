@@ -31,7 +31,7 @@ def metadata_of(battles: Battles, *sides: int) -> dict[str, Any]:
     agents = [row for side in sides for row in battles.agents[side]]
     present = tuple(names[row] for row in agents if units["present"][row])
     height, width = np.min([each.ground.shape for each in battles.pool.scenarios], axis=0).tolist()
-    late = any(each.units["arrives"].any() for each in battles.pool.scenarios)
+    late = battles.pool.has_arrivals
     fields = battles.options.fields
     return METADATA | {
         "observation_fields": fields,
@@ -52,6 +52,7 @@ def metadata_of(battles: Battles, *sides: int) -> dict[str, Any]:
         "max_cycles": battles.options.max_cycles
         or max(s.max_steps for s in battles.pool.scenarios),
         "fog": battles.options.fog,
+        "moves": battles.options.moves,
         "terrain": battles.largest_map[::-1] if battles.options.terrain else None,
         "reward": battles.options.reward,
         "unit_may_arrive": tuple(

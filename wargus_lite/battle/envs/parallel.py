@@ -36,8 +36,7 @@ class _Side:
         self._agents = [names[row] for row in rows]
         self._action_count = len(battles.action_names)
         self._keep_dead = battles.options.keep_dead
-        late = any(each.units["arrives"].any() for each in battles.pool.scenarios)
-        self._grows = late and side == ENEMY and not self._keep_dead
+        self._grows = battles.pool.has_arrivals and side == ENEMY and not self._keep_dead
         self._orders = np.zeros((1, len(rows)), np.int64)
         self.playing: dict[str, int] = {}  # each agent's place in the arrays
 

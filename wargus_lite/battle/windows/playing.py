@@ -38,7 +38,7 @@ class Playing(Stage):
         self.recording: Recording = env.unwrapped.recording()
         super().__init__(self.recording, speed, env.metadata["fog"], paused=True)
         self.orders = Orders(self.recording.scenario)
-        self._moves = len(env.metadata["action_names"]) > len(self.viewer.names)
+        self._moves = env.metadata["moves"]
         self._drag: tuple[Point, Point] | None = None
         self._clicked: int | None = None
         self._since_click = 0.0
