@@ -7,7 +7,7 @@ COMMANDS: dict[str, str] = {
     "transfer": "Learn roles on one map and carry them to larger ones",
     "train": "Train a team by OLPOMDP, MAPPO or IPPO",
     "roles": "Find the roles of any team, or fit a role prior",
-    "lifelong": "Grow a role library over generated battles, and test it",
+    "lifelong": "Grow a role library over many battles, and test it",
     "evaluate": "Measure win rates, with intervals, on any maps",
     "record": "Record a policy's episodes for offline learning",
     "watch": "Watch a policy or a replay, or export it to GIF or MP4",

@@ -1,20 +1,30 @@
 """wargus-lite lifelong"""
 
 from dataclasses import asdict
-from functools import partial
+from itertools import cycle
+from pathlib import Path
 from typing import Annotated, Any
 
-import numpy as np
 import typer
 
+from agents.common.errors import InputError
+from agents.common.runs import settings_of
+from agents.evaluation.battles import evaluate
+from agents.loading import LoadedPolicy, load_policies, load_policy
+from agents.ppo import trained
 from agents.roles import explanation
-from agents.roles.experiments import lifelong_report
+from agents.roles.experiments import lifelong_report, transfer
 from agents.roles.experiments.comparison import Test
 from agents.roles.experiments.lifelong import Plan, run_lifelong
-from wargus_lite.battle_v0 import HELD_OUT_BATTLES, TRAINING_BATTLES
+from agents.roles.experiments.schooling import Course
+from wargus_lite.battle import FAMILIES, HELD_OUT_BATTLES, SPLITS, TRAINING_BATTLES
 from wargus_lite_scripts.output import Cluster, Out, Seed, WorkerCount, open_run
+from wargus_lite_scripts.shared import battle_options, lifelong_tables
 from wargus_lite_scripts.shared.battles import SeedCount, make_env
-from wargus_lite_scripts.terminal import console, percent, print_table, progress_bar, run_command
+from wargus_lite_scripts.terminal import console, printable, progress_bar, run_command
+
+GENERATED, OLPOMDP = "generated", "olpomdp"
+_WITH_TRIALS = "larger", "new-units"
 
 
 def _count(text: str, most: int = 100_000) -> Any:
@@ -22,21 +32,42 @@ def _count(text: str, most: int = 100_000) -> Any:
 
 
 def main(
+    family: Annotated[str, typer.Option(help=f"{GENERATED}, {', '.join(FAMILIES)}.")] = GENERATED,
+    teacher: Annotated[
+        str | None,
+        typer.Option(
+            metavar="POLICY",
+            help=f"{OLPOMDP}, or any policy to learn from, such as a network's run. "
+            f"By default {OLPOMDP} on {GENERATED}, and expert in a family.",
+        ),
+    ] = None,
+    network: Annotated[
+        str | None, typer.Option(metavar="RUN", help="A trained network to compare with.")
+    ] = None,
+    fog: Annotated[
+        bool | None, typer.Option("--fog/--no-fog", help="By default as the family has it.")
+    ] = None,
     seeds: SeedCount = 5,
     seed: Seed = 0,
-    battles: Annotated[int, _count("Training battles that each library meets.")] = Plan.battles,
+    battles: Annotated[
+        int | None, _count("Training battles that each library meets; 144, or 72 with a teacher.")
+    ] = None,
     battles_at_once: Annotated[
-        int, _count("Battles between two updates of the library.", 1000)
-    ] = Plan.battles_at_once,
-    battle_episodes: Annotated[int, _count("Episodes on each.")] = Plan.battle_episodes,
+        int | None, _count("Between two updates of the library; 12, or 24 with a teacher.", 1000)
+    ] = None,
+    battle_episodes: Annotated[int | None, _count("On each; 48, or 4 with a teacher.")] = None,
     switch_battles: Annotated[
-        int, _count("Training battles on which switches are learned.", 10_000)
-    ] = Plan.switch_battles,
-    source_episodes: Annotated[int, _count("Episodes on the first map.")] = Plan.source_episodes,
+        int, _count("Training battles on which switches are learned.", 2000)
+    ] = 200,
+    source_episodes: Annotated[
+        int, _count("OLPOMDP's episodes on the first map.")
+    ] = transfer.Plan.source_episodes,
     held_out: Annotated[
-        int, _count("How many of the held-out battles to test on.", len(HELD_OUT_BATTLES))
+        int, _count("How many battles of each split to test on.", len(HELD_OUT_BATTLES))
     ] = len(HELD_OUT_BATTLES),
-    budget: Annotated[int, _count("Episodes allowed on each new battle.")] = Test.budget,
+    budget: Annotated[
+        int | None, _count("Episodes allowed on each new battle; 50, or 12 in a family.")
+    ] = None,
     scratch_episodes: Annotated[
         int, _count("How long scratch may try to reach the script.")
     ] = Test.scratch_episodes,
@@ -47,65 +78,102 @@ def main(
     workers: WorkerCount = None,
     cluster: Cluster = None,
 ) -> None:
-    """Grow a role library over generated battles, and test it on battles it has never seen."""
-    tested = (TRAINING_BATTLES if tuning else HELD_OUT_BATTLES)[:held_out]
+    """Grow a role library over many battles, and test it on battles it has never seen."""
+    if family not in (GENERATED, *FAMILIES):
+        raise InputError(f"--family is one of {GENERATED}, {', '.join(FAMILIES)}; not {family!r}")
+    in_a_family = family != GENERATED
+    teacher = teacher or ("expert" if in_a_family else OLPOMDP)
+    taught = teacher.lower() != OLPOMDP
+    course = Course(
+        TRAINING_BATTLES,
+        battles or (72 if taught else 144),
+        battles_at_once or (24 if taught else 12),
+        battle_episodes or (4 if taught else 48),
+        switch_battles,
+    )
+    trials = {"budget": budget or (12 if in_a_family else 50), "scratch_episodes": scratch_episodes}
     plan = Plan(
         list(range(seed, seed + seeds)),
+        family,
+        battle_options.given(fog=fog),
+        course,
+        _tests(family, held_out, tuning, trials),
         "training",
-        "generated",
-        TRAINING_BATTLES,
-        Test(list(tested), budget, scratch_episodes),
-        *(battles, battles_at_once, battle_episodes, switch_battles, source_episodes),
+        source_episodes,
+        {"difficulty": "easy"} if in_a_family else {},
     )
-    settings = asdict(plan) | {"training_battles": str(TRAINING_BATTLES)}
+    loaded = {"scripted": [load_policy("expert" if in_a_family else "roles")]}
+    loaded |= {"teacher": _playable(teacher, plan)} if taught else {}
+    loaded |= {"network": _networks(network, plan)} if network else {}
+    turns = {name: dict(zip(plan.seeds, cycle(each))) for name, each in loaded.items()}
+    players = {own: {name: turns[name][own] for name in turns} for own in plan.seeds}
+    settings: dict[str, Any] = asdict(plan) | {"teacher": teacher, "network": network}
+    settings["course"]["training_battles"] = str(TRAINING_BATTLES)
+    settings["digests"] = {name: [one.digest for one in each] for name, each in loaded.items()}
     with open_run("lifelong", settings, out, workers, cluster) as run:
         with progress_bar("Learning") as progress:
-            results = run_lifelong(make_env, plan, run, progress)
+            results = run_lifelong(make_env, plan, players, run, progress)
         summary = lifelong_report.summary(results)
-        library = results.libraries[-1][plan.seeds.index(results.best)]
-        _show(summary, plan, "training" if tuning else "held-out")
-        run.write_table("heldout.csv", lifelong_report.heldout_table(results, plan))
-        run.write_figure("lifelong.png", lifelong_report.lifelong_figure(results, plan))
-        title = f"The library's roles (seed {results.best})"
-        run.write_figure("roles.png", explanation.roles_figure(library.prior, title))
-        for own, each in zip(plan.seeds, results.libraries[-1], strict=True):
+        if taught and (own_steps := _training_steps(loaded["teacher"][0])):
+            summary["steps"]["the teacher's own training"] = own_steps
+        title = (
+            family + " under fog" * bool(fog) + f", taught by {teacher if taught else 'OLPOMDP'}"
+        )
+        lifelong_tables.show(summary, title, held_out, seeds)
+        library = results.libraries[plan.seeds.index(results.best)]
+        run.write_table("heldout.csv", lifelong_report.heldout_table(results, plan, teacher))
+        run.write_figure("lifelong.png", lifelong_report.lifelong_figure(results, title))
+        title = f"The library's roles on {title} (seed {results.best})"
+        run.write_figure("roles.png", explanation.roles_figure(library.shelves[0].prior, title))
+        for own, each in zip(plan.seeds, results.libraries, strict=True):
             with run.file(f"libraries/seed-{own}.npz") as path:
                 each.save(path)
         with run.file("library.npz") as path:
             library.save(path)
         console.print(f"library.npz is seed {results.best}'s, the best on training battles.")
-        for situation, role in explanation.switches(library).items():
-            console.print(f"With {situation}, every unit switches to {role}.")
-        switches = [explanation.switches(each) for each in results.libraries[-1]]
-        run.finish(summary | {"best_seed": results.best, "switches": switches})
+        for situation, switch in explanation.switches(library.shelves[0]).items():
+            console.print(printable(f"With {situation}, {switch}."))
+        switches = [explanation.switches(each.shelves[0]) for each in results.libraries]
+        run.finish(summary | {"teacher": teacher, "best_seed": results.best, "switches": switches})
 
 
-def _show(summary: dict[str, Any], plan: Plan, kind: str) -> None:
-    points = partial(percent, signed=True)
-    print_table(
-        f"{len(plan.test.battles)} {kind} battles, with 95% intervals over {len(plan.seeds)} seeds",
-        ["method", "episodes used", "wins", "points over the script"],
-        [
-            [name, f"{row['episodes']:.1f}", percent(row["win_rate"]), points(row["over_script"])]
-            for name, row in summary["methods"].items()
-        ],
+def _tests(family: str, count: int, tuning: bool, trials: dict[str, Any]) -> dict[str, Test]:
+    """A family's `hard` split is its held-out battles at that difficulty."""
+    first = "training" if tuning else "held-out"
+    battles = list((TRAINING_BATTLES if tuning else HELD_OUT_BATTLES)[:count])
+    if family == GENERATED:
+        return {first: Test(battles, **trials)}
+    tests = {first: Test(battles, repeats=2, **(trials if tuning else {}))}
+    for split in [] if tuning else list(SPLITS)[1:]:
+        own = trials if split in _WITH_TRIALS else {}
+        tests[split] = Test(
+            list(SPLITS[split][:count]), {"scenario": f"{family}:{split}"}, repeats=2, **own
+        )
+    return tests | {"hard": Test(battles, {"difficulty": "hard"}, repeats=2)}
+
+
+def _playable(name: str, plan: Plan) -> list[LoadedPolicy]:
+    """One that cannot play these battles is refused before any work starts."""
+    policies = load_policies(name, by_type=True)
+    evaluate(
+        policies[0], make_env(num_envs=1, scenario=plan.family, max_cycles=2, **plan.options), 1
     )
-    gains = [[idea, points(gain)] for idea, gain in summary["ablations"].items()]
-    print_table("Each idea's own gain", ["idea", "points"], gains)
-    print_table(
-        "Episodes to reach the script's win rate",
-        ["method", "by seed", "never"],
-        [
-            [
-                name,
-                ", ".join(
-                    f">{row['limit']}" if np.isinf(n) else f"{n:.0f}" for n in row["episodes"]
-                ),
-                row["never_reached"],
-            ]
-            for name, row in summary["episodes_to_script"].items()
-        ],
-    )
+    return policies
+
+
+def _networks(name: str, plan: Plan) -> list[LoadedPolicy]:
+    policies = _playable(name, plan)
+    if policies[0].kind != trained.KIND:
+        raise InputError(
+            f"--network takes a trained network, and {name} is a {policies[0].kind}; "
+            f"`wargus-lite train {plan.family} --method mappo` makes one"
+        )
+    return policies
+
+
+def _training_steps(teacher: LoadedPolicy) -> int | None:
+    """Known for a network that lies in its run's folder."""
+    return settings_of(Path(teacher.name).absolute().parent.parent).get("steps")
 
 
 if __name__ == "__main__":

@@ -10,8 +10,9 @@ from agents.common import storage
 from agents.common.errors import InputError
 from agents.loading.sources import EVERY_SEED, LIBRARY, TEAMS, files_of, names_a_function
 from agents.roles import Team, explanation, team
-from agents.roles.prior.prior import SWEEPS, fit_prior
-from agents.roles.units import TARGET_KINDS, Units
+from agents.roles.model.partitions import SWEEPS
+from agents.roles.prior.prior import fit_prior
+from agents.roles.units import Units
 from agents.scripted import SCRIPTS
 from wargus_lite_scripts.output import Out, Seed, digest, open_run
 from wargus_lite_scripts.shared import battle_options, team_roles
@@ -47,7 +48,7 @@ def main(
     team_size: battle_options.TeamSize = None,
     mirrored: battle_options.Mirrored = None,
     sweeps: Annotated[
-        int, typer.Option(min=1, max=10**5, help="In each chain of a prior.")
+        int, typer.Option(min=1, max=10**5, help="Of each of a prior's chains.")
     ] = SWEEPS,
     seed: Seed = 0,
     out: Out = None,
@@ -111,9 +112,8 @@ def _fit_prior(runs: list[str], sweeps: int, seed: int, out: Path | None) -> Non
             for phase, shares in role["attention"].items()
         ]
         title = f"The roles among {len(units)} policies, and what each chooses"
-        print_table(title, ["role", "played by", "when", *TARGET_KINDS], rows)
-        if prior.count > 1:
-            console.print(found["verdict"])
+        print_table(title, ["role", "played by", "when", *explanation.choice_names(prior)], rows)
+        console.print(found["verdict"])
         with run.file("prior.npz") as path:
             prior.save(path)
         console.print(f"The prior is {printable(run.folder / 'prior.npz')}", soft_wrap=True)

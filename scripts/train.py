@@ -180,7 +180,8 @@ def _train_teams(
     options |= battle_options.given(reward=reward, fog=fog) | variant
     make_env, settings = battles.portable(scenario, **options)
     known = [each.content for each in priors] or [None]
-    starts = {number: Start.of(each) for number, each in zip(own, cycle(known))}
+    env = make_env(num_envs=1)
+    starts = {number: Start.of(each, env) for number, each in zip(own, cycle(known))}
     plan = Plan(scenario, options, starts, episodes, learning, checked=bool(priors))
     settings |= {"seeds": own, "episodes": episodes, "learning": asdict(learning), "prior": prior}
     settings["prior_digest"] = " ".join(str(each.digest) for each in priors) or None

@@ -135,7 +135,7 @@ def _fight(
     from wargus_lite.battle_v0 import vector_env
 
     if name is None:
-        name = _usual_policy(scenario or "training", options)
+        name = _usual_policy(scenario or "training")
     policy = shared.load_one(name, seed)
     if scenario is None:
         scenario = policy.scenario or "training"
@@ -178,11 +178,9 @@ def _tinted(replay: Replay, *player: Any) -> Replay:
     return tinted(replay, *player)
 
 
-def _usual_policy(scenario: str, options: dict[str, Any]) -> str:
+def _usual_policy(scenario: str) -> str:
     settings = load_scenario(scenario).settings
-    if settings.get("moves") or settings.get("mana"):
-        return "expert"
-    return "roles" if (settings | options).get("fog") else "library"  # which has never met fog
+    return "expert" if settings.get("moves") or settings.get("mana") else "library"
 
 
 def _export(

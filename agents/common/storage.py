@@ -42,6 +42,16 @@ def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]
 
 
+def nested(parts: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
+    """Several contents as one, from which `part_of` takes each again."""
+    return {f"{name}/{key}": each for name, part in parts.items() for key, each in part.items()}
+
+
+def part_of(content: Mapping[str, Any], name: str) -> dict[str, Any]:
+    start = name + "/"
+    return {key.removeprefix(start): each for key, each in content.items() if key.startswith(start)}
+
+
 def save(path: Path, kind: str, version: int, content: Mapping[str, Any]) -> None:
     """Store arrays and JSON values as an .npz archive."""
     arrays: dict[str, Any] = {k: v for k, v in content.items() if isinstance(v, np.ndarray)}

@@ -32,7 +32,13 @@ class Learner:
     """`env` gives shared observations and `info_state`, and resets on the step after an end."""
 
     def __init__(
-        self, env: VectorEnv, network: Network, settings: Settings, seed: int, device: str = "cpu"
+        self,
+        env: VectorEnv,
+        network: Network,
+        settings: Settings,
+        seed: int,
+        device: str = "cpu",
+        options: dict | None = None,
     ) -> None:
         self._env = env
         self._settings = settings
@@ -42,7 +48,7 @@ class Learner:
         self._random = np.random.default_rng(seed)
         self._pack = Packer(env.metadata, network.extras)
         self._read = StateReader(env.metadata)
-        self._observation, infos = env.reset(seed=seed)
+        self._observation, infos = env.reset(seed=seed, options=options)
         self._state, self._lead = self._read(infos["state"])
         self._rows, self._agents = infos["unit_alive"].shape
         self._memory = self._tensor(np.zeros((self._rows * self._agents, network.memory), "f"))

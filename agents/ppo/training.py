@@ -9,6 +9,7 @@ import numpy as np
 
 from agents.common.errors import InputError
 from agents.common.runs import Run
+from agents.common.storage import part_of
 from agents.evaluation.battles import MakeEnv, evaluate
 from agents.evaluation.seeds import derive
 from agents.ppo.extras import has_extras
@@ -146,11 +147,6 @@ def network_of(stretch: Stretch, metadata: Mapping[str, Any], **options: Any) ->
     options |= {"fog": metadata["fog"], "moves": metadata["moves"]}
     options |= {"terrain": True} if metadata["terrain"] else {}
     return TrainedNetwork(part_of(stretch, "weights"), metadata["scenario"], options)
-
-
-def part_of(stretch: Stretch, part: str) -> dict[str, np.ndarray]:
-    start = part + "/"
-    return {key.removeprefix(start): each for key, each in stretch.items() if key.startswith(start)}
 
 
 def _needed(plan: Plan, seed: int, past: list[Stretch]) -> tuple[Stretch | None, list[Stretch]]:

@@ -5,12 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from agents.roles.library.library import Library
-from agents.roles.library.switching import SITUATIONS, STAY
+from agents.roles.library.shelf import Shelf
 from agents.roles.model.fit import RoleFit, with_deciding
 from agents.roles.model.relevance import Gate
 from agents.roles.prior.prior import RolePrior
-from agents.roles.unit_features import UNIT_FEATURES
+from agents.roles.switching import STAY, in_words
 from agents.roles.units import PHASES, TARGET_KINDS
 
 if TYPE_CHECKING:
@@ -28,11 +27,20 @@ def role_names(prior: RolePrior) -> list[str]:
     return [f"role {number} ({lead})" for number, lead in enumerate(leads, 1)]
 
 
-def switches(library: Library) -> dict[str, str]:
-    """The role that is taken in each situation that has one."""
-    names = role_names(library.prior)
-    table = zip(SITUATIONS, library.successors, strict=True)
-    return {situation: names[role] for situation, role in table if role != STAY}
+def choice_names(prior: RolePrior) -> list[str]:
+    return ["hold or move" if prior.units.tactical else TARGET_KINDS[0], *TARGET_KINDS[1:]]
+
+
+def switches(shelf: Shelf) -> dict[str, str]:
+    """For each situation, who takes which role."""
+    names = role_names(shelf.prior)
+    found = {}
+    for situation, table in zip(shelf.situations, shelf.successors, strict=True):
+        taken = table.max()
+        leaving = [role for role in np.flatnonzero(table != STAY) if role != taken]
+        who = "every unit" if len(leaving) == len(names) - 1 else names[leaving[0]]
+        found[in_words(situation)] = f"{who} switches to {names[taken]}"
+    return found
 
 
 def deciding(prior: RolePrior) -> RoleFit:
@@ -51,11 +59,12 @@ def describe(prior: RolePrior) -> dict[str, Any]:
         for role, name in enumerate(role_names(prior))
     ]
     fit = deciding(prior)
+    names = prior.units.feature_names
     return {
         "roles": roles,
-        "relevance": dict(zip(UNIT_FEATURES, fit.chances, strict=True)),
-        "deciding": [UNIT_FEATURES[feature] for feature in fit.deciding],
-        "verdict": fit.verdict(UNIT_FEATURES),
+        "relevance": dict(zip(names, fit.chances, strict=True)),
+        "deciding": [names[feature] for feature in fit.deciding],
+        "verdict": fit.verdict(names),
     }
 
 
@@ -84,10 +93,10 @@ def roles_figure(prior: RolePrior, title: str) -> "Figure":
         shares = np.array([list(role["attention"][phase].values()) for role in roles])
         bars = stacked_bars(axes, shares, _KIND_COLOURS)
         axes.set(title=f"Targets {phase}", xlabel="share of its choices", yticks=[], xlim=(0, 1))
-    names = [*types, *TARGET_KINDS]
+    names = [*types, *choice_names(prior)]
     figure.legend(players + bars, names, ncols=9, frameon=False, loc="outside lower center")
-    shades = ["#555555" if name in found["deciding"] else "#cccccc" for name in UNIT_FEATURES]
-    why.barh(UNIT_FEATURES, list(found["relevance"].values()), color=shades)
+    shades = ["#555555" if name in found["deciding"] else "#cccccc" for name in found["relevance"]]
+    why.barh(list(found["relevance"]), list(found["relevance"].values()), color=shades)
     heading = "Which features decide" if found["deciding"] else "None clearly decides"
     why.set(title=heading, xlabel="chance that it helps", xlim=(0, 1))
     for axes in (who, *what, why):

@@ -13,8 +13,10 @@ from agents.roles.units import Initializer, NewUnits, Units, new_units_of
 SCRATCH_SPREAD = 0.01
 
 
-def scratch(new_units: NewUnits, random: np.random.Generator) -> np.ndarray:
-    return random.normal(0, SCRATCH_SPREAD, (len(new_units.types), BattleFeatures.size))
+def scratch(
+    new_units: NewUnits, random: np.random.Generator, size: int = BattleFeatures.size
+) -> np.ndarray:
+    return random.normal(0, SCRATCH_SPREAD, (len(new_units.types), size))
 
 
 def all_alike(policy: np.ndarray, new_units: NewUnits, _: np.random.Generator) -> np.ndarray:
@@ -31,7 +33,8 @@ def copy_by_type(
     known = np.unique(past.types)
     weight = np.ones(len(past)) if weight is None else weight
     figures = np.array([past.features[past.types == kind, :INNATE].mean(axis=0) for kind in known])
-    means = {kind: np.average(past.weights, 0, weight * (past.types == kind)) for kind in known}
+    shares = weight * (past.types == known[:, None])
+    means = dict(zip(known, shares / shares.sum(axis=1, keepdims=True) @ past.weights, strict=True))
     nearest = np.linalg.norm(new_units.features[:, None, :INNATE] - figures, axis=-1).argmin(axis=1)
     pairs = zip(new_units.types, known[nearest], strict=True)
     return np.array([means.get(kind, means[stand_in]) for kind, stand_in in pairs])

@@ -12,14 +12,14 @@ from agents.common import storage
 from agents.common.errors import InputError
 from agents.common.policy import Policy
 from agents.common.runs import settings_of
-from agents.olpomdp import BattleFeatures, SoftmaxPolicy
+from agents.olpomdp import SoftmaxPolicy
 from agents.roles.initializers import copy_by_type
-from agents.roles.library.switching import SITUATIONS, SwitchingFeatures, features_for
 from agents.roles.policies import InitializedPolicy
+from agents.roles.switching import NEVER, features_for, stored_situations
 from agents.roles.units import NewUnits, Units
 
 KIND = "team policy"
-FORMAT_VERSION = 2  # format 1 has no options and no switches
+FORMAT_VERSION = 3  # format 1 has no options and no switches, and 2 only four written situations
 OPTIONS = "fog", "reward", "difficulty", "team_size", "mirrored"
 
 
@@ -28,8 +28,8 @@ class Team:
     """The units of one battle, what they learned, and the options that they learned it under."""
 
     units: Units
-    weights: np.ndarray  # (units, 180), or for a team that switches roles (units, 5 * 180)
-    successors: np.ndarray | None = None  # the switches of the library that it started from
+    weights: np.ndarray  # (units, any): its own, and then those for each situation
+    situations: np.ndarray = field(default_factory=NEVER.copy)  # in which it switches roles
     options: Mapping[str, Any] = field(default_factory=dict)  # the battle's `fog` and `reward`
 
     def fits(self, metadata: Mapping[str, Any]) -> bool:
@@ -38,7 +38,7 @@ class Team:
 
     def policy(self, metadata: Mapping[str, Any], seed: int = 0) -> Policy:
         """In a battle with other units, each takes the mean policy of the nearest type."""
-        features = features_for(metadata, self.successors)
+        features = features_for(metadata, self.weights.shape[1], self.situations)
         if not self.fits(metadata):
             return InitializedPolicy(self._by_type, metadata, seed, features)
         known = dict(zip(self.units.names, self.weights, strict=True))
@@ -52,9 +52,9 @@ class Team:
     def save(self, path: str | PathLike[str]) -> None:
         """Write the team, whole or not at all."""
         content = self.units.stored() | {"options": dict(self.options)}
-        if self.successors is not None:
-            switched = self.weights[:, BattleFeatures.size :]
-            content |= {"successors": self.successors, "switched": switched}
+        if len(self.situations):
+            switched = self.weights[:, self.units.weights.shape[1] :]
+            content |= {"situations": self.situations, "switched": switched}
         storage.save(Path(path), KIND, FORMAT_VERSION, content)
 
     @classmethod
@@ -68,10 +68,12 @@ class Team:
         # A file of format 1 leaves its options to the run that it lies in.
         known = content.get("options") or settings_of(path.absolute().parent.parent)
         options = {name: known[name] for name in OPTIONS if name in known}
-        if "successors" not in content:
-            return cls(units, units.weights, None, options)
-        successors, switched = (np.asarray(content.get(k)) for k in ("successors", "switched"))
-        width = SwitchingFeatures.size - BattleFeatures.size
-        if successors.shape != (len(SITUATIONS),) or switched.shape != (len(units), width):
+        if "switched" not in content:
+            return cls(units, units.weights, NEVER, options)
+        situations, places = stored_situations(content, path)
+        switched = np.asarray(content["switched"])
+        count = len(content.get("successors", situations))
+        if switched.shape != (len(units), count * units.weights.shape[1]):
             raise InputError(f"{path} is damaged: its switches do not fit its units")
-        return cls(units, np.hstack([units.weights, switched]), successors, options)
+        blocks = switched.reshape(len(units), count, -1)[:, places].reshape(len(units), -1)
+        return cls(units, np.hstack([units.weights, blocks]), situations, options)

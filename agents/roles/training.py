@@ -11,9 +11,9 @@ from agents.common.forms import full_tables
 from agents.evaluation.battles import play_once
 from agents.evaluation.seeds import derive
 from agents.olpomdp import BattleFeatures, History, Settings, SoftmaxPolicy, learn
-from agents.olpomdp.features import Features
 from agents.roles.initializers import first_weights
-from agents.roles.units import PHASES, TARGET_KINDS, Initializer, Units, new_units_of
+from agents.roles.switching import NEVER, features_for
+from agents.roles.units import PHASES, TARGET_KINDS, Initializer, Units, features_read, new_units_of
 
 _WATCHED_EPISODES = 5
 
@@ -45,9 +45,11 @@ def trained_units(
     scenarios: Sequence[str],
     seeds: Sequence[int],
     options: Any = None,
-    features: Features | None = None,
+    situations: np.ndarray = NEVER,
 ) -> list[Units]:
     """Each row's team, with its units' features and what they attack in one episode a seed."""
+    features = features_for(env.metadata, weights.shape[-1], situations)
+    size = features.size // (1 + len(situations))
     columns = columns_of(env.metadata)
     tally = np.zeros((*weights.shape[:2], len(PHASES), len(TARGET_KINDS)))
 
@@ -60,9 +62,7 @@ def trained_units(
         return actions
 
     for seed in seeds:
-        policy = SoftmaxPolicy(
-            weights, features or BattleFeatures(env.metadata), derive(seed, "attention")
-        )
+        policy = SoftmaxPolicy(weights, features, derive(seed, "attention"))
         play_once(watched, env, [derive(seed, "watched")] * env.num_envs, options)
     teams = []
     for row, view in enumerate(first_observations(env, options)):
@@ -72,26 +72,30 @@ def trained_units(
         labels = names, np.array(new_units.types), np.full(len(places), scenarios[row])
         teams.append(
             Units(
-                weights[row, places, : BattleFeatures.size], new_units.features, attention, *labels
+                weights[row, places, :size],
+                new_units.features[:, : features_read(size)],
+                attention,
+                *labels,
             )
         )
     return teams
 
 
 def trained_team(
-    env: VectorEnv, weights: np.ndarray, scenario: str, seed: int, features: Features | None = None
+    env: VectorEnv, weights: np.ndarray, scenario: str, seed: int, situations: np.ndarray = NEVER
 ) -> Units:
     """The same for an environment of one row."""
     seeds = [derive(seed, episode) for episode in range(_WATCHED_EPISODES)]
-    return trained_units(env, weights[None], [scenario], seeds, features=features)[0]
+    return trained_units(env, weights[None], [scenario], seeds, situations=situations)[0]
 
 
 def target_kinds(
     observation: Mapping[str, np.ndarray], actions: np.ndarray, columns: Columns
 ) -> np.ndarray:
-    """(rows, agents, TARGET_KINDS): one-hot for a living unit, zeros for a dead one."""
+    """(rows, agents, TARGET_KINDS): one-hot, or zeros for a dead unit. A move counts as holding."""
     tables = full_tables(observation, columns)
-    target = np.take_along_axis(tables, actions[..., None, None], -2)[..., 0, :]
+    rows = np.where(actions < tables.shape[-2], actions, tables[..., columns.self].argmax(axis=-1))
+    target = np.take_along_axis(tables, rows[..., None, None], -2)[..., 0, :]
     tests = [
         target[..., columns.self] > 0,
         target[..., columns.enemy] == 0,

@@ -17,7 +17,10 @@ UNIT_FEATURES = (
     "distance to objective",
     "distance to nearest enemy",
 )
+# Roles that move are also told apart by where a unit starts in its own team.
+START_FEATURES = (*UNIT_FEATURES, "distance to own objective", "share of the team beside it")
 INNATE = 5  # the first five belong to the unit's type
+_BESIDE = 0.45  # six tiles, as a distance is shown
 
 
 def unit_features(observation: Mapping[str, Any], columns: Columns) -> np.ndarray:
@@ -31,6 +34,18 @@ def unit_features(observation: Mapping[str, Any], columns: Columns) -> np.ndarra
     wanted = enemy & (tables[..., columns.objective] > 0), enemy
     nearest = [np.where(kind, distance, 1).min(axis=-1, keepdims=True) for kind in wanted]
     return np.concatenate([figures, *nearest], axis=-1, dtype=float)
+
+
+def start_features(observation: Mapping[str, Any], columns: Columns) -> np.ndarray:
+    """(..., agents, START_FEATURES). It takes a whole team's observation."""
+    tables = full_tables(observation, columns)
+    own = tables[..., columns.self] > 0
+    ours = (tables[..., columns.alive] > 0) & (tables[..., columns.enemy] == 0)
+    distance = tables[..., columns.distance]
+    home = np.where(ours & ~own & (tables[..., columns.objective] > 0), distance, 1).min(axis=-1)
+    agents = own.any(axis=-2, keepdims=True)
+    beside = (ours & agents & (distance < _BESIDE)).sum(axis=-1) / agents.sum(axis=-1).clip(1)
+    return np.concatenate([unit_features(observation, columns), np.stack([home, beside], -1)], -1)
 
 
 def is_alive(observation: Mapping[str, Any], columns: Columns) -> np.ndarray:

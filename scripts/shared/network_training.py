@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from agents.common.storage import part_of
 from agents.evaluation import curves
 from agents.ppo.settings import need
 from agents.ppo.training import (
@@ -17,7 +18,6 @@ from agents.ppo.training import (
     Stretch,
     check_plan,
     network_of,
-    part_of,
     train_seeds,
 )
 from wargus_lite_scripts.output import open_run

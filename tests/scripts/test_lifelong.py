@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from agents.roles.library.library import Library
-from wargus_lite.battle_v0 import HELD_OUT_BATTLES, TRAINING_BATTLES
+from wargus_lite.battle import HELD_OUT_BATTLES, SPLITS, TRAINING_BATTLES
 
 
 def test_lifelong_learns_from_training_battles_and_reports_on_held_out_ones(command):
@@ -21,11 +21,63 @@ def test_lifelong_learns_from_training_battles_and_reports_on_held_out_ones(comm
     assert rows.episodes.max() == 2
     for method, rate in rows.groupby("method").win_rate.mean().items():
         assert summary["methods"][method]["win_rate"]["mean"] == pytest.approx(rate)
-    assert Library.load(Path("run/libraries/seed-0.npz")).prior.count == summary["role_counts"][0]
+    assert (
+        Library.load(Path("run/libraries/seed-0.npz")).shelves[0].prior.count
+        == summary["role_counts"][0]
+    )
+
+
+def test_a_family_is_tested_on_every_split_and_names_its_teacher(command):
+    small = "--battles 3 --switch-battles 2 --seeds 1 --held-out 2 --budget 1 --workers 1"
+    status, printed, _ = command(
+        "lifelong", "--family", "two-fronts", *small.split(), "--out", "run"
+    )
+    assert (status, "taught by expert" in printed) == (0, True)
+    rows = pd.read_csv("run/heldout.csv")
+    assert set(rows.teacher) == {"expert"}
+    for split, own in rows.groupby("split"):
+        battles = SPLITS.get(split, HELD_OUT_BATTLES)[:2]
+        assert set(own.scenario) == {f"two-fronts:{battle}" for battle in battles}
+        assert {"library", "copy-by-type-switching", "one-role", "teacher"} <= set(own.method)
+    assert set(rows.split) == {*SPLITS, "hard"}
+    steps = json.loads(Path("run/summary.json").read_text())["steps"]
+    assert 3 * 4 * 10 < steps["with the teacher"] <= 3 * 4 * 120
+    assert (
+        command(
+            "train",
+            "two-fronts:3",
+            "--prior",
+            "run",
+            "--episodes",
+            1,
+            "--workers",
+            1,
+            "--out",
+            "on",
+        )[0]
+        == 0
+    )
+    assert command("roles", "on", "--out", "prior")[0] == 0
+    assert command("evaluate", "on", "prior", "--scenario", "two-fronts:3", "--episodes", 1)[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("--family seige", "is one of"),
+        ("--teacher expret", "did you mean"),
+        ("--network roles", "trained network"),
+    ],
+)
+def test_bad_input_is_refused_before_any_work(command, arguments, cause):
+    status, _, error = command("lifelong", *arguments.split(), "--out", "run")
+    assert (status != 0, cause in error, Path("run").exists()) == (True, True, False)
 
 
 def test_the_shipped_library_never_met_a_held_out_battle():
-    sources = set(Library.load().prior.units.scenarios) - {"training"}
+    sources = {name for shelf in Library.load().shelves for name in shelf.prior.units.scenarios} - {
+        "training"
+    }
     assert len(sources) > 20
     assert all(int(name.partition(":")[2]) in TRAINING_BATTLES for name in sources)
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import linalg, stats
 from scipy.spatial.distance import cdist
 
-from agents.roles.library.library import Library
+from agents.roles.library.shelf import Shelf
 from agents.roles.units import NewUnits
 
 _AXES = 12  # directions in which each role's policy may move
@@ -32,18 +32,14 @@ def gaussian_process(
 class BayesSearch:
     """A team is a point: for each of its roles, an offset along draws from its Gaussian."""
 
-    def __init__(self, library: Library, new_units: NewUnits, random: np.random.Generator) -> None:
-        roles = library.likeliest(new_units)
-        self._centre = library.means[roles]
+    def __init__(self, shelf: Shelf, new_units: NewUnits, random: np.random.Generator) -> None:
+        roles, self._parts = np.unique(shelf.assign(new_units), return_inverse=True)
+        self._centre = shelf.initialize(new_units, random)
         self._random = random
-        moves = [
-            np.outer(roles == role, library.prior.deviation(role, random)) / np.sqrt(_AXES)
-            for role in np.unique(roles)
-            for _ in range(_AXES)
-        ]
-        self._moves = np.array(moves)  # (dimensions, units, 180)
-        self._length = _SPREAD * np.sqrt(len(moves)) / 1.5
-        self._point = np.zeros(len(moves))
+        moves = [shelf.deviations(role, _AXES, random) for role in roles]
+        self._moves = np.array(moves) / np.sqrt(_AXES)  # (roles, axes, weights)
+        self._point = np.zeros(len(roles) * _AXES)
+        self._length = _SPREAD * np.sqrt(len(self._point)) / 1.5
         self._points: list[np.ndarray] = []
         self._scores: list[float] = []
         self._won: list[bool] = []
@@ -68,7 +64,8 @@ class BayesSearch:
         return self._team(tried[self._predict(tried)[0].argmax()])
 
     def _team(self, point: np.ndarray) -> np.ndarray:
-        return self._centre + np.tensordot(point, self._moves, 1)
+        offsets = np.einsum("ra,raw->rw", point.reshape(-1, _AXES), self._moves)
+        return self._centre + offsets[self._parts]
 
     def _predict(self, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         known = np.array(self._points)

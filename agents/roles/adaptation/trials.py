@@ -6,13 +6,12 @@ from typing import Protocol
 import numpy as np
 
 from agents.evaluation.seeds import derive
-from agents.olpomdp import BattleFeatures
 from agents.roles.library.battle_set import BattleSet
-from agents.roles.library.library import Library
+from agents.roles.library.shelf import Shelf
 
 
 class Search(Protocol):
-    """Proposes weights (units, 180) for one battle's living units."""
+    """Proposes weights (units, any) for one battle's living units."""
 
     def propose(self) -> np.ndarray | None:
         """The next team to try, or None when it has seen enough."""
@@ -23,10 +22,10 @@ class Search(Protocol):
 
 
 def run_trials(
-    battles: BattleSet, searches: Sequence[Search], budget: int, seed: int, switching: Library
+    battles: BattleSet, searches: Sequence[Search], budget: int, seed: int, switching: Shelf
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each battle's chosen weights, and how many episodes it took."""
-    shape = len(searches), len(battles.first_views[0]["action_mask"]), BattleFeatures.size
+    shape = len(searches), len(battles.first_views[0]["action_mask"]), switching.means.shape[1]
     weights = np.zeros(shape)
     used = np.zeros(len(searches), int)
     places = [own for _, own in battles.new_units]

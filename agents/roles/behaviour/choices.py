@@ -15,7 +15,7 @@ _SLIPS = 0.1
 
 
 class Choices(NamedTuple):
-    options: np.ndarray  # (all legal actions, active) uint8 features, choice by choice
+    options: np.ndarray  # (all legal actions, active) unsigned features, choice by choice
     sizes: np.ndarray  # (choices,) how many options each had
     chosen: np.ndarray  # (choices,) the place of the one taken among them
 
@@ -33,6 +33,14 @@ class Choices(NamedTuple):
             return self
         return self.where(random.permutation(len(self.sizes)) < count)
 
+    def taken(self, which: np.ndarray, starts: np.ndarray) -> "Choices":
+        """A few of very many, by their numbers. `starts` are its own, which take long to add up."""
+        sizes = self.sizes[which]
+        options = np.repeat(starts[which] - np.cumsum(sizes) + sizes, sizes) + np.arange(
+            sizes.sum()
+        )
+        return Choices(self.options[options], sizes, self.chosen[which])
+
     @property
     def starts(self) -> np.ndarray:
         return np.cumsum(self.sizes) - self.sizes
@@ -48,9 +56,10 @@ class Choices(NamedTuple):
         chances = self.chances(weights)[self.starts + self.chosen]
         return -np.log((1 - _SLIPS) * chances + _SLIPS / self.sizes).sum() / max(len(chances), 1)
 
-    def loss(self, weights: np.ndarray) -> float:
-        """The negative log-likelihood."""
-        return _loss(*self, weights, np.empty(len(self.options)), np.zeros(0))
+    def loss(self, weights: np.ndarray, gradient: np.ndarray | None = None) -> float:
+        """The negative log-likelihood. Its gradient is added to `gradient`, if that is given."""
+        gradient = np.zeros(0) if gradient is None else gradient
+        return _loss(*self, weights, np.empty(len(self.options)), gradient)
 
 
 def fit(choices: Choices, centre: np.ndarray | None = None) -> np.ndarray:

@@ -11,8 +11,8 @@ from agents.common.errors import InputError
 from agents.roles.behaviour.choices import Choices, fit
 from agents.roles.behaviour.watching import Unit
 from agents.roles.model.fit import MAX_UNITS, RoleFit, partition, with_deciding
+from agents.roles.model.partitions import renumbered
 from agents.roles.model.relevance import Gate
-from agents.roles.prior.sampler import renumbered
 
 _COMMON_OPTIONS = 2500  # of the choices on which all policies are compared
 _ROLE_OPTIONS = 50_000  # of the choices that a role's policy is fitted to

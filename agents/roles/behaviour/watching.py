@@ -12,9 +12,9 @@ from agents.evaluation.battles import MakeEnv, PolicyMaker, rows_that_fit
 from agents.evaluation.seeds import derive
 from agents.roles.behaviour.choices import Choices
 from agents.roles.behaviour.features import ChoiceFeatures
-from agents.roles.unit_features import UNIT_FEATURES, unit_features
+from agents.roles.unit_features import START_FEATURES, start_features
 
-FEATURES = (*UNIT_FEATURES, "distance to own objective")
+FEATURES = START_FEATURES[:-1]
 DEEDS = "hold", "move", "friend", "mobile enemy", "tower", "other building"
 _MOST_CHOICES, _MOST_OPTIONS = 500, 12_000  # that are kept of a unit
 _NOTED_OPTIONS = 10_000_000  # past so many in a batch, only every other step is noted
@@ -52,6 +52,11 @@ class Notebook:
     def units(self) -> list[Unit]:
         return [unit for unit in self._units.values() if len(unit.to_fit.sizes)]
 
+    def only(self, keys: Iterable[tuple[str, str]]) -> dict[tuple[str, str], Unit]:
+        """Forget all but these. Returns those of them that were seen to choose."""
+        self._units = {key: self._units[key] for key in keys if key in self._units}
+        return {key: unit for key, unit in self._units.items() if len(unit.to_fit.sizes)}
+
     def watch(
         self,
         maker: PolicyMaker,
@@ -69,7 +74,7 @@ class Notebook:
             env = make_env(num_envs=len(own))
             seeds = [derive(seed, "episode", first + row) for row in range(len(own))]
             names = [f"{name}:{number}" if battles else name for number in own]
-            steps = _played(
+            steps = played(
                 maker.for_battle(env.metadata), env, seeds, {"battle": own} if battles else None
             )
             self.note(env.metadata, names, steps)
@@ -119,27 +124,27 @@ class Notebook:
             unit.deeds += np.bincount(deeds[own], minlength=len(DEEDS))
             for tests, kept in enumerate(unit.parts):
                 which = np.flatnonzero(own & (testing == tests))
-                sizes = choices.sizes[which]
-                options = np.repeat(starts[which] - np.cumsum(sizes) + sizes, sizes) + np.arange(
-                    sizes.sum()
-                )
-                every = Choices.joined(
-                    [*kept, Choices(choices.options[options], sizes, choices.chosen[which])]
-                )
+                every = Choices.joined([*kept, choices.taken(which, starts)])
                 most = min(_MOST_CHOICES, _MOST_OPTIONS // every.sizes.max(initial=1))
                 kept[:] = [every.at_most(most // (1 + tests), self._random)]
 
 
-def _played(
-    policy: Any, env: Any, seeds: Sequence[int], options: dict[str, Any] | None
+def played(
+    policy: Any,
+    env: Any,
+    seeds: Sequence[int],
+    options: dict[str, Any] | None,
+    stand_in: Any = None,
 ) -> Iterator[tuple[Observation, np.ndarray, np.ndarray]]:
+    """One episode in each row, as `Notebook.note` takes it. A `stand_in` may act instead."""
     if hasattr(policy, "reset"):
         policy.reset()
     observation, _ = env.reset(seed=seeds, options=options)
     playing = np.ones(len(seeds), bool)
     while playing.any():
         actions = np.asarray(policy(observation))
-        following, _, terminated, truncated, _ = env.step(actions)  # which checks the actions
+        done = actions if stand_in is None else stand_in(observation)
+        following, _, terminated, truncated, _ = env.step(done)  # which checks the actions
         yield observation, actions.astype(np.int64), playing
         observation = following
         playing = playing & ~(terminated | truncated)
@@ -152,15 +157,7 @@ class _Reader:
         self._half = metadata["observation_halves"]["attackers"]
 
     def features(self, observation: Observation) -> np.ndarray:
-        columns = self._columns
-        tables = observation["observation"]
-        ours = (
-            tables[..., columns.objective]
-            * (1 - tables[..., columns.enemy])
-            * (1 - tables[..., columns.self])
-        )
-        home = np.where(ours > 0, tables[..., columns.distance], 1).min(axis=-1, keepdims=True)
-        return np.concatenate([unit_features(observation, columns), home], axis=-1)
+        return start_features(observation, self._columns)[..., : len(FEATURES)]
 
     def __call__(
         self, observation: Observation, actions: np.ndarray, playing: np.ndarray

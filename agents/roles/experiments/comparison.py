@@ -1,35 +1,27 @@
 """The library beside its baselines, on battles that it has never seen."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from agents.evaluation.battles import MakeEnv, play_once
+from agents.evaluation.battles import MakeEnv, PolicyMaker
 from agents.evaluation.seeds import derive
 from agents.olpomdp import Settings
+from agents.ppo.fine_tuning import fine_tuned
+from agents.ppo.trained import TrainedNetwork
 from agents.roles import initializers
 from agents.roles.adaptation.bayes_search import BayesSearch
 from agents.roles.adaptation.joint import JointRoles
 from agents.roles.adaptation.trials import Search, run_trials
 from agents.roles.library.battle_set import BattleSet
 from agents.roles.library.growth import LEARNING
-from agents.roles.library.library import Library
+from agents.roles.library.shelf import Shelf
 from agents.roles.units import Initializer, NewUnits
-from agents.scripted import Script
 
-AT_ONCE = (
-    "library",
-    "library-no-switching",
-    "copy-by-type",
-    "copy-by-type-switching",
-    "single-map",
-    "shared",
-    "scripted",
-)
-SEARCHES: dict[str, Callable[[Library, NewUnits, np.random.Generator], Search]] = {
+SEARCHES: dict[str, Callable[[Shelf, NewUnits, np.random.Generator], Search]] = {
     "library+joint": JointRoles,
     "library+bayes": BayesSearch,
 }
@@ -39,22 +31,38 @@ STEP_SIZES = {
     "single-map+olpomdp": 0.03,
     "scratch": 0.3,
 }
-_SWITCHING = ("library", "copy-by-type-switching")
-METHODS = (*AT_ONCE, *SEARCHES, *STEP_SIZES)
 
 
 class Experience(NamedTuple):
     """What one seed knows before it meets the new battles."""
 
-    founding: Library  # the single-map prior
-    library: Library
-    shared: np.ndarray  # (180,) one policy for every unit
+    shelves: Mapping[str, Shelf]  # "library"; and "single-map", or with a teacher "one-role"
+    players: Mapping[str, PolicyMaker]  # "scripted", and any "teacher" or "network"
+    shared: np.ndarray | None  # OLPOMDP's one policy for every unit
+
+    @property
+    def at_once(self) -> list[str]:
+        """The methods that do not learn on the new battle."""
+        library = ["library", "library-no-switching"]
+        library += ["library-by-lot"] * (not self.shelves["library"].blended)
+        others = [*list(self.shelves)[1:], *["shared"] * (self.shared is not None), *self.players]
+        return [*library, "copy-by-type", "copy-by-type-switching", *others]
+
+    @property
+    def adapting(self) -> list[str]:
+        own = (
+            ["library+joint", "library+bayes"]
+            if self.shared is None
+            else ["library+bayes", *STEP_SIZES]
+        )
+        return own + ["network+mappo"] * ("network" in self.players)
 
 
 @dataclass(frozen=True)
 class Test:
     battles: Sequence[int]
-    budget: int = 50  # episodes on each battle, for the methods that adapt
+    options: Mapping[str, Any] = field(default_factory=dict)  # of the battle, for this test alone
+    budget: int = 0  # episodes on each battle, for the methods that adapt; without any, none does
     scratch_episodes: int = 100  # scratch goes on, to see when it reaches the script
     repeats: int = 4  # fresh episodes on each battle that measure a finished team
 
@@ -62,59 +70,62 @@ class Test:
 def run_method(
     make_env: MakeEnv, method: str, experience: Experience, test: Test, seed: int
 ) -> dict[str, Any]:
-    """`win_rate` and `episodes` used, by battle; for a learner also its `curve`, by episode."""
+    """`win_rate` and `episodes` used, by battle; for OLPOMDP also its `curve`, by episode."""
+    make_env = partial(make_env, **test.options)
     battles = BattleSet(make_env, test.battles)
-    initializer, switching = _start_of(method, experience)
-    successors = switching.successors if switching else None
-
-    def ready(own_weights: np.ndarray) -> np.ndarray:
-        return switching.with_switches(own_weights) if switching else own_weights
-
-    weights = ready(battles.first_weights(initializer, seed))
-    used = np.zeros(len(test.battles), int)
+    seeds = [derive(seed, "measure", repeat) for repeat in range(test.repeats)]
+    used = np.zeros(len(test.battles))
+    player: Any = experience.players.get(method.partition("+")[0])
+    if player is not None:
+        if method == "network+mappo":
+            network: TrainedNetwork = player.content
+            player, played = fine_tuned(network, make_env, test.battles, test.budget, seed)
+            used += played / len(used)
+        policy = player.for_battle(battles.env.metadata)
+        wins = [battles.played_by(policy, own).won for own in seeds]
+        return {"win_rate": np.mean(wins, axis=0), "episodes": used}
+    initializer, shelf = _start_of(method, experience)
+    weights = shelf.with_switches(battles.first_weights(initializer, seed))
     result: dict[str, Any] = {}
     if method in SEARCHES:
         rows = zip(battles.new_units, battles.seeds(derive(seed, "search")), strict=True)
         searches = [
-            SEARCHES[method](experience.library, new_units, np.random.default_rng(own))
+            SEARCHES[method](shelf, new_units, np.random.default_rng(own))
             for (new_units, _), own in rows
         ]
-        chosen, used = run_trials(battles, searches, test.budget, seed, experience.library)
-        weights = ready(chosen)
+        chosen, used = run_trials(battles, searches, test.budget, seed, shelf)
+        weights = shelf.with_switches(chosen)
     elif method in STEP_SIZES:
         settings = Settings(STEP_SIZES[method], LEARNING.trace_decay)
-        history = battles.learn(weights, test.budget, derive(seed, "adapt"), settings, successors)
+        learn = partial(battles.learn, settings=settings, situations=shelf.situations)
+        history = learn(weights, test.budget, derive(seed, "adapt"))
         weights = history.weights
         used += test.budget
         won = history.won
         if method == "scratch" and test.scratch_episodes > test.budget:
             more = test.scratch_episodes - test.budget
-            won = np.hstack([won, battles.learn(weights, more, derive(seed, "more"), settings).won])
+            won = np.hstack([won, learn(weights, more, derive(seed, "more")).won])
         result["curve"] = won.mean(axis=0)
     wins = []
-    for repeat in range(test.repeats):
-        own = derive(seed, "measure", repeat)
-        if method == "scripted":
-            script = Script("roles", battles.env.metadata)
-            wins.append(play_once(script, battles.env, battles.seeds(own), battles.options).won)
-            continue
-        if method in AT_ONCE:
-            weights = ready(battles.first_weights(initializer, own))
-        wins.append(battles.play(weights, own, successors).won)
+    for own in seeds:
+        if method == "library-by-lot":
+            weights = shelf.with_switches(battles.first_weights(initializer, own))
+        wins.append(battles.play(weights, own, shelf.situations).won)
     return result | {"win_rate": np.mean(wins, axis=0), "episodes": used}
 
 
-def _start_of(method: str, experience: Experience) -> tuple[Initializer, Library | None]:
-    """Where the method's units begin, and whose table they switch by."""
-    library = experience.library
-    name = method.partition("+")[0]
+def _start_of(method: str, experience: Experience) -> tuple[Initializer, Shelf]:
+    """Where the method's units begin, and whose switches they have."""
+    library = experience.shelves["library"]
+    plain = library.without_switching()
     by_type = partial(initializers.copy_by_type, library.prior.units, weight=library.recency)
-    known: dict[str, Initializer] = {
-        "library": library.initialize,
-        "library-no-switching": library.initialize,
-        "copy-by-type": by_type,
-        "copy-by-type-switching": by_type,
-        "single-map": experience.founding.initialize,
-        "shared": partial(initializers.all_alike, experience.shared),
+    known: dict[str, tuple[Initializer, Shelf]] = {
+        "library-no-switching": (library.initialize, plain),
+        "library-by-lot": (library.initialize_by_lot, library),
+        "copy-by-type": (by_type, plain),
+        "copy-by-type-switching": (by_type, library),
+        "shared": (partial(initializers.all_alike, np.asarray(experience.shared)), plain),
+        "scratch": (partial(initializers.scratch, size=library.means.shape[1]), plain),
     }
-    return known.get(name, initializers.scratch), library if name in _SWITCHING else None
+    known |= {name: (shelf.initialize, shelf) for name, shelf in experience.shelves.items()}
+    return known[method.partition("+")[0]]

@@ -1,5 +1,6 @@
 """The lifelong experiment's measures, rows and picture."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -7,86 +8,138 @@ import numpy as np
 from agents.evaluation import curves
 from agents.evaluation.intervals import bootstrap_band
 from agents.roles.experiments.comparison import STEP_SIZES
-from agents.roles.experiments.lifelong import Plan, Results
+from agents.roles.experiments.lifelong import Measured, Plan, Results
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 # Each idea's own gain: a method, less the same method without the idea.
 ABLATIONS = {
     "a growing library": ("library-no-switching", "single-map"),
+    "roles, over copying by type": ("library", "copy-by-type-switching"),
+    "roles, over one policy for each type": ("library-no-switching", "one-role"),
     "roles that switch": ("library", "library-no-switching"),
-    "roles assigned jointly": ("library+joint", "library"),
+    "roles assigned jointly": ("library", "library-by-lot"),
+    "trying other assignments": ("library+joint", "library"),
     "Bayesian search, over none": ("library+bayes", "library"),
     "Bayesian search, over OLPOMDP": ("library+bayes", "library+olpomdp"),
+    "the library, over its teacher": ("library", "teacher"),
+    "the library, over the network": ("library", "network"),
+    "the same, both after trials": ("library+joint", "network+mappo"),
 }
+_DRAWN = "library", "library-by-lot", "one-role", "copy-by-type-switching", "teacher", "network"
 
 
 def summary(results: Results) -> dict[str, Any]:
-    """Intervals are over seeds, and differences are paired by seed."""
-    rates = {name: found["win_rate"].mean(axis=1) for name, found in results.methods.items()}
-    methods = {
-        name: {
-            "win_rate": curves.over_seeds(rates[name]),
-            "over_script": curves.over_seeds(rates[name], rates["scripted"]),
-            "episodes": found["episodes"].mean(),
-        }
-        for name, found in results.methods.items()
+    """Intervals are over seeds, and differences are paired. The first split's figures lead."""
+    splits = {split: _measures(methods) for split, methods in results.splits.items()}
+    priors = [library.shelves[0].prior for library in results.libraries]
+    return next(iter(splits.values())) | {
+        "splits": splits,
+        "steps": results.steps,
+        "policies": [len(prior.units) for prior in priors],
+        "role_counts": [prior.count for prior in priors],
     }
+
+
+def _measures(methods: Mapping[str, Measured]) -> dict[str, Any]:
+    rates = {name: found["win_rate"].mean(axis=1) for name, found in methods.items()}
     reaching = {}
-    for name in STEP_SIZES:
-        curve = results.methods[name]["curve"]
+    for name in filter(methods.__contains__, STEP_SIZES):
+        curve = methods[name]["curve"]
         needed = curves.episodes_to_reach(curve, rates["scripted"], window=1)
         never = int(np.isinf(needed).sum())
         reaching[name] = {"episodes": needed, "never_reached": never, "limit": curve.shape[1]}
     return {
-        "methods": methods,
+        "methods": {
+            name: {
+                "win_rate": curves.over_seeds(rates[name]),
+                "by_seed": rates[name],
+                "over_script": curves.over_seeds(rates[name], rates["scripted"]),
+                "episodes": found["episodes"].mean(),
+            }
+            for name, found in methods.items()
+        },
         "ablations": {
             idea: curves.over_seeds(rates[with_it], rates[without])
             for idea, (with_it, without) in ABLATIONS.items()
+            if {with_it, without} <= rates.keys()
         },
         "episodes_to_script": reaching,
-        "policies": [len(library.prior.units) for library in results.libraries[-1]],
-        "role_counts": [library.prior.count for library in results.libraries[-1]],
     }
 
 
-def heldout_table(results: Results, plan: Plan) -> "pd.DataFrame":
+def heldout_table(results: Results, plan: Plan, teacher: str) -> "pd.DataFrame":
     import pandas as pd
 
     rows = [
-        (name, seed, f"{plan.family}:{battle}", found["win_rate"][i, j], found["episodes"][i, j])
-        for name, found in results.methods.items()
+        (
+            name,
+            seed,
+            f"{plan.family}:{battle}",
+            found["win_rate"][i, j],
+            found["episodes"][i, j],
+            split,
+            teacher,
+        )
+        for split, methods in results.splits.items()
+        for name, found in methods.items()
         for i, seed in enumerate(plan.seeds)
-        for j, battle in enumerate(plan.test.battles)
+        for j, battle in enumerate(plan.tests[split].battles)
     ]
-    return pd.DataFrame(rows, columns=["method", "seed", "scenario", "win_rate", "episodes"])
+    columns = ["method", "seed", "scenario", "win_rate", "episodes", "split", "teacher"]
+    return pd.DataFrame(rows, columns=columns)
 
 
-def lifelong_figure(results: Results, plan: Plan) -> "Figure":
+def lifelong_figure(results: Results, title: str) -> "Figure":
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(13, 4.2), layout="constrained")
-    met, size, adapting = figure.subplots(1, 3, width_ratios=(3, 2.2, 3))
-    curves.draw_curves(met, plan.milestones, results.milestone_wins)
+    figure = Figure(figsize=(13, 4.4), layout="constrained")
+    met, size, last = figure.subplots(1, 3, width_ratios=(2.6, 2, 4))
+    battles, wins, *counts = np.moveaxis(results.progress, -1, 0)
+    methods = next(iter(results.splits.values()))
+    curves.draw_curves(met, battles[0], {"library-no-switching": wins})
+    met.plot(battles[0, -1], methods["library"]["win_rate"].mean(), "o", label="library")
     met.set(title="New battles, with no learning", xlabel="battles met", ylabel="win rate")
-    learners = {name: results.methods[name]["curve"] for name in STEP_SIZES}
-    longest = max(curve.shape[1] for curve in learners.values())
-    curves.draw_curves(adapting, np.arange(1, longest + 1), learners)
-    adapting.set(title="Learning on a new battle", xlabel="episode", xscale="log")
-    for axes in (met, adapting):
-        script = results.methods["scripted"]["win_rate"].mean()
-        axes.axhline(script, color="black", linestyle="--", linewidth=1, label="role script")
-        axes.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=2)
-    measures = {"policies": lambda p: len(p.units), "roles": lambda p: p.count}
-    sides = zip((size, size.twinx()), measures.items(), curves.COLOURS, strict=False)
-    for axes, (name, measure), colour in sides:
-        counts = [[measure(library.prior) for library in stage] for stage in results.libraries]
-        mean, low, high = bootstrap_band(np.transpose(counts), (0, np.inf))
-        axes.plot(plan.milestones, mean, color=colour, marker="o")
-        axes.fill_between(plan.milestones, low, high, color=colour, alpha=0.18, linewidth=0)
+    lines = [met]
+    if learners := {name: methods[name]["curve"] for name in STEP_SIZES if name in methods}:
+        longest = max(curve.shape[1] for curve in learners.values())
+        curves.draw_curves(last, np.arange(1, longest + 1), learners)
+        last.set(title="Learning on a new battle", xlabel="episode", xscale="log")
+        lines.append(last)
+    else:
+        _draw_splits(last, results)
+    for axes in lines:
+        script = methods["scripted"]["win_rate"].mean()
+        axes.axhline(script, color="black", linestyle="--", linewidth=1, label="scripted")
+    for axes in met, last:
+        axes.legend(
+            frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=2 + (axes is last)
+        )
+    sides = zip((size, size.twinx()), ("policies", "roles"), counts, curves.COLOURS, strict=False)
+    for axes, name, count, colour in sides:
+        mean, low, high = bootstrap_band(count, (0, np.inf))
+        axes.plot(battles[0], mean, color=colour, marker="o")
+        axes.fill_between(battles[0], low, high, color=colour, alpha=0.18, linewidth=0)
         axes.set_ylabel(name, color=colour)
-        axes.set_ylim(bottom=0)
+        axes.set_ylim(0, 1.25 * count.max())
     size.set(title="The library's growth", xlabel="battles met")
+    figure.suptitle(title, parse_math=False)
     return figure
+
+
+def _draw_splits(axes: "Axes", results: Results) -> None:
+    """A bar for each method's mean, and a dot for each seed."""
+    names = [name for name in _DRAWN if name in next(iter(results.splits.values()))]
+    width = 0.85 / len(names)
+    for number, name in enumerate(names):
+        rates = np.array([each[name]["win_rate"].mean(axis=1) for each in results.splits.values()])
+        places = np.arange(len(rates)) + (number - (len(names) - 1) / 2) * width
+        axes.bar(places, rates.mean(axis=1), width, color=curves.COLOURS[number], label=name)
+        axes.plot(places, rates, ".", color="black", markersize=2)
+    axes.set_xticks(range(len(results.splits)), list(results.splits))
+    axes.set(title="Each split, with no learning (a dot is a seed)", ylim=(0, 1.03))
+    axes.yaxis.set_major_formatter(lambda share, _: f"{share:.0%}")
+    axes.spines[["top", "right"]].set_visible(False)

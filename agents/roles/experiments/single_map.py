@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from gymnasium.vector import VectorEnv
 
 from agents.common.runs import Progress, Run
 from agents.evaluation.battles import MakeEnv, Outcomes, evaluate, rows_that_fit
@@ -13,8 +14,8 @@ from agents.evaluation.seeds import derive, in_blocks
 from agents.olpomdp import Settings, SoftmaxPolicy, learn
 from agents.roles.initializers import first_weights, scratch
 from agents.roles.library import Library
-from agents.roles.library.switching import features_for
 from agents.roles.prior import RolePrior
+from agents.roles.switching import NEVER, features_for
 from agents.roles.team import Team
 from agents.roles.training import first_observations, trained_team
 from agents.roles.units import Initializer
@@ -31,12 +32,13 @@ class Start(NamedTuple):
     """Where one seed's team begins."""
 
     initializer: Initializer
-    successors: np.ndarray | None = None
+    situations: np.ndarray = NEVER
 
     @classmethod
-    def of(cls, known: RolePrior | Library | None) -> "Start":
+    def of(cls, known: RolePrior | Library | None, env: VectorEnv) -> "Start":
         if isinstance(known, Library):
-            return cls(known.initialize_switching, known.successors)
+            shelf = known.shelves[int(known.suited(first_observations(env)[0], env.metadata))]
+            return cls(shelf.initialize_switching, shelf.situations)
         return cls(scratch if known is None else known.draw)
 
 
@@ -68,7 +70,7 @@ def train_seeds(make_env: MakeEnv, plan: Plan, run: Run, progress: Progress) -> 
     }
     kept = dict(weights)
     # The rows of one job share their switches.
-    switching = any(start.successors is not None for start in plan.starts.values())
+    switching = any(len(start.situations) for start in plan.starts.values())
     blocks = in_blocks(seeds, 1 if switching else _SEEDS_PER_JOB)
     stretch = _CHECKED_STRETCH if plan.checked else _STRETCH
     stretches = []
@@ -81,7 +83,7 @@ def train_seeds(make_env: MakeEnv, plan: Plan, run: Run, progress: Progress) -> 
                 make_env,
                 np.array([weights[seed] for seed in block]),
                 np.array([kept[seed] for seed in block]) if plan.checked else None,
-                plan.starts[block[0]].successors,
+                plan.starts[block[0]].situations,
                 length,
                 [derive(seed, "stretch", done) for seed in block],
                 plan.settings,
@@ -97,12 +99,11 @@ def train_seeds(make_env: MakeEnv, plan: Plan, run: Run, progress: Progress) -> 
         progress(done + length, plan.episodes)
     teams = []
     win_rates = []
-    for seed, (_, successors) in plan.starts.items():
-        features = features_for(env.metadata, successors)
-        units = trained_team(env, kept[seed], plan.scenario, seed, features)
+    for seed, (_, situations) in plan.starts.items():
+        units = trained_team(env, kept[seed], plan.scenario, seed, situations)
         present = np.isin(env.metadata["agent_names"], units.names)
-        teams.append(Team(units, kept[seed][present], successors, plan.options))
-        win_rates.append(_wins(make_env, kept[seed], successors, derive(seed, "fresh")).mean())
+        teams.append(Team(units, kept[seed][present], situations, plan.options))
+        win_rates.append(_wins(make_env, kept[seed], situations, derive(seed, "fresh")).mean())
     return Results(Outcomes.joined(stretches, axis=1), teams, win_rates)
 
 
@@ -110,17 +111,18 @@ def _learn_stretch(
     make_env: MakeEnv,
     weights: np.ndarray,
     kept: np.ndarray | None,
-    successors: np.ndarray | None,
+    situations: np.ndarray,
     episodes: int,
     seeds: Sequence[int],
     settings: Settings,
 ) -> dict[str, Any]:
     env = make_env(num_envs=len(seeds))
-    history = learn(env, features_for(env.metadata, successors), weights, episodes, seeds, settings)
+    features = features_for(env.metadata, weights.shape[-1], situations)
+    history = learn(env, features, weights, episodes, seeds, settings)
     if kept is None:
         return history._asdict()
     for row, seed in enumerate(seeds):
-        play = partial(_wins, make_env, successors=successors, seed=derive(seed, "check"))
+        play = partial(_wins, make_env, situations=situations, seed=derive(seed, "check"))
         leads = play(history.weights[row]).astype(int) - play(kept[row])
         error = np.sqrt(np.count_nonzero(leads))  # the standard error of their sum
         if leads.sum() >= error:
@@ -130,9 +132,7 @@ def _learn_stretch(
     return history._asdict() | {"kept": kept}
 
 
-def _wins(
-    make_env: MakeEnv, weights: np.ndarray, successors: np.ndarray | None, seed: int
-) -> np.ndarray:
+def _wins(make_env: MakeEnv, weights: np.ndarray, situations: np.ndarray, seed: int) -> np.ndarray:
     env = make_env(num_envs=rows_that_fit(make_env, 25))
-    policy = SoftmaxPolicy(weights, features_for(env.metadata, successors), seed)
+    policy = SoftmaxPolicy(weights, features_for(env.metadata, weights.shape[-1], situations), seed)
     return evaluate(policy, env, CHECK_EPISODES, seed).won

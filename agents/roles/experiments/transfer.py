@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium.vector import VectorEnv
 
+from agents.common import storage
 from agents.common.runs import Progress, Run
 from agents.evaluation import curves
 from agents.evaluation.battles import MakeEnv, Outcomes
@@ -57,7 +58,7 @@ def learn_sources(
     jobs = {f"{seeds[0]}": partial(_learn_source, make_env, plan, seeds) for seeds in blocks}
     learned = run.map("source", jobs, progress).values()
     priors = [
-        RolePrior.from_stored(_unprefixed(result, f"{seed}."))
+        RolePrior.from_stored(storage.part_of(result, str(seed)))
         for seeds, result in zip(blocks, learned, strict=True)
         for seed in seeds
     ]
@@ -126,7 +127,7 @@ def _learn_source(make_env: MakeEnv, plan: Plan, seeds: Sequence[int]) -> dict[s
     result = dict(zip(Outcomes._fields, history, strict=False))
     for seed, weights in zip(seeds, history.weights, strict=True):
         prior = fit_prior(trained_team(single, weights, plan.source, seed), derive(seed, "roles"))
-        result |= {f"{seed}.{key}": value for key, value in prior.stored().items()}
+        result |= storage.nested({str(seed): prior.stored()})
     return result
 
 
@@ -138,7 +139,3 @@ def _learn_target(
     seeds = [run_seed(seed, scenario) for seed in priors]
     history = train(env, beginnings, seeds, plan.episodes, plan.learning)
     return dict(zip(Outcomes._fields, history, strict=False))
-
-
-def _unprefixed(content: Mapping[str, Any], prefix: str) -> dict[str, Any]:
-    return {key.removeprefix(prefix): v for key, v in content.items() if key.startswith(prefix)}

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from agents.evaluation.battles import MakeEnv, Outcomes, play_once
+from agents.evaluation.battles import MakeEnv, Outcomes, Policy, play_once
 from agents.evaluation.seeds import derive, in_blocks
 from agents.olpomdp import History, Settings, SoftmaxPolicy, learn
 from agents.roles.initializers import first_weights
-from agents.roles.library.library import Library
-from agents.roles.library.switching import features_for
+from agents.roles.library.shelf import Shelf
+from agents.roles.switching import NEVER, features_for
 from agents.roles.training import first_observations
 from agents.roles.units import Initializer, NewUnits, new_units_of
 
@@ -20,7 +20,7 @@ _LEARNERS_AT_ONCE = 16  # more would outgrow the processor's cache; no result de
 
 
 class BattleSet:
-    """Weights are (battles, agents, 180), or with `successors` those of `Library.with_switches`."""
+    """Weights are (battles, agents, any); with `situations`, those of `Shelf.with_switches`."""
 
     def __init__(self, make_env: MakeEnv, numbers: Sequence[int]) -> None:
         """`make_env` makes generated battles, of which these `numbers` are played."""
@@ -31,7 +31,8 @@ class BattleSet:
 
     @property
     def names(self) -> list[str]:
-        return [f"{self.env.metadata['scenario']}:{number}" for number in self.numbers]
+        family = self.env.metadata["scenario"].partition(":")[0]
+        return [f"{family}:{number}" for number in self.numbers]
 
     @cached_property
     def first_views(self) -> list[dict[str, np.ndarray]]:
@@ -52,16 +53,22 @@ class BattleSet:
         metadata = self.env.metadata
         return np.array([first_weights(initializer, view, metadata, own) for view, own in rows])
 
-    def play(
-        self, weights: np.ndarray, seed: int, successors: np.ndarray | None = None
-    ) -> Outcomes:
+    def policy(
+        self, weights: np.ndarray, seed: int, situations: np.ndarray = NEVER
+    ) -> SoftmaxPolicy:
+        features = features_for(self.env.metadata, weights.shape[-1], situations)
+        return SoftmaxPolicy(weights, features, seed)
+
+    def played_by(self, policy: Policy, seed: int) -> Outcomes:
         """One episode of each battle."""
-        policy = SoftmaxPolicy(weights, features_for(self.env.metadata, successors), seed)
         return play_once(policy, self.env, self.seeds(seed), self.options)
 
-    def play_switching(self, weights: np.ndarray, seed: int, library: Library) -> Outcomes:
-        """The same from the units' own weights, switching roles as the library does."""
-        return self.play(library.with_switches(weights), seed, library.successors)
+    def play(self, weights: np.ndarray, seed: int, situations: np.ndarray = NEVER) -> Outcomes:
+        return self.played_by(self.policy(weights, seed, situations), seed)
+
+    def play_switching(self, weights: np.ndarray, seed: int, shelf: Shelf) -> Outcomes:
+        """From the units' own weights, switching roles as the shelf does."""
+        return self.play(shelf.with_switches(weights), seed, shelf.situations)
 
     def learn(
         self,
@@ -69,14 +76,14 @@ class BattleSet:
         episodes: int,
         seed: int,
         settings: Settings,
-        successors: np.ndarray | None = None,
+        situations: np.ndarray = NEVER,
     ) -> History:
         if len(self.numbers) > _LEARNERS_AT_ONCE:
             parts = [
-                self.only(rows).learn(weights[list(rows)], episodes, seed, settings, successors)
+                self.only(rows).learn(weights[list(rows)], episodes, seed, settings, situations)
                 for rows in in_blocks(range(len(self.numbers)), _LEARNERS_AT_ONCE)
             ]
             return History(*map(np.concatenate, zip(*parts, strict=True)))
-        features = features_for(self.env.metadata, successors)
+        features = features_for(self.env.metadata, weights.shape[-1], situations)
         seeds = self.seeds(seed)
         return learn(self.env, features, weights, episodes, seeds, settings, self.options)

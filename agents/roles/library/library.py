@@ -1,129 +1,74 @@
-"""A role library: a prior over the policies of many battles, in which recent ones count most."""
+"""A role library: a shelf of roles for each kind of battle that it has learned."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from agents.common import storage
+from agents.common.columns import columns_of
 from agents.common.errors import InputError
-from agents.roles.library.switching import SITUATIONS, STAY
-from agents.roles.prior import sampler
-from agents.roles.prior.gate import likeness
-from agents.roles.prior.prior import MAX_POLICIES, RolePrior, fit_prior, nearest_roles
-from agents.roles.unit_features import INNATE
-from agents.roles.units import NewUnits, Units
+from agents.common.forms import full_tables
+from agents.roles.library.shelf import Shelf
 
 KIND = "role library"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # format 1 is one shelf
 SHIPPED = Path(__file__).parents[1] / "data" / "library.npz"
-HALF_LIFE = 6.0  # battles: later policies began from a better prior, and so ended better
-_LEAST_RECENCY = 1e-4  # so that a rare kind of unit still finds its own, however long ago
-_SWEEPS = 2
-_NEW_KIND = 0.2  # in scaled figures; a footman and an archer lie about 0.3 apart
+# What tells kinds of battle apart. Each counts for more than all that follow it.
+OUTLINE = "a building to keep", "moves and the ground in sight", "a building to destroy", "fog"
+_WORTH = 2 ** np.arange(len(OUTLINE))[::-1]
+
+
+def outline_of(observation: Mapping[str, Any], metadata: Mapping[str, Any]) -> np.ndarray:
+    """(..., OUTLINE) bool, from each team's first observation."""
+    columns = columns_of(metadata)
+    tables = full_tables(observation, columns)
+    stakes = (tables[..., columns.objective] > 0) & (tables[..., columns.speed] == 0)
+    enemy = tables[..., columns.enemy] > 0
+    ours, theirs = ((stakes & side).any(axis=(-2, -1)) for side in (~enemy, enemy))
+    walks = bool(metadata["moves"] and metadata["terrain"])
+    return np.stack(np.broadcast_arrays(ours, walks, theirs, bool(metadata["fog"])), axis=-1)
 
 
 @dataclass(frozen=True, eq=False)
 class Library:
     """Roles learned over many battles. `Library.load()` gives the one that ships."""
 
-    prior: RolePrior
-    met: np.ndarray  # (policies,) how many battles had been met when each was added
-    successors: np.ndarray  # (SITUATIONS,) the role that every unit takes in each, or STAY
+    shelves: Sequence[Shelf]
+    outlines: np.ndarray  # (shelves, OUTLINE) of the battles that each was learned on
 
     @classmethod
-    def founded_on(cls, prior: RolePrior) -> Self:
-        return cls(prior, np.zeros(len(prior.units), int), np.full(len(SITUATIONS), STAY))
+    def joined(cls, libraries: Sequence[Self]) -> Self:
+        """One library that plays each battle by the part that learned the most similar kind."""
+        shelves = [shelf for library in libraries for shelf in library.shelves]
+        outlines = np.vstack([library.outlines for library in libraries])
+        if len(np.unique(outlines, axis=0)) < len(outlines):
+            raise InputError(
+                "two of these libraries are for the same kind of battle; leave one out"
+            )
+        return cls(shelves, outlines)
 
-    @cached_property
-    def recency(self) -> np.ndarray:
-        """(policies,): how much each counts in its role's mean."""
-        return np.maximum(0.5 ** ((self.met.max() - self.met) / HALF_LIFE), _LEAST_RECENCY)
-
-    @cached_property
-    def _membership(self) -> np.ndarray:
-        """(policies, roles): each policy's recency, in its role's column."""
-        return np.eye(self.prior.count)[self.prior.roles] * self.recency[:, None]
-
-    @cached_property
-    def means(self) -> np.ndarray:
-        """(roles, 180)."""
-        return self._membership.T @ self.prior.units.weights / self._membership.sum(axis=0)[:, None]
-
-    @cached_property
-    def shares(self) -> np.ndarray:
-        """How much each role is played."""
-        return self._membership.sum(axis=0) / self.recency.sum()
-
-    def chances(self, features: np.ndarray) -> np.ndarray:
-        """(units, roles), by the kernel gate on the units' own figures.
-
-        Starting distances are left out. A library learns from its own assignments, so a chance
-        link between distance and role would confirm itself for ever.
-        """
-        known = self.prior.units.features
-        widths = self.prior.state.widths
-        gate = likeness(features[:, :INNATE], known[:, :INNATE], widths[:INNATE])
-        masses = gate @ self._membership
-        return masses / masses.sum(axis=1, keepdims=True)
-
-    def likeliest(self, new_units: NewUnits) -> np.ndarray:
-        return self.chances(new_units.features).argmax(axis=1)
-
-    def initialize(self, new_units: NewUnits, _: np.random.Generator) -> np.ndarray:
-        """Each new unit's expected policy, so that one poor role cannot take over the library."""
-        return self.chances(new_units.features) @ self.means
-
-    def initialize_switching(self, new_units: NewUnits, random: np.random.Generator) -> np.ndarray:
-        """The same, with the weights of the roles that they switch to."""
-        return self.with_switches(self.initialize(new_units, random))
-
-    def grown(self, units: Units, met: int, seed: int) -> Self:
-        """With more policies. The chain goes on from where it was, so roles can split or merge."""
-        old = self.prior
-        roles = np.append(old.roles, self._first_roles(units))[-MAX_POLICIES:]
-        base = old.state.base._replace(strength=sampler.strength_for(len(roles)))
-        start = old.state._replace(roles=sampler.renumbered(roles), base=base)
-        prior = fit_prior(Units.joined([old.units, units])[-MAX_POLICIES:], seed, _SWEEPS, start)
-        met_by_policy = np.append(self.met, np.full(len(units), met))[-MAX_POLICIES:]
-        return type(self)(prior, met_by_policy, np.full(len(SITUATIONS), STAY))
-
-    def _first_roles(self, units: Units) -> np.ndarray:
-        """Where the chain starts newcomers: in the nearest role or, if of a new kind, alone.
-
-        Several of a new kind, put in one old role, would stretch it and keep each other there.
-        """
-        known = self.prior.units.features
-        strange = cdist(units.features[:, :INNATE], known[:, :INNATE]).min(axis=1) > _NEW_KIND
-        alone = self.prior.count + np.arange(len(units))
-        return np.where(strange, alone, nearest_roles(units.weights, self.means))
-
-    def with_switches(self, weights: np.ndarray) -> np.ndarray:
-        """Units' own weights (..., 180), followed by those of the role taken in each situation."""
-        taken = self.means[self.successors].ravel()  # a block that is never used may hold anything
-        blocks = np.broadcast_to(taken, (*weights.shape[:-1], taken.size))
-        return np.concatenate([weights, blocks], axis=-1)
-
-    def without_switching(self) -> Self:
-        return replace(self, successors=np.full(len(SITUATIONS), STAY))
+    def suited(self, observation: Mapping[str, Any], metadata: Mapping[str, Any]) -> np.ndarray:
+        """The number of the shelf for each team."""
+        unlike = outline_of(observation, metadata)[..., None, :] != self.outlines
+        return (unlike @ _WORTH).argmin(axis=-1)
 
     def stored(self) -> dict[str, Any]:
-        return self.prior.stored() | {"met": self.met, "successors": self.successors}
+        parts = {str(number): shelf.stored() for number, shelf in enumerate(self.shelves)}
+        return storage.nested(parts) | {"outlines": self.outlines}
 
     @classmethod
     def from_stored(cls, content: Mapping[str, Any], source: object = "the result") -> Self:
-        prior = RolePrior.from_stored(content, source)
-        met, successors = (np.asarray(content.get(key)) for key in ("met", "successors"))
-        fits = met.shape == prior.roles.shape and successors.shape == (len(SITUATIONS),)
-        known = np.isin(successors, range(STAY, prior.count)).all()
-        if not (fits and known and met.dtype.kind == successors.dtype.kind == "i"):
-            raise InputError(f"{source} is damaged: its switches do not fit its roles")
-        return cls(prior, met, successors)
+        if "outlines" not in content:
+            return cls([Shelf.from_stored(content, source)], np.array([[0, 0, 1, 0]], bool))
+        outlines = np.asarray(content["outlines"])
+        if outlines.dtype != bool or outlines.shape[1:] != (len(OUTLINE),) or not len(outlines):
+            raise InputError(f"{source} is damaged: it names no kind of battle")
+        parts = (storage.part_of(content, str(number)) for number in range(len(outlines)))
+        return cls([Shelf.from_stored(part, source) for part in parts], outlines)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the library, whole or not at all."""

@@ -8,7 +8,7 @@ import numpy as np
 from agents.common.errors import InputError
 from agents.olpomdp.features import BattleFeatures
 from agents.roles.model.evidence import principal_places
-from agents.roles.model.partitions import candidates, log_chinese_restaurant
+from agents.roles.model.partitions import SWEEPS, candidates, log_chinese_restaurant
 from agents.roles.model.relevance import CERTAINTY, Gate, relevance
 
 MAX_UNITS = 5000
@@ -54,21 +54,23 @@ def fit_roles(weights: Any, features: Any, seed: int = 0) -> RoleFit:
             f"weights and features need a row for each of 1 to {MAX_UNITS:,} units, and there may "
             f"be {MAX_FEATURES} features; their shapes are {weights.shape} and {features.shape}"
         )
-    if weights.shape[1] == BattleFeatures.size:
-        weights = BattleFeatures.effective(weights)
     random = np.random.default_rng(seed)
     gate = Gate.of(features, random)
-    roles, odds = partition(weights, gate, random)
+    roles, odds = partition(comparable(weights), gate, random)
     return with_deciding(roles, gate, random, odds)
 
 
+def comparable(weights: np.ndarray) -> np.ndarray:
+    return BattleFeatures.effective(weights) if weights.shape[1] == BattleFeatures.size else weights
+
+
 def partition(
-    policies: np.ndarray, gate: Gate, random: np.random.Generator
+    policies: np.ndarray, gate: Gate, random: np.random.Generator, sweeps: int = SWEEPS
 ) -> tuple[np.ndarray, float]:
     """The likeliest roles, and the log odds of the best several against one."""
     found = [
         (each.log_ratio + log_chinese_restaurant(each.roles), each.roles)
-        for each in candidates(principal_places(policies), random)
+        for each in candidates(principal_places(policies), random, sweeps)
         if each.roles.any()
     ]
     # The gate can add at most the prior's own surprise, so the rest are out of the running.

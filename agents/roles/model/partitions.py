@@ -9,7 +9,6 @@ from scipy.special import gammaln, logsumexp
 
 from agents.common.jit import kernel
 from agents.roles.model.evidence import Tallies, log_ratio, move, tally
-from agents.roles.prior.sampler import renumbered
 
 MOST_ROLES = 24
 # A role's spread is a level that all share, times a factor of its own.
@@ -17,7 +16,7 @@ _LEVELS = 10.0 ** np.arange(-6, 0.1, 0.5)
 _LEVEL_PRIOR = np.log(np.where(_LEVELS < 5e-5, 0.25, 1) / np.where(_LEVELS < 5e-5, 0.25, 1).sum())
 _FACTORS = 2.0 ** np.arange(-10, 11)
 _FACTOR_PRIOR = np.log(np.where(_FACTORS == 1, 0.8, 0.2 / (len(_FACTORS) - 1)))
-_SWEEPS = 4
+SWEEPS = 4
 
 
 class Candidate(NamedTuple):
@@ -30,7 +29,15 @@ def log_chinese_restaurant(roles: np.ndarray) -> float:
     return float(gammaln(np.bincount(roles)).sum() - gammaln(len(roles) + 1))
 
 
-def candidates(places: np.ndarray, random: np.random.Generator) -> Iterator[Candidate]:
+def renumbered(roles: np.ndarray) -> np.ndarray:
+    """The same partition, with roles numbered in the order of their first members."""
+    _, first, inverse = np.unique(roles, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first))[inverse]
+
+
+def candidates(
+    places: np.ndarray, random: np.random.Generator, sweeps: int = SWEEPS
+) -> Iterator[Candidate]:
     """The best sample on the first axis, on the first two, and so on."""
     earlier: list[np.ndarray] = []
     for axes in range(1, places.shape[1] + 1):
@@ -40,7 +47,7 @@ def candidates(places: np.ndarray, random: np.random.Generator) -> Iterator[Cand
         starts = [renumbered(fcluster(tree, count, "maxclust")) for count in sorted(counts)]
         best = max((_scored(own, roles) for roles in starts + earlier), key=_merit)
         sample, spreads = best
-        for _ in range(_SWEEPS):
+        for _ in range(sweeps):
             roles = sample.roles.copy()
             order, draws = random.permutation(len(roles)), random.random(len(roles))
             sweep(own, roles, tally(own, roles, MOST_ROLES), spreads, order, draws)

@@ -1,4 +1,4 @@
-"""The role prior of Wilson, Fern, Ray and Tadepalli, and the sampler that fits it."""
+"""The role prior of Wilson, Fern, Ray and Tadepalli: known roles, from which new units draw."""
 
 from agents.roles.prior.prior import RolePrior, fit_prior
 

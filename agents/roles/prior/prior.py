@@ -1,4 +1,4 @@
-"""The role prior: the best sample of the chain, with the policies that it was fitted to."""
+"""The role prior: trained policies, their roles, and the gate that gives a new unit one."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -8,21 +8,21 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from agents.common import storage
 from agents.common.errors import InputError
-from agents.roles.prior import sampler
-from agents.roles.prior.gate import likeness
-from agents.roles.prior.sampler import Data, State
-from agents.roles.prior.wishart import Base, Posterior
-from agents.roles.unit_features import UNIT_FEATURES
+from agents.roles.model.fit import MAX_UNITS, comparable, partition
+from agents.roles.model.partitions import SWEEPS, renumbered
+from agents.roles.model.relevance import Gate
+from agents.roles.prior.gate import fit_widths, likeness
+from agents.roles.prior.wishart import Base, Spread
+from agents.roles.unit_features import INNATE
 from agents.roles.units import NewUnits, Units
 
 KIND = "role prior"
-FORMAT_VERSION = 1
-MAX_POLICIES = 5000
-SWEEPS = 30
+FORMAT_VERSION = 2  # in format 1, a role's policy is the same for every unit
+_KINSHIP = 0.06  # in scaled figures: a type varies by 0.02, and types lie about 0.3 apart
+_MEAN_WEIGHT = 0.01  # κ₀: roles may lie much further apart than the policies within one
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,12 +30,23 @@ class RolePrior:
     """Trained units grouped into roles, from which new units draw theirs. See `fit_prior`."""
 
     units: Units
-    state: State
+    roles: np.ndarray  # (units,) c, numbered from 0 in the order of their first members
+    widths: np.ndarray  # (unit features,) φ; infinite for one that the gate does not read
+    base: Base
+    kinship: float | None = _KINSHIP  # the width within which a member counts as a unit's like
     options: Mapping[str, Any] = field(default_factory=dict)  # that all its teams learned under
 
-    @property
-    def roles(self) -> np.ndarray:
-        return self.state.roles
+    @classmethod
+    def of(cls, units: Units, roles: np.ndarray, reads: int | None = None) -> Self:
+        """Around roles that are known. The gate `reads` so many features, or all."""
+        widths = np.full(units.features.shape[1], np.inf)
+        widths[:reads] = fit_widths(units.features[:, :reads], roles, units.scenarios)
+        size = units.weights.shape[1]
+        draft = cls(units, roles, widths, Base(1.0, _MEAN_WEIGHT, float(size)))
+        shares = draft.shares(units.features, np.eye(draft.count)[roles])
+        residual = np.eye(len(units)) - shares
+        variance = np.sum((residual @ units.weights) ** 2) / size / max(np.sum(residual**2), 1e-20)
+        return cls(units, roles, widths, draft.base._replace(variance=max(float(variance), 1e-8)))
 
     @property
     def count(self) -> int:
@@ -43,60 +54,76 @@ class RolePrior:
 
     @cached_property
     def means(self) -> np.ndarray:
-        """(roles, 180)."""
+        """(roles, weights)."""
         return np.array([self.members(role).weights.mean(axis=0) for role in range(self.count)])
 
     def members(self, role: int) -> Units:
         return self.units[self.roles == role]
 
-    def chances(self, features: np.ndarray, gated: bool = True) -> np.ndarray:
-        """(units, roles): P(c | f, φ) over the existing roles. Ungated, it is their popularity."""
-        widths = self.state.widths if gated else np.full(len(UNIT_FEATURES), np.inf)
-        return likeness(features, self.units.features, widths) @ np.eye(self.count)[self.roles]
+    def chances(self, features: np.ndarray, widths: Any = None, weight: Any = 1.0) -> np.ndarray:
+        """(units, roles): P(c | f, φ) over the existing roles, with its own or other `widths`.
 
-    def assign(
-        self, new_units: NewUnits, random: np.random.Generator, gated: bool = True
-    ) -> np.ndarray:
-        chances = self.chances(new_units.features, gated)
-        return np.array([random.choice(self.count, p=own) for own in chances])
+        `weight` says how much each known policy counts.
+        """
+        widths = np.broadcast_to(self.widths if widths is None else widths, self.widths.shape)
+        gate = likeness(features[:, : len(widths)], self.units.features, widths) * weight
+        masses = gate @ np.eye(self.count)[self.roles]
+        return masses / masses.sum(axis=1, keepdims=True)
+
+    def shares(self, features: np.ndarray, chances: np.ndarray, weight: Any = 1.0) -> np.ndarray:
+        """(units, known policies): what each new unit's policy is a mean of, given its `chances`.
+
+        Within a role the members of like figures count. So where the policies are too few to show
+        that two kinds of unit differ, neither is given the other's.
+        """
+        widths = np.full(INNATE, self.kinship or np.inf)
+        kin = likeness(features[:, :INNATE], self.units.features[:, :INNATE], widths) * weight
+        return kin * (chances / (kin @ np.eye(self.count)[self.roles]))[:, self.roles]
 
     def draw(
         self, new_units: NewUnits, random: np.random.Generator, gated: bool = True
     ) -> np.ndarray:
-        """A role for each new unit, then a policy from that role's Gaussian."""
-        roles = self.assign(new_units, random, gated)
-        return self.means[roles] + np.array([self.deviation(role, random) for role in roles])
+        """A role for each new unit, then a policy from that role's Gaussian.
 
-    def deviation(self, role: int, random: np.random.Generator) -> np.ndarray:
-        """How a new policy of this role differs from the role's mean."""
-        return self._posteriors[role].draw_deviation(random)
+        Unless `gated`, the unit's features count for nothing, and a role is drawn by its size.
+        """
+        features = new_units.features
+        chances = self.chances(features, None if gated else np.inf)
+        roles = [random.choice(self.count, p=own) for own in chances]
+        centres = self.means[roles]
+        if gated and self.kinship:
+            # A role's mean is uncertain, so the unit's expected policy counts as one more member.
+            sizes = np.bincount(self.roles)[roles, None]
+            mixed = (sizes * np.eye(self.count)[roles] + chances) / (sizes + 1)
+            centres = self.shares(features, mixed) @ self.units.weights
+        return centres + np.array([self._spreads[role].draw(random) for role in roles])
 
     @cached_property
-    def _posteriors(self) -> list[Posterior]:
-        policies = _data(self.units).policies
-        return [Posterior(self.state.base, policies[self.roles == r]) for r in range(self.count)]
+    def _spreads(self) -> list[Spread]:
+        policies = self.units.weights - self.units.weights.mean(axis=0)
+        return [Spread(self.base, policies[self.roles == role]) for role in range(self.count)]
 
     def stored(self) -> dict[str, Any]:
-        state = {
-            "roles": self.roles,
-            "widths": self.state.widths,
-            "base": np.array(self.state.base),
-        }
-        return self.units.stored() | state | {"options": dict(self.options)}
+        state = {"roles": self.roles, "widths": self.widths, "base": np.array(self.base)}
+        return (
+            self.units.stored() | state | {"kinship": self.kinship, "options": dict(self.options)}
+        )
 
     @classmethod
     def from_stored(cls, content: Mapping[str, Any], source: object = "the result") -> Self:
         units = Units.from_stored(content, source)
-        roles, widths, base = (np.asarray(content.get(key)) for key in State._fields)
-        scales = (widths, len(UNIT_FEATURES)), (base, len(Base._fields))
+        roles, widths, base = (np.asarray(content.get(key)) for key in ("roles", "widths", "base"))
+        kinship = content.get("kinship")
+        scales = (widths, units.features.shape[1]), (base, len(Base._fields))
         if not (
             all(x.shape == (size,) and x.dtype.kind == "f" and x.min() > 0 for x, size in scales)
             and roles.shape == (len(units),)
-            and np.array_equal(roles, sampler.renumbered(roles))
+            and np.array_equal(roles, renumbered(roles))
+            and isinstance(kinship, float | None)
         ):
             raise InputError(f"{source} is damaged: its roles do not fit its policies")
-        state = State(roles.astype(int), widths, Base(*base.tolist()))
-        return cls(units, state, content.get("options", {}))
+        options = content.get("options", {})
+        return cls(units, roles.astype(int), widths, Base(*base.tolist()), kinship, options)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the prior, whole or not at all."""
@@ -109,35 +136,20 @@ class RolePrior:
 
 
 def fit_prior(
-    units: Units, seed: int = 0, sweeps: int = SWEEPS, start: State | None = None
+    units: Units, seed: int = 0, sweeps: int = SWEEPS, reads: int | None = None
 ) -> RolePrior:
-    """Sample roles from the units' weights and features alone, and keep the best sample."""
-    if len(units) > MAX_POLICIES:
-        raise InputError(f"{len(units):,} policies are too many; the limit is {MAX_POLICIES:,}")
-    data = _data(units)
+    """Find the units' roles as `fit_roles` does, and the gate that foretells them.
+
+    The gate `reads` the first so many of the units' features, or all.
+    """
+    if len(units) > MAX_UNITS:
+        raise InputError(f"{len(units):,} policies are too many; the limit is {MAX_UNITS:,}")
     random = np.random.default_rng(seed)
-    samples = []
-    for state in [start] if start else _first_states(data, random):
-        for _ in range(sweeps):
-            state = sampler.sweep(data, state, random)
-            samples.append((sampler.score(data, state), state))
-    return RolePrior(units, max(samples, key=lambda sample: sample[0])[1])
+    gate = Gate.of(units.features[:, :reads], random)
+    roles, _ = partition(comparable(units.weights), gate, random, sweeps)
+    return RolePrior.of(units, roles, reads)
 
 
 def nearest_roles(weights: np.ndarray, means: np.ndarray) -> np.ndarray:
-    """For weights of shape (..., 180), the number of the nearest mean."""
-    distances = cdist(weights.reshape(-1, means.shape[1]), means, "sqeuclidean")
-    return distances.argmin(axis=1).reshape(weights.shape[:-1])
-
-
-def _data(units: Units) -> Data:
-    return Data(units.weights - units.weights.mean(axis=0), units.features)
-
-
-def _first_states(data: Data, random: np.random.Generator) -> list[State]:
-    """One chain starts from a single role and one from many, as either alone can stick."""
-    count = len(data.policies)
-    seeds = data.policies[random.permutation(count)[:16]]
-    nearest = nearest_roles(data.policies, seeds)
-    partitions = np.zeros(count, int), sampler.renumbered(nearest)
-    return [sampler.first_state(data, roles) for roles in partitions]
+    """For weights of shape (..., any), the number of the nearest mean."""
+    return (np.sum(means**2, axis=1) - 2 * weights @ means.T).argmin(axis=-1)

@@ -6,7 +6,7 @@ import numpy as np
 
 from agents.common.headings import EAST, SIGHT, SOUTH
 from agents.common.jit import part
-from agents.scripted.expert.scene import NONE, Figure, apart, under_towers
+from agents.common.scene import NONE, Figure, apart, under_towers
 
 SIDE = 2 * SIGHT + 1
 _FAR = 99

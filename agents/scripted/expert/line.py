@@ -3,8 +3,8 @@
 import numpy as np
 
 from agents.common.jit import part
+from agents.common.scene import NONE, Figure, apart
 from agents.scripted.expert import footwork
-from agents.scripted.expert.scene import NONE, Figure, apart
 from agents.scripted.expert.tactics import Turn, fight, going
 
 _PATIENCE = 20  # steps that a line waits for the enemy

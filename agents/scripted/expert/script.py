@@ -10,8 +10,8 @@ from agents.common.errors import InputError
 from agents.common.jit import kernel, part
 from agents.common.observation import check_rows, unit_tables
 from agents.common.policy import Observation
+from agents.common.scene import FIGURE, NONE, apart, legend_of, read
 from agents.scripted.expert import footwork, line, tactics
-from agents.scripted.expert.scene import FIGURE, NONE, apart, legend_of, read
 from agents.scripted.expert.tactics import (
     ESCORT,
     GUARD,

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agents.common.jit import part
+from agents.common.scene import NONE, Figure, apart, is_tower, under_towers
 from agents.scripted.expert import footwork
 from agents.scripted.expert.footwork import Footing
-from agents.scripted.expert.scene import NONE, Figure, apart, is_tower, under_towers
 
 ROLES = "line", "escort", "guard", "siege", "healer"
 LINE, ESCORT, GUARD, SIEGE, HEALER = range(len(ROLES))

@@ -1,9 +1,9 @@
 import pytest
 
-from agents.roles import Library, fit_prior
+from agents.roles.library.shelf import Shelf
 from tests.agents.roles.planted import units_of
 
 
 @pytest.fixture(scope="module")
 def planted():
-    return Library.founded_on(fit_prior(units_of([0] * 8 + [1] * 4), sweeps=5))
+    return Shelf.learned(units_of([0] * 8 + [1] * 4), seed=0)

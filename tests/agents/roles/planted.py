@@ -9,7 +9,7 @@ from agents.roles.unit_features import UNIT_FEATURES
 from agents.roles.units import NewUnits, Units
 
 make_env = partial(gymnasium.make_vec, "wargus_lite:wargus_lite/Battle-v0", scenario="generated")
-CENTRES = np.random.default_rng(0).normal(0, 0.5, (3, 180))
+CENTRES = np.random.default_rng(100).normal(0, 0.5, (3, 180))
 
 
 def units_of(kinds, seed=0):

@@ -8,7 +8,8 @@ from agents.roles.adaptation.joint import JointRoles
 from agents.roles.adaptation.trials import run_trials
 from agents.roles.library.battle_set import BattleSet
 from agents.roles.library.library import Library
-from tests.agents.roles.planted import CENTRES, make_env, new_units
+from agents.roles.library.shelf import Shelf
+from tests.agents.roles.planted import CENTRES, make_env, new_units, units_of
 
 
 def search_until_done(search, wins, team_return=lambda team: 0.0, budget=50):
@@ -19,13 +20,17 @@ def search_until_done(search, wins, team_return=lambda team: 0.0, budget=50):
     return search.best()
 
 
-def test_joint_assignment_finds_a_team_that_independent_draws_would_not(planted):
-    def wins(team):  # it takes at least three of the six in the role that only the seventh favours
-        return np.sum(np.linalg.norm(team - CENTRES[1], axis=1) < 2) >= 4
+def test_trials_find_a_division_of_roles_that_the_gate_does_not_give():
+    roles = np.tile([0, 0, 0, 0, 1], 4)
+    units = units_of(roles)
+    units.features[:] = 0
+    shelf, team = Shelf.taught(units, roles), new_units([0] * 5)
 
-    team = new_units([0] * 6 + [1])
-    assert not wins(planted.initialize(team, None))
-    searches = (JointRoles(planted, team, np.random.default_rng(seed)) for seed in range(20))
+    def wins(weights):
+        return np.sum(np.linalg.norm(weights - CENTRES[1], axis=1) < 2) == 2
+
+    assert not wins(shelf.initialize(team, None))
+    searches = (JointRoles(shelf, team, np.random.default_rng(seed)) for seed in range(20))
     assert sum(wins(search_until_done(search, wins)) for search in searches) >= 18
 
 
@@ -72,5 +77,5 @@ def test_every_trial_episode_is_counted():
     searches = [
         Counting(n, len(own)) for n, (_, own) in zip((0, 2, 9), battles.new_units, strict=True)
     ]
-    _, used = run_trials(battles, searches, 4, 0, Library.load())
+    _, used = run_trials(battles, searches, 4, 0, Library.load().shelves[0])
     assert used.tolist() == [search.told for search in searches] == [0, 2, 4]

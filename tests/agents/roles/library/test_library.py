@@ -1,22 +1,24 @@
 """The library: its growth, its gate and its switches."""
 
 from dataclasses import replace
+from functools import partial
 
 import gymnasium
 import numpy as np
 import pytest
 
 from agents.evaluation.battles import evaluate
-from agents.roles import initializers
+from agents.roles import Library, LibraryPolicy, initializers
 from agents.roles.library import growth
 from agents.roles.library.battle_set import BattleSet
-from agents.roles.library.library import HALF_LIFE, Library
-from agents.roles.library.switching import SITUATIONS, STAY, SwitchingFeatures
-from agents.roles.policies import LibraryPolicy
-from agents.roles.prior.prior import fit_prior
+from agents.roles.library.shelf import HALF_LIFE, Shelf
+from agents.roles.library.switch_search import learn_switches
+from agents.roles.switching import STAY, SwitchingFeatures, in_words, situation, stored_situations
 from agents.roles.unit_features import INNATE
+from agents.roles.units import NewUnits
 from agents.scripted import Script
 from tests.agents.roles.planted import CENTRES, make_env, new_units, units_of
+from wargus_lite.battle import PAPER_MAPS
 
 
 def test_a_new_kind_of_unit_founds_a_role_and_is_then_given_it(planted):
@@ -26,20 +28,33 @@ def test_a_new_kind_of_unit_founds_a_role_and_is_then_given_it(planted):
     np.testing.assert_allclose(started, CENTRES[[2, 0, 1]], atol=0.25)
 
 
-def test_recent_policies_count_most_for_the_library_and_the_baseline_alike(planted):
-    newer = units_of([0] * 8, seed=1)
-    grown = planted.grown(newer, met=int(HALF_LIFE), seed=0)
-    expected = (planted.prior.units.weights[:8].mean(axis=0) + 2 * newer.weights.mean(axis=0)) / 3
-    np.testing.assert_allclose(grown.initialize(new_units([0]), None)[0], expected)
+def test_recent_policies_count_most_for_the_library_and_the_baseline_alike():
+    older, newer = units_of([0] * 8 + [1] * 4), units_of([0] * 8, seed=1)
+    older.features[:8] = newer.features[:] = 0
+    grown = Shelf.learned(older, 0).grown(newer, met=int(HALF_LIFE), seed=0)
+    expected = (older.weights[:8].mean(axis=0) + 2 * newer.weights.mean(axis=0)) / 3
+    np.testing.assert_allclose(grown.initialize(new_units([0]), None)[0], expected, atol=1e-6)
     by_type = initializers.copy_by_type(grown.prior.units, new_units([0]), None, grown.recency)
     np.testing.assert_allclose(by_type[0], expected)
 
 
-def test_a_starting_distance_never_decides_a_role_in_the_library():
-    units = units_of([0] * 6 + [1] * 2)
+def test_a_starting_distance_never_decides_a_role_that_olpomdp_learned():
+    units = units_of([0] * 12 + [1] * 4)
     units.features[:, :INNATE] = 0.3  # so the roles differ in their distances alone
-    library = Library.founded_on(fit_prior(units, sweeps=5))
-    np.testing.assert_allclose(library.chances(units.features), [[0.75, 0.25]] * 8)
+    chances = Shelf.learned(units, 0).chances(NewUnits(units.features, units.types))
+    np.testing.assert_allclose(chances, [[0.75, 0.25]] * 16)
+
+
+def test_equal_units_in_one_place_divide_as_earlier_teams_did():
+    roles = np.tile([0, 1, 0, 1, 0], 8)
+    units = replace(units_of(roles), scenarios=np.repeat(np.arange(8), 5).astype(str))
+    units.features[:] = 0.3
+    shelf, team = Shelf.taught(units, roles), NewUnits(units.features[:10], units.types[:10])
+    assert np.bincount(shelf.assign(team)).tolist() == [6, 4]
+    random = np.random.default_rng(0)
+    drawn = [shelf.initialize_by_lot(team, random) for _ in range(400)]
+    counts = (np.linalg.norm(np.array(drawn) - CENTRES[1], axis=-1) < 2).sum(axis=1)
+    assert np.mean(counts == 4) == pytest.approx(0.25, abs=0.07)  # the binomial's
 
 
 def test_copy_by_type_gives_a_new_type_the_nearest_types_policy():
@@ -54,17 +69,31 @@ def test_only_teams_that_ended_up_winning_are_admitted():
 
 
 def test_a_stored_library_comes_back_whole_and_a_damaged_one_is_refused(planted, tmp_path):
-    library = replace(planted, successors=np.array([1, STAY, 0, STAY]))
+    shelf = planted.switching(situation({1: (-np.inf, 0)}), np.array([1, STAY]))
+    library = Library([planted, shelf], np.eye(2, 4, dtype=bool))
     library.save(tmp_path / "library.npz")
     np.testing.assert_equal(Library.load(tmp_path / "library.npz").stored(), library.stored())
-    for key, value in ("successors", np.full(4, 2)), ("roles", np.arange(12) * 2), ("base", None):
+    damage = {"1/successors": np.full((1, 2), 2), "0/roles": np.arange(12) * 2, "1/base": None}
+    damage |= {"1/situations": np.zeros((1, 2, 3)), "outlines": np.ones((3, 4), bool)}
+    for key, value in damage.items():
         with pytest.raises(ValueError, match="damaged"):
             Library.from_stored(library.stored() | {key: value})
+    with pytest.raises(ValueError, match="same kind"):
+        Library.joined([library, library])
 
 
-def test_situations_follow_from_who_is_alive():
+def test_a_unit_that_does_not_switch_keeps_its_own_weights(planted):
+    shelf = planted.switching(situation({0: (2, np.inf), 1: (-np.inf, 0)}), np.array([1, STAY]))
+    weights = planted.initialize(new_units([0, 1]), None)
+    expected = np.hstack([weights, [planted.means[1], weights[1]]])
+    np.testing.assert_array_equal(shelf.with_switches(weights), expected)
+    assert in_words(shelf.situations[0]) == "walking enemies in sight >= 2 and towers = 0"
+
+
+def test_the_four_situations_of_format_1_follow_from_who_is_alive():
     env = make_env(num_envs=16, scenario="generated")
-    features = SwitchingFeatures(env.metadata, np.zeros(len(SITUATIONS), int))
+    written, _ = stored_situations({"successors": np.zeros(4, int)}, "a library")
+    features = SwitchingFeatures(env.metadata, 5 * 180, written)
     names, script = np.array(env.metadata["unit_names"]), Script("nearest", env.metadata)
     kinds = [
         np.char.startswith(names, "ballista"),
@@ -85,20 +114,27 @@ def test_situations_follow_from_who_is_alive():
 
 
 def test_switches_are_learned_and_win_other_battles_too():
-    plain = Library.load().without_switching()
-    switching = growth.learn_switches(plain, BattleSet(make_env, range(40)), seed=0)
-    battles = BattleSet(make_env, range(40, 100))
+    plain = Library.load().shelves[0].without_switching()
+    switching, _ = learn_switches(plain, BattleSet(make_env, range(50)), seed=0)
+    battles = BattleSet(make_env, range(50, 130))
     weights = battles.first_weights(plain.initialize, 0)
-    assert (
-        battles.play_switching(weights, 1, switching).won.sum() > battles.play(weights, 1).won.sum()
+    gain = (
+        battles.play_switching(weights, 1, switching).won.mean()
+        - battles.play(weights, 1).won.mean()
     )
+    assert gain > 0.05
 
 
-def test_the_shipped_library_is_competent_and_names_the_roles_it_switches_to():
-    env, library = make_env(num_envs=40, scenario="generated"), Library.load()
-    assert evaluate(LibraryPolicy(library, env.metadata), env, 80).won.mean() > 0.75
+def test_no_switch_is_learned_between_roles_that_are_the_same():
+    units = Library.load().shelves[0].prior.units[-20:]
+    units.weights[:] = units.weights.mean(axis=0)
+    shelf = Shelf.taught(units, np.arange(20) % 2)
+    assert not len(learn_switches(shelf, BattleSet(make_env, range(20)), seed=0)[0].situations)
+
+
+def test_the_shipped_library_names_the_roles_it_switches_to():
     single = gymnasium.make("wargus_lite/Battle-v0", scenario="training")
-    policy, said, over = LibraryPolicy(library, single.metadata), [], False
+    policy, said, over = LibraryPolicy(Library.load(), single.metadata), [], False
     observation, _ = single.reset(seed=0)
     while not over:
         said.append(policy.roles(observation))
@@ -106,3 +142,28 @@ def test_the_shipped_library_is_competent_and_names_the_roles_it_switches_to():
         over = terminated or truncated
     assert said[0][0] != said[0][5]
     assert said[-1][:5] != said[0][:5]
+
+
+@pytest.mark.parametrize(
+    ("scenario", "fog", "least"),
+    [("generated", False, 0.75), ("generated", True, 0.65), ("siege", None, 0.55)]
+    + [("skirmish", None, 0.35), ("two-fronts", None, 0.55)]
+    + [(name, fog, 0.85) for name in PAPER_MAPS for fog in (False, True)],
+)
+def test_the_shipped_library_is_competent(scenario, fog, least):
+    episodes = 20 if scenario in PAPER_MAPS else 60
+    env = make_env(num_envs=episodes, scenario=scenario, fog=fog)
+    assert evaluate(LibraryPolicy(Library.load(), env.metadata), env, episodes).won.mean() >= least
+
+
+def test_in_a_pool_each_row_plays_from_its_own_shelf_without_being_told():
+    pool = partial(make_env, scenario=["skirmish", "two-fronts"], difficulty="easy", fog=False)
+    env = pool(num_envs=6)
+    policy = LibraryPolicy(Library.load(), env.metadata)
+    observation, _ = env.reset(seed=0)
+    wins = []
+    for _ in range(400):
+        observation, _, terminated, truncated, infos = env.step(policy(observation))
+        wins += infos["won"][terminated | truncated].tolist()
+    assert len(wins) > 15
+    assert np.mean(wins) > 0.75

@@ -6,8 +6,8 @@ import pytest
 from agents.olpomdp import BattleFeatures, SoftmaxPolicy
 from agents.roles import fit_roles
 from agents.roles.model.evidence import log_ratio, principal_places, tally
+from agents.roles.model.partitions import renumbered
 from agents.roles.model.relevance import Gate
-from agents.roles.prior.sampler import renumbered
 from wargus_lite import battle_v0
 
 

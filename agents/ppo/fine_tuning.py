@@ -1,0 +1,35 @@
+"""Training a finished network a little more, on given battles."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from agents.evaluation.battles import MakeEnv
+from agents.ppo.settings import Settings
+from agents.ppo.trained import TrainedNetwork
+
+RATE = 0.003  # the best of three, on training battles with larger teams
+
+
+def fine_tuned(
+    trained: TrainedNetwork,
+    make_env: MakeEnv,
+    battles: Sequence[int],
+    episodes: int,
+    seed: int,
+    rate: float = RATE,
+) -> tuple[TrainedNetwork, int]:
+    """After MAPPO on all the battles at once, for about `episodes` of each. Also their number."""
+    from agents.ppo.learner import Learner
+    from agents.ppo.network import Network, one_thread
+
+    reward = trained.options.get("reward")
+    env = make_env(num_envs=len(battles), observation="shared", info_state=True, reward=reward)
+    wanted = episodes * len(battles)
+    played = 0
+    with one_thread():
+        network = Network.holding(trained.weights, trained.options["moves"])
+        options = {"battle": list(battles), "repeat": True}
+        learner = Learner(env, network, Settings(learning_rate=rate), seed, options=options)
+        while played < wanted:
+            played += int(learner.update(played / wanted)["episodes"])
+    return replace(trained, weights=network.arrays()), played
