@@ -1,7 +1,6 @@
 """wargus-lite lifelong"""
 
 from dataclasses import asdict
-from itertools import cycle
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -66,7 +65,8 @@ def main(
         int, _count("How many battles of each split to test on.", len(HELD_OUT_BATTLES))
     ] = len(HELD_OUT_BATTLES),
     budget: Annotated[
-        int | None, _count("Episodes allowed on each new battle; 50, or 12 in a family.")
+        int | None,
+        _count("Trial episodes on a new battle; 50, or 12 in a family's larger and new-units."),
     ] = None,
     scratch_episodes: Annotated[
         int, _count("How long scratch may try to reach the script.")
@@ -105,8 +105,9 @@ def main(
     loaded = {"scripted": [load_policy("expert" if in_a_family else "roles")]}
     loaded |= {"teacher": _playable(teacher, plan)} if taught else {}
     loaded |= {"network": _networks(network, plan)} if network else {}
-    turns = {name: dict(zip(plan.seeds, cycle(each))) for name, each in loaded.items()}
-    players = {own: {name: turns[name][own] for name in turns} for own in plan.seeds}
+    players = {
+        own: {name: each[own % len(each)] for name, each in loaded.items()} for own in plan.seeds
+    }
     settings: dict[str, Any] = asdict(plan) | {"teacher": teacher, "network": network}
     settings["course"]["training_battles"] = str(TRAINING_BATTLES)
     settings["digests"] = {name: [one.digest for one in each] for name, each in loaded.items()}
@@ -116,10 +117,12 @@ def main(
         summary = lifelong_report.summary(results)
         if taught and (own_steps := _training_steps(loaded["teacher"][0])):
             summary["steps"]["the teacher's own training"] = own_steps
-        title = (
-            family + " under fog" * bool(fog) + f", taught by {teacher if taught else 'OLPOMDP'}"
-        )
+        weather = {None: "", True: " under fog", False: " without fog"}[fog]
+        title = f"{family}{weather}, taught by {teacher if taught else 'OLPOMDP'}"
         lifelong_tables.show(summary, title, held_out, seeds)
+        for name, each in loaded.items():
+            if each[0].kind == trained.KIND:
+                console.print(printable(_about_network(name, each, plan)))
         library = results.libraries[plan.seeds.index(results.best)]
         run.write_table("heldout.csv", lifelong_report.heldout_table(results, plan, teacher))
         run.write_figure("lifelong.png", lifelong_report.lifelong_figure(results, title))
@@ -155,9 +158,12 @@ def _tests(family: str, count: int, tuning: bool, trials: dict[str, Any]) -> dic
 def _playable(name: str, plan: Plan) -> list[LoadedPolicy]:
     """One that cannot play these battles is refused before any work starts."""
     policies = load_policies(name, by_type=True)
-    evaluate(
-        policies[0], make_env(num_envs=1, scenario=plan.family, max_cycles=2, **plan.options), 1
-    )
+    env = make_env(num_envs=1, scenario=plan.family, max_cycles=2, **plan.options)
+    if policies[0].options.get("moves") and not env.metadata["moves"]:
+        raise InputError(
+            f"{name} was trained with moves, on {policies[0].scenario}, and {plan.family} has none"
+        )
+    evaluate(policies[0], env, 1)
     return policies
 
 
@@ -169,6 +175,16 @@ def _networks(name: str, plan: Plan) -> list[LoadedPolicy]:
             f"`wargus-lite train {plan.family} --method mappo` makes one"
         )
     return policies
+
+
+def _about_network(name: str, networks: list[LoadedPolicy], plan: Plan) -> str:
+    steps = _training_steps(networks[0])
+    about = (
+        f"The {name} was trained on {networks[0].scenario}"
+        + f", for {steps or 0:,} steps" * bool(steps)
+    )
+    shared = "; the seeds share its networks, so the intervals leave out how networks vary"
+    return about + shared * (len(networks) < len(plan.seeds)) + "."
 
 
 def _training_steps(teacher: LoadedPolicy) -> int | None:

@@ -10,7 +10,8 @@ from wargus_lite_scripts.terminal import console, percent, print_table
 def show(summary: dict[str, Any], subject: str, battles: int, seeds: int) -> None:
     for split, found in summary["splits"].items():
         print_table(
-            f"{subject}: {battles} {split} battles, with 95% intervals over {seeds} seeds",
+            f"{subject}: {battles} {split} battles"
+            + f", with 95% intervals over {seeds} seeds" * (seeds > 1),
             ["method", "episodes used", "wins", "by seed", "points over the script"],
             [
                 [
@@ -23,8 +24,12 @@ def show(summary: dict[str, Any], subject: str, battles: int, seeds: int) -> Non
                 for name, row in found["methods"].items()
             ],
         )
-        gains = [[idea, percent(gain, signed=True)] for idea, gain in found["ablations"].items()]
-        print_table(f"Each idea's own gain on {split}", ["idea", "points"], gains)
+        gains = [
+            [idea, percent(gain, signed=True), percent(gain["over_battles"], signed=True)]
+            for idea, gain in found["ablations"].items()
+        ]
+        columns = ["idea", "points, over seeds", "over battles, for these seeds"]
+        print_table(f"{subject}: each idea's own gain on {split}", columns, gains)
         if found["episodes_to_script"]:
             rows = [
                 [name, _needed(row), row["never_reached"]]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from agents.evaluation import curves
-from agents.evaluation.intervals import bootstrap_band
+from agents.evaluation.intervals import bootstrap_band, paired_difference
 from agents.roles.experiments.comparison import STEP_SIZES
 from agents.roles.experiments.lifelong import Measured, Plan, Results
 
@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 # Each idea's own gain: a method, less the same method without the idea.
 ABLATIONS = {
     "a growing library": ("library-no-switching", "single-map"),
+    "roles, over one policy fitted to each type": ("library-no-switching", "one-role"),
     "roles, over copying by type": ("library", "copy-by-type-switching"),
-    "roles, over one policy for each type": ("library-no-switching", "one-role"),
     "roles that switch": ("library", "library-no-switching"),
     "roles assigned jointly": ("library", "library-by-lot"),
     "trying other assignments": ("library+joint", "library"),
@@ -33,7 +33,7 @@ _DRAWN = "library", "library-by-lot", "one-role", "copy-by-type-switching", "tea
 
 
 def summary(results: Results) -> dict[str, Any]:
-    """Intervals are over seeds, and differences are paired. The first split's figures lead."""
+    """Intervals are over seeds unless they say so, and paired. The first split's figures lead."""
     splits = {split: _measures(methods) for split, methods in results.splits.items()}
     priors = [library.shelves[0].prior for library in results.libraries]
     return next(iter(splits.values())) | {
@@ -46,6 +46,7 @@ def summary(results: Results) -> dict[str, Any]:
 
 def _measures(methods: Mapping[str, Measured]) -> dict[str, Any]:
     rates = {name: found["win_rate"].mean(axis=1) for name, found in methods.items()}
+    by_battle = {name: found["win_rate"].mean(axis=0) for name, found in methods.items()}
     reaching = {}
     for name in filter(methods.__contains__, STEP_SIZES):
         curve = methods[name]["curve"]
@@ -64,6 +65,7 @@ def _measures(methods: Mapping[str, Measured]) -> dict[str, Any]:
         },
         "ablations": {
             idea: curves.over_seeds(rates[with_it], rates[without])
+            | {"over_battles": paired_difference(by_battle[with_it], by_battle[without])._asdict()}
             for idea, (with_it, without) in ABLATIONS.items()
             if {with_it, without} <= rates.keys()
         },
@@ -100,8 +102,8 @@ def lifelong_figure(results: Results, title: str) -> "Figure":
     met, size, last = figure.subplots(1, 3, width_ratios=(2.6, 2, 4))
     battles, wins, *counts = np.moveaxis(results.progress, -1, 0)
     methods = next(iter(results.splits.values()))
-    curves.draw_curves(met, battles[0], {"library-no-switching": wins})
-    met.plot(battles[0, -1], methods["library"]["win_rate"].mean(), "o", label="library")
+    curves.draw_curves(met, battles[0], {"as it grows": wins})
+    met.plot(battles[0, -1], methods["library"]["win_rate"].mean(), "o", label="finished")
     met.set(title="New battles, with no learning", xlabel="battles met", ylabel="win rate")
     lines = [met]
     if learners := {name: methods[name]["curve"] for name in STEP_SIZES if name in methods}:
@@ -116,7 +118,7 @@ def lifelong_figure(results: Results, title: str) -> "Figure":
         axes.axhline(script, color="black", linestyle="--", linewidth=1, label="scripted")
     for axes in met, last:
         axes.legend(
-            frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=2 + (axes is last)
+            frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.18), ncols=2 + (axes is last)
         )
     sides = zip((size, size.twinx()), ("policies", "roles"), counts, curves.COLOURS, strict=False)
     for axes, name, count, colour in sides:
@@ -139,7 +141,9 @@ def _draw_splits(axes: "Axes", results: Results) -> None:
         places = np.arange(len(rates)) + (number - (len(names) - 1) / 2) * width
         axes.bar(places, rates.mean(axis=1), width, color=curves.COLOURS[number], label=name)
         axes.plot(places, rates, ".", color="black", markersize=2)
-    axes.set_xticks(range(len(results.splits)), list(results.splits))
+    axes.set_xticks(
+        range(len(results.splits)), [name.replace("new-", "new\n") for name in results.splits]
+    )
     axes.set(title="Each split, with no learning (a dot is a seed)", ylim=(0, 1.03))
     axes.yaxis.set_major_formatter(lambda share, _: f"{share:.0%}")
     axes.spines[["top", "right"]].set_visible(False)

@@ -101,10 +101,11 @@ def from_a_teacher(
         if met < course.battles and progress.due(met):
             progress.note(met, pupil.shelf())
     practice = _practice(make_env, course, seed)
-    shelf, steps = sharpened(pupil.shelf(singly=True), practice, seed)
+    shelf = pupil.shelf(singly=True)
+    progress.note(course.battles, shelf)
+    shelf, steps = sharpened(shelf, practice, seed)
     known = dict.fromkeys(int(name.rpartition(":")[2]) for name in shelf.prior.units.scenarios)
     shelf = with_attention(shelf, BattleSet(make_env, list(known)), seed)
-    progress.note(course.battles, shelf)
     spent = {"with the teacher": pupil.steps, "sharpening": steps}
     baselines = storage.nested(
         {"one-role": sharpened(baseline.shelf(), practice, seed)[0].stored()}

@@ -2,8 +2,9 @@
 
 If the policies come from one Gaussian, whatever its mean and covariance, the units' places on the
 principal axes form an orthonormal frame that is uniformly random. If they come from Gaussian roles,
-the span of the first axes has a matrix angular central Gaussian density (Chikuse, 1990). The ratio
-of the two needs no scale and no prior on the covariance, and its mean is 1 when there are no roles.
+we model the span of the first axes by a matrix angular central Gaussian density (Chikuse, 1990),
+which is exact only if no axis is dropped. The ratio of the two needs no scale and no prior on the
+covariance, and its mean is exactly 1 when there are no roles.
 """
 
 from typing import NamedTuple

@@ -44,9 +44,10 @@ class RoleFit(NamedTuple):
 def fit_roles(weights: Any, features: Any, seed: int = 0) -> RoleFit:
     """Group policies into roles, and find the features of their units that assign them.
 
-    `weights` is (units, any) and `features` (units, any); the scale of neither matters. Policies
-    that one Gaussian explains get one role. 180 weights are taken for OLPOMDP's, and what can never
-    change a choice is left out of them. `deciding` is empty where the data cannot tell.
+    `weights` is (units, any) and `features` (units, any). No feature's scale matters, nor the
+    weights' common one. Policies that one Gaussian explains get one role. 180 weights are taken for
+    OLPOMDP's, and what can never change a choice is left out of them. `deciding` is empty where the
+    data cannot tell.
     """
     weights, features = _checked("weights", weights), _checked("features", features)
     if not 1 <= len(weights) == len(features) <= MAX_UNITS or features.shape[1] > MAX_FEATURES:

@@ -14,7 +14,8 @@ _SHARPNESS = 0.5 / np.array([np.inf, 1, 0.5, 0.25, 0.12, 0.06]) ** 2  # widths, 
 _BY_CHANCE = 0.03  # the share of units that take a role by its size alone
 _LOOK_BACK = 100  # earlier units
 _MOST_UNITS = 400  # more would add time, and no certainty
-_SWEEPS = 30
+_SWEEPS = 60
+_SWAPS = 8
 CERTAINTY = 0.95
 
 
@@ -70,15 +71,11 @@ def relevance(gate: Gate, roles: np.ndarray, random: np.random.Generator) -> Rel
     for sweep in range(_SWEEPS):
         for feature in random.permutation(count):
             # Swapping with another lets the chain pass between features that say the same.
-            for other in np.flatnonzero(levels):
+            for other in random.permutation(count)[:_SWAPS]:
                 swapped = levels.copy()
                 swapped[[feature, other]] = levels[[other, feature]]
-                levels = (
-                    swapped
-                    if -random.exponential() < gain(swapped) - gain(levels)
-                    and random.random() < 0.5
-                    else levels
-                )
+                if random.random() < 0.5 and -random.exponential() < gain(swapped) - gain(levels):
+                    levels = swapped
             trials = np.tile(levels, (len(prior), 1))
             trials[:, feature] = range(len(prior))
             logs = prior + [gain(trial) for trial in trials]

@@ -115,5 +115,5 @@ def _find_the_ford(me: Figure, window: np.ndarray, found: Bearings) -> None:
                 found.x[FORD], found.y[FORD], found.gap[FORD] = x, y, gap
                 behind = (me.x - x) * east + (me.y - y) * south
                 found.ford = (
-                    1 + band(gap, (0.5, 1.2, 2.3, 3.3)) + 5 * (behind < -0.5) + 5 * (behind > 0.5)
+                    1 + band(gap, (0.5, 1.2, 2.3, 3.3)) + 5 * (behind < -0.5) + 10 * (behind > 0.5)
                 )

@@ -72,7 +72,7 @@ class TacticalFeatures:
 
     size = _SIZE
     active = _PAPER + _OWN + _SHARED
-    definition = repr(_TABLES)
+    definition = repr((_TABLES, 1))  # raise the number when an indicator changes its meaning
     moving = _KIND + _MOVE  # the indicator that every move has
 
     def __init__(self, metadata: Mapping[str, Any]) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.optimize import minimize
 
+from agents.common.columns import columns_of
 from agents.common.policy import Observation
 from agents.roles.behaviour.choices import Choices
 from agents.roles.tactical import TacticalFeatures
@@ -29,16 +30,19 @@ class Lessons:
     ) -> Iterator[Step]:
         """Pass on the steps of a batch of these battles, and keep a share of their choices."""
         features = TacticalFeatures(metadata)
+        columns = columns_of(metadata)
         parts, owners = [], []
         for count, (observation, actions, playing) in enumerate(steps):
             masks = observation["action_mask"] > 0
             legal = np.take_along_axis(masks, actions[..., None], -1)[..., 0]
-            wanted = playing[:, None] & legal & (masks.sum(axis=-1) > 1)
+            own = observation["observation"][..., columns.self].argmax(axis=-1)
+            taken = np.where(legal, actions, own)  # a masked action holds
+            wanted = playing[:, None] & (masks.sum(axis=-1) > 1)
             wanted &= (self._random.random(wanted.shape) < _KEPT) | (count == 0)
             if wanted.any():
                 masks = masks[wanted]
                 active = features({key: each[wanted] for key, each in observation.items()})
-                chosen = masks.cumsum(axis=1)[np.arange(len(masks)), actions[wanted]] - 1
+                chosen = masks.cumsum(axis=1)[np.arange(len(masks)), taken[wanted]] - 1
                 parts.append(Choices(active.indices[masks], masks.sum(axis=1), chosen))
                 owners.append(np.flatnonzero(wanted))
             yield observation, actions, playing

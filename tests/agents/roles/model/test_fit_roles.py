@@ -7,7 +7,7 @@ from agents.olpomdp import BattleFeatures, SoftmaxPolicy
 from agents.roles import fit_roles
 from agents.roles.model.evidence import log_ratio, principal_places, tally
 from agents.roles.model.partitions import renumbered
-from agents.roles.model.relevance import Gate
+from agents.roles.model.relevance import _SHARPNESS, Gate, relevance
 from wargus_lite import battle_v0
 
 
@@ -81,6 +81,17 @@ def test_features_that_say_the_same_or_nothing_are_not_ranked():
     strangers = fit_roles(weights, random.random((60, 7)))
     assert (strangers.count, strangers.deciding, strangers.others_decide) == (3, (), False)
     assert fit_roles(weights, features[:, :0]).roles.tolist() == roles.tolist()
+
+
+def test_the_features_chances_are_those_of_exact_enumeration():
+    random = np.random.default_rng(0)
+    _, features, roles = planted(random, 16, 2)
+    gate = Gate.of(features[:, [4, 4, 4, 0]], random)
+    levels = np.array(list(np.ndindex(*[len(_SHARPNESS)] * 4)))
+    priors = np.where(levels, 0.2 / (len(_SHARPNESS) - 1), 0.8).prod(axis=1)
+    weights = priors * np.exp([gate.gain(roles, _SHARPNESS[each]) for each in levels])
+    found = np.mean([relevance(gate, roles, random).chances for _ in range(8)], axis=0)
+    np.testing.assert_allclose(found, weights @ (levels > 0) / weights.sum(), atol=0.08)
 
 
 def test_a_tight_role_beside_a_loose_one_and_exact_copies():

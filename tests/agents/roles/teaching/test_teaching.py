@@ -1,5 +1,6 @@
 """Learning a teacher's roles, and the features that let them move and heal."""
 
+import zlib
 from functools import partial
 
 import numpy as np
@@ -43,6 +44,22 @@ def test_each_slot_stays_in_one_table_and_both_forms_agree(family):
         assert (tables[living, rows:, :11] == [21, 22, *range(15, 21), 23, 24, 25]).all()
         actions = expert(one)
         one, other = full.step(actions)[0], shared.step(actions)[0]
+
+
+def test_the_indicators_keep_the_meaning_that_stored_weights_rely_on():
+    """If this fails on purpose, raise the number in `TacticalFeatures.definition`."""
+    seen = np.zeros(TacticalFeatures.size, np.int64)
+    for family in "skirmish", "two-fronts":
+        env = make_env(num_envs=8, scenario=family)
+        features, expert = TacticalFeatures(env.metadata), Expert(env.metadata)
+        observation, _ = env.reset(seed=0)
+        for _ in range(60):
+            legal, indices, _ = features(observation)
+            seen += np.bincount(indices[legal > 0].ravel(), minlength=len(seen))
+            observation = env.step(expert(observation))[0]
+    by_ford = seen[layout._BY_FORD : layout._ON_THE_WAY].reshape(-1, 16, 2).sum(axis=(0, 2))
+    assert by_ford[1:].reshape(3, 5).any(axis=1).all()  # beside its mouth, before it and behind
+    assert (TacticalFeatures.definition[-2], zlib.crc32(seen.tobytes())) == ("1", 2875935635)
 
 
 def test_with_zeros_for_the_rest_a_policy_aims_as_the_papers_does():
