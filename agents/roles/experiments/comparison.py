@@ -1,6 +1,6 @@
 """The library beside its baselines, on battles that it has never seen."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
@@ -14,17 +14,12 @@ from agents.ppo.fine_tuning import fine_tuned
 from agents.ppo.trained import TrainedNetwork
 from agents.roles import initializers
 from agents.roles.adaptation.bayes_search import BayesSearch
-from agents.roles.adaptation.joint import JointRoles
-from agents.roles.adaptation.trials import Search, run_trials
+from agents.roles.adaptation.trials import run_trials
 from agents.roles.library.battle_set import BattleSet
 from agents.roles.library.growth import LEARNING
 from agents.roles.library.shelf import Shelf
-from agents.roles.units import Initializer, NewUnits
+from agents.roles.units import Initializer
 
-SEARCHES: dict[str, Callable[[Shelf, NewUnits, np.random.Generator], Search]] = {
-    "library+joint": JointRoles,
-    "library+bayes": BayesSearch,
-}
 # Each start's step size is the best of three, on training battles.
 STEP_SIZES = {
     "library+olpomdp": 0.03,
@@ -50,11 +45,7 @@ class Experience(NamedTuple):
 
     @property
     def adapting(self) -> list[str]:
-        own = (
-            ["library+joint", "library+bayes"]
-            if self.shared is None
-            else ["library+bayes", *STEP_SIZES]
-        )
+        own = ["library+bayes", *(() if self.shared is None else STEP_SIZES)]
         return own + ["network+mappo"] * ("network" in self.players)
 
 
@@ -87,10 +78,10 @@ def run_method(
     initializer, shelf = _start_of(method, experience)
     weights = shelf.with_switches(battles.first_weights(initializer, seed))
     result: dict[str, Any] = {}
-    if method in SEARCHES:
+    if method == "library+bayes":
         rows = zip(battles.new_units, battles.seeds(derive(seed, "search")), strict=True)
         searches = [
-            SEARCHES[method](shelf, new_units, np.random.default_rng(own))
+            BayesSearch(shelf, new_units, np.random.default_rng(own))
             for (new_units, _), own in rows
         ]
         chosen, used = run_trials(battles, searches, test.budget, seed, shelf)

@@ -22,12 +22,11 @@ ABLATIONS = {
     "roles, over copying by type": ("library", "copy-by-type-switching"),
     "roles that switch": ("library", "library-no-switching"),
     "roles assigned jointly": ("library", "library-by-lot"),
-    "trying other assignments": ("library+joint", "library"),
     "Bayesian search, over none": ("library+bayes", "library"),
     "Bayesian search, over OLPOMDP": ("library+bayes", "library+olpomdp"),
     "the library, over its teacher": ("library", "teacher"),
     "the library, over the network": ("library", "network"),
-    "the same, both after trials": ("library+joint", "network+mappo"),
+    "the same, both after trials": ("library+bayes", "network+mappo"),
 }
 _DRAWN = "library", "library-by-lot", "one-role", "copy-by-type-switching", "teacher", "network"
 

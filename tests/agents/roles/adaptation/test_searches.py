@@ -4,12 +4,10 @@ import numpy as np
 
 from agents.olpomdp import BattleFeatures
 from agents.roles.adaptation.bayes_search import BayesSearch, gaussian_process
-from agents.roles.adaptation.joint import JointRoles
 from agents.roles.adaptation.trials import run_trials
 from agents.roles.library.battle_set import BattleSet
 from agents.roles.library.library import Library
-from agents.roles.library.shelf import Shelf
-from tests.agents.roles.planted import CENTRES, make_env, new_units, units_of
+from tests.agents.roles.planted import make_env, new_units
 
 
 def search_until_done(search, wins, team_return=lambda team: 0.0, budget=50):
@@ -18,20 +16,6 @@ def search_until_done(search, wins, team_return=lambda team: 0.0, budget=50):
             break
         search.tell(wins(team), team_return(team))
     return search.best()
-
-
-def test_trials_find_a_division_of_roles_that_the_gate_does_not_give():
-    roles = np.tile([0, 0, 0, 0, 1], 4)
-    units = units_of(roles)
-    units.features[:] = 0
-    shelf, team = Shelf.taught(units, roles), new_units([0] * 5)
-
-    def wins(weights):
-        return np.sum(np.linalg.norm(weights - CENTRES[1], axis=1) < 2) == 2
-
-    assert not wins(shelf.initialize(team, None))
-    searches = (JointRoles(shelf, team, np.random.default_rng(seed)) for seed in range(20))
-    assert sum(wins(search_until_done(search, wins)) for search in searches) >= 18
 
 
 def test_returns_guide_the_bayesian_search_to_a_corner_that_it_otherwise_misses(planted):
