@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import typer
 
+from agents.common.errors import InputError
 from agents.common.workers import Job
 from agents.evaluation.battles import (
     MAX_EPISODES,
@@ -19,11 +20,13 @@ from agents.evaluation.battles import (
 )
 from agents.evaluation.episode_table import episode_table
 from agents.loading import LoadedPolicy, load_policies
+from agents.loading.sources import LIBRARY
 from agents.scripted import SCRIPTS
 from agents.scripted.fixed_sequence import best_fixed_sequence
 from wargus_lite.battle.catalogue import FAMILIES, SPLITS, check_variant, family_of
 from wargus_lite.battle.families.splits import Variant
 from wargus_lite.battle_v0 import HELD_OUT_BATTLES, TRAINING_BATTLES
+from wargus_lite.tabular.saved_policy import SavedPolicy
 from wargus_lite_scripts.output import Out, Seed, WorkerCount, open_run
 from wargus_lite_scripts.shared import battle_options, battles, evaluation_tables
 from wargus_lite_scripts.terminal import messages, printable, progress_bar, run_command
@@ -39,7 +42,8 @@ def main(
         typer.Argument(
             metavar="POLICY...",
             help=f"A script ({', '.join(SCRIPTS)}), {FIXED_SEQUENCE}, library, a saved policy or "
-            "prior, a run's folder, or MODULE:FUNCTION from a team's observation to its actions.",
+            "prior, a run's folder, or MODULE:FUNCTION from a team's observation to its actions; "
+            "or a run of solve or search.",
         ),
     ],
     scenario: Annotated[
@@ -47,7 +51,8 @@ def main(
         typer.Option(
             help=f"A map, a TOML file, {HELD_OUT}, a split such as siege:larger, all five as "
             f"siege:{ALL}, or {EVERY_FAMILY}; repeat it for several. By default the paper's maps "
-            f"and {HELD_OUT}, or the splits of the family that the policy is for."
+            f"and {HELD_OUT}, or the splits of the family that the policy is for. "
+            "For a run of solve or search, a game in place of its own."
         ),
     ] = None,
     episodes: Annotated[
@@ -61,16 +66,29 @@ def main(
     team_size: battle_options.TeamSize = None,
     mirrored: battle_options.Mirrored = None,
     defenders: battle_options.Defenders = None,
+    opponent: Annotated[
+        str | None, typer.Option(help="For a policy of solve or search: in place of its own.")
+    ] = None,
     seed: Seed = 0,
     out: Out = None,
     workers: WorkerCount = 1,
 ) -> None:
     """Measure win rates with 95% intervals, on any maps and on battles held out from training."""
-    found = {name: _load(name, seed) for name in names}
     asked = battle_options.given(
         fog=fog, reward=reward, moves=moves, terrain=terrain, defenders=defenders
     )
     variant = battle_options.given(difficulty=difficulty, team_size=team_size, mirrored=mirrored)
+    if any(name not in (*SCRIPTS, LIBRARY) and SavedPolicy.file_at(name) for name in names):
+        from wargus_lite_scripts.shared import finite_policies
+
+        battle_options.refuse_for_a_finite_game(asked | variant)
+        finite_policies.evaluate(names, scenario or [None], opponent, episodes, seed, out)
+        return
+    if opponent is not None:
+        raise InputError(
+            "--opponent is for a policy of solve or search; a battle takes --defenders"
+        )
+    found = {name: _load(name, seed) for name in names}
     named = scenario or _usual_places([seeds[0] for seeds in found.values()], variant)
     places = list(dict.fromkeys(place for each in named for place in _spelled_out(each)))
     check_variant(Variant(**variant), places)

@@ -128,9 +128,9 @@ def main(
         run.write_figure("lifelong.png", lifelong_report.lifelong_figure(results, title))
         title = f"The library's roles on {title} (seed {results.best})"
         run.write_figure("roles.png", explanation.roles_figure(library.shelves[0].prior, title))
-        for own, each in zip(plan.seeds, results.libraries, strict=True):
+        for own, grown in zip(plan.seeds, results.libraries, strict=True):
             with run.file(f"libraries/seed-{own}.npz") as path:
-                each.save(path)
+                grown.save(path)
         with run.file("library.npz") as path:
             library.save(path)
         console.print(f"library.npz is seed {results.best}'s, the best on training battles.")

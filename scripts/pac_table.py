@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 import pandas as pd
 import typer
@@ -56,6 +56,13 @@ _PRUNING = _SETTING | {
     "value": ("Value", ".3f"),
     "value_unpruned": ("Unpruned", ".3f"),
 }
+_BELIEF = _SETTING | {
+    "pairs": ("Pairs", ""),
+    "samples_per_transform": ("Samples", ",.0f"),
+    "samples_per_transform_frozen": ("Frozen", ",.0f"),
+    "sample_saving": ("Times fewer", ".2f"),
+    "step_saving": ("In steps", ".2f"),
+}
 
 
 def main(
@@ -63,6 +70,10 @@ def main(
     unpruned: Annotated[
         int, typer.Option(min=0, help="How many of racing's trials to repeat without pruning.")
     ] = 4,
+    frozen: Annotated[
+        int,
+        typer.Option(min=0, help="How many of MCES-IP's trials to repeat with a frozen belief."),
+    ] = 12,
     seed: Seed = 0,
     out: Out = None,
     workers: WorkerCount = None,
@@ -70,9 +81,14 @@ def main(
 ) -> None:
     """Run and audit MCES-P, MCES-IP and racing on both games, against both kinds of opponent."""
     seeds = range(seed, seed + trials)
-    settings = {"trials": trials, "unpruned": min(unpruned, trials), "seed": seed}
+    settings = {
+        "trials": trials,
+        "unpruned": min(unpruned, trials),
+        "frozen": min(frozen, trials),
+        "seed": seed,
+    }
     with open_run("pac-table", settings, out, workers, cluster) as run:
-        rows = _run_trials(run, "trials", table.METHODS, seeds, pruned=True)
+        rows = _run_trials(run, "trials", table.METHODS, seeds)
         summaries = {
             "cells": table.cells(rows),
             "comparisons": table.comparisons(rows),
@@ -82,6 +98,10 @@ def main(
             twins = _run_trials(run, "unpruned", ["racing"], seeds[:unpruned], pruned=False)
             summaries["pruning"] = table.pruning_effects(rows, twins)
             run.write_table("unpruned.csv", twins)
+        if frozen:
+            twins = _run_trials(run, "frozen", ["mces-ip"], seeds[:frozen], frozen=True)
+            summaries["belief"] = table.belief_effects(rows, twins)
+            run.write_table("frozen.csv", twins)
         run.write_table("trials.csv", rows)
         run.write_figure("steps.png", table.steps_figure(rows))
         _show(
@@ -95,14 +115,16 @@ def main(
         _show("What pruning costs, in reward units", summaries["cells"], _REGRETS)
         if unpruned:
             _show("Racing with and without pruning", summaries["pruning"], _PRUNING)
+        if frozen:
+            _show("MCES-IP with its belief, and with that frozen", summaries["belief"], _BELIEF)
         run.finish({name: frame.to_dict("records") for name, frame in summaries.items()})
 
 
 def _run_trials(
-    run: Run, stage: str, methods: Sequence[str], seeds: range, pruned: bool
+    run: Run, stage: str, methods: Sequence[str], seeds: range, **options: Any
 ) -> pd.DataFrame:
     trials = itertools.product(table.PAPER_SETTINGS, table.OPPONENTS, methods, seeds)
-    jobs = {"_".join(map(str, trial)): partial(run_trial, *trial, pruned) for trial in trials}
+    jobs = {"_".join(map(str, trial)): partial(run_trial, *trial, **options) for trial in trials}
     with progress_bar(stage.capitalize()) as progress:
         return pd.DataFrame(run.map(stage, jobs, progress).values()).astype({"mean_k": float})
 

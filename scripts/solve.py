@@ -5,23 +5,21 @@ from typing import Annotated, Any
 
 import typer
 
-from agents.common.errors import InputError
-from wargus_lite.tabular.exact.centralized import solve_centralized
-from wargus_lite.tabular.exact.decentralized import solve_decentralized
+from wargus_lite.tabular.exact import Bounded, solve_within_limits
 from wargus_lite.tabular.exact.plans import Plan
+from wargus_lite.tabular.saved_policy import Node
 from wargus_lite_scripts.output import Out, open_run
 from wargus_lite_scripts.shared import finite_games as games
+from wargus_lite_scripts.shared import finite_policies
 from wargus_lite_scripts.shared.policy_trees import plan_tree
-from wargus_lite_scripts.terminal import console, messages, printable, run_command
+from wargus_lite_scripts.terminal import console, printable, run_command
 
 
 def main(
     game: games.GameName,
     horizon: games.Horizon = None,
-    discount: Annotated[float, typer.Option(help="Used in place of a file's own.")] = 1.0,
-    centralized: Annotated[
-        bool, typer.Option("--centralized", help="The team pools its observations.")
-    ] = False,
+    discount: games.Discount = 1.0,
+    centralized: games.Centralized = False,
     opponent: games.OpponentName = None,
     effort: Annotated[
         float, typer.Option(min=0.01, max=1e6, help="Multiplies the decentralised work limit.")
@@ -37,42 +35,55 @@ def main(
         game,
         horizon,
         opponent,
+        centralized,
         rivalry=rivalry,
         public_growl=public_growl,
         width=width,
         height=height,
     )
-    kind = _kind(match, centralized)
-    steps = match.game.horizon
-    if (own := match.file_discount) not in (None, discount):
-        messages.print(f"The file's discount is {own:g}; pass --discount {own:g} to use it.")
-    settings = match.source | {"discount": discount, "centralized": centralized}
-    with open_run("solve", settings, out) as run:
-        if centralized or match.opponent:
-            model = match.single_agent
-            solution = solve_centralized(match.single_agent, steps, discount)
-        else:
-            model = match.game.model
-            solution = solve_decentralized(model, steps, discount, effort)
+    match.mention_the_discount(discount)
+    source = match.source | {"discount": discount}
+    with open_run("solve", source | {"effort": effort}, out) as run:
+        solution = solve_within_limits(match.model, match.horizon, discount, effort)
         policies = {}
-        names = model.names
+        names = match.names
         for place, agent in enumerate(names.agents):
             parts = solution.plans[place], names.actions[place], names.observations[place]
             console.print(printable(f"Policy of {agent}"), style="bold")
             console.print(plan_tree(*parts))
             policies[agent] = _named_nodes(*parts)
-        console.print(f"\n{kind} at horizon {steps}, discount {discount:g}: {solution.value:.10g}")
-        run.finish({"value": solution.value, "kind": kind, "policy": policies})
+        kind = _kind(match)
+        console.print()
+        console.print(
+            printable(
+                _verdict(solution, kind, f"at horizon {match.horizon}, discount {discount:g}")
+            )
+        )
+        nodes = [list(map(Node, *plan)) for plan in solution.plans]
+        finite_policies.save(run, source, names, nodes)
+        figures = {name: getattr(solution, name) for name in ("value", "optimal", "upper_bound")}
+        kind = kind if solution.optimal else "Best policy found, not shown to be optimal"
+        run.finish(figures | {"kind": kind, "policy": policies})
 
 
-def _kind(match: games.Match, centralized: bool) -> str:
-    if centralized and match.opponent:
-        raise InputError("--centralized is for a team with no opponent: dec-tiger, or a file")
+def _kind(match: games.Match) -> str:
     if match.opponent:
         return f"Best response to {match.opponent}"
-    if len(match.game.model.names.agents) == 1:
+    if match.seat.agents == 1:
         return "Optimum"
-    return "Centralised optimum" if centralized else "Decentralised optimum"
+    return "Decentralised optimum" if match.decentralised else "Centralised optimum"
+
+
+def _verdict(solution: Bounded, kind: str, setting: str) -> str:
+    if solution.optimal:
+        return f"{kind} {setting}: {solution.value:.10g}"
+    advice = "A shorter horizon" + ", or more --effort," * kind.startswith("Decentralised")
+    return (
+        f"NOT OPTIMAL, as far as is known: the solver reached its limit. The best policy "
+        f"found earns "
+        f"{solution.value:.10g} {setting}, and none earns over {solution.upper_bound:.10g}. "
+        f"{advice} may settle it."
+    )
 
 
 def _named_nodes(

@@ -73,7 +73,8 @@ def main(
 
 def _role_findings(priors: list[RolePrior]) -> dict[str, Any]:
     """The paper's claims about the roles."""
-    joining = partial(transfer.chance_of_joining, battle_v0.vector_env(1, "transfer2"), priors)
+    apart = list(filter(transfer.types_apart, priors))
+    joining = partial(transfer.chance_of_joining, battle_v0.vector_env(1, "transfer2"), apart)
     return {
         "role_counts": [prior.count for prior in priors],
         "ballista_apart": [transfer.types_apart(prior) for prior in priors],
@@ -106,10 +107,13 @@ def _show(summary: dict[str, Any], plan: transfer.Plan) -> None:
         f"The source task cost {plan.source_episodes:,} episodes "
         f"({summary['source_steps']:,.0f} steps) a seed.\n"
         f"Roles found: {', '.join(map(str, roles['role_counts']))}. The ballista's holds no archer "
-        f"for {np.sum(roles['ballista_apart'])} of {len(plan.seeds)} seeds.\n"
-        f"New ballistas draw it {roles['ballista_draws_its_role']:.0%} of the time, "
-        f"and footmen an archer's role {roles['footman_draws_archer_role']:.0%}."
+        f"for {np.sum(roles['ballista_apart'])} of {len(plan.seeds)} seeds."
     )
+    if any(roles["ballista_apart"]):
+        console.print(
+            f"For those, new ballistas draw it {roles['ballista_draws_its_role']:.0%} of the time, "
+            f"and footmen an archer's role {roles['footman_draws_archer_role']:.0%}."
+        )
 
 
 def _film_first_battle(run: Run, prior: RolePrior, seed: int) -> None:

@@ -64,11 +64,22 @@ def main(
     if export:
         check_video_name(export)
         shared.check_output(export, overwrite)
-    kind = _kind_of(source)
     options = shared.given(
         fog=fog, moves=moves, terrain=terrain, defenders=defenders, max_cycles=max_cycles
     )
     options |= shared.given(difficulty=difficulty, team_size=team_size, mirrored=mirrored)
+    if finite := _finite_policy(source, policy):
+        from wargus_lite_scripts.shared import finite_policies
+
+        shared.refuse_for_a_finite_game(
+            options | shared.given(save=save, tile=tile, tint=tint or None)
+        )
+        if not export:
+            shared.need_display()
+        game = source if policy else None
+        finite_policies.watch(finite, game, opponent, seed or 0, speed, export, overwrite)
+        return
+    kind = _kind_of(source)
     if kind == KIND:
         _refuse_for_a_replay(options | {"policy": policy, "seed": seed, "opponent": opponent})
     elif kind == "policy":
@@ -92,6 +103,14 @@ def main(
 
         run(Watching(replay, speed, tint), "wargus-lite watch")
     console.print(printable(shared.outcome(replay.recording, replay.fog)))
+
+
+def _finite_policy(source: str | None, policy: str | None) -> str | None:
+    """The one that is to be watched, if it comes from `solve` or `search`."""
+    from wargus_lite.tabular.saved_policy import SavedPolicy
+
+    name = policy or source
+    return name if name and name not in MAPS and SavedPolicy.file_at(name) else None
 
 
 def _kind_of(source: str | None) -> str:

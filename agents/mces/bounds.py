@@ -30,10 +30,47 @@ def margin(
     return np.where(samples >= cap, epsilon / 2, np.where(samples > 0, early, np.inf))
 
 
-def rate_ceiling(hits: ArrayLike, samples: ArrayLike, risk: ArrayLike) -> np.ndarray:
-    """The most that an event's chance can be, by Chernoff's bound on the lower tail."""
-    half = np.log(np.divide(1, risk)) / 2
-    return np.square(np.sqrt(np.add(hits, half)) + np.sqrt(half)) / np.maximum(samples, 1)
+def margin_by_episode(
+    width: float,
+    epsilon: float,
+    risk: ArrayLike,
+    cap: np.ndarray,
+    samples: np.ndarray,
+    squares: np.ndarray,
+) -> np.ndarray:
+    """The same from the `squares` of the leads' own half ranges, by Fan's inequality."""
+    reach = width / 2
+    surprise = np.log(np.divide(2 * (cap - 1), risk))
+    scaled = np.maximum(squares / reach**2, 1e-300)
+    stake = np.clip(np.rint(cap / (1 + np.sqrt(scaled / (2 * surprise)))), 1, cap - 1) / cap
+    early = (
+        reach * (surprise - (np.log1p(-stake) + stake) * scaled) / (stake * np.maximum(samples, 1))
+    )
+    return np.where(samples >= cap, epsilon / 2, np.where(samples > 0, early, np.inf))
+
+
+def running_ceiling(means: np.ndarray, samples: np.ndarray, surprise: float) -> np.ndarray:
+    """The most that the true means of samples in [0, 1] can be, at every count at once.
+
+    It fails with a chance of exp(-surprise).
+    """
+    allowed = (surprise + np.log1p(samples)) / samples
+    low, high = means, np.ones_like(means)
+    for _ in range(24):
+        middle = (low + high) / 2
+        fits = _divergence(means, middle) < allowed
+        low, high = np.where(fits, middle, low), np.where(fits, high, middle)
+    return high
+
+
+def mean_floor(mean: float, variance: float, width: float, samples: int, risk: float) -> float:
+    """The least that a true mean can be (Maurer and Pontil, 2009, theorem 4)."""
+    surprise = np.log(2 / risk)
+    return (
+        mean
+        - np.sqrt(2 * variance * surprise / samples)
+        - 7 * width * surprise / (3 * (samples - 1))
+    )
 
 
 def mean_is_below(mean: ArrayLike, limit: float, samples: int, risk: float) -> np.ndarray:
@@ -49,5 +86,5 @@ def mean_ceiling(mean: float, samples: int, risk: float) -> float:
     return brentq(lambda limit: samples * _divergence(mean, limit) + np.log(risk), mean, top)
 
 
-def _divergence(mean: ArrayLike, limit: float) -> np.ndarray:
-    return rel_entr(mean, limit) + rel_entr(np.subtract(1, mean), 1 - limit)
+def _divergence(mean: ArrayLike, limit: ArrayLike) -> np.ndarray:
+    return rel_entr(mean, limit) + rel_entr(np.subtract(1, mean), np.subtract(1, limit))

@@ -9,35 +9,41 @@ from agents.mces.sequential_test import SequentialTest
 
 
 class Climb:
-    """A climb from one policy. It can be cut off anywhere, and `policy` is then the best so far."""
+    """A climb from one policy. It changes `policy` in place, and can be cut off anywhere."""
 
     def __init__(
         self,
         sampler: Sampler,
         test: SequentialTest,
-        start: np.ndarray,
+        policy: np.ndarray,
         allowance: float,
         delta: float,
     ) -> None:
         self._sampler = sampler
         self._test = test
         self._tree = sampler.tree
-        self._allowance = allowance
+        self.allowance = allowance
         self._delta = delta
         self._lineup = Lineup.empty(self._tree)
-        self._begun = np.zeros(len(start), bool)  # the test's samples there are of this policy
-        self._settled = np.zeros(len(start), bool)
-        self._watched = np.zeros(len(start), bool)  # kept, or tested by episodes to spare
+        self._begun = np.zeros(len(policy), bool)  # the test's samples there are of this policy
+        self._settled = np.zeros(len(policy), bool)
+        self._watched = np.zeros(len(policy), bool)  # kept, or tested by episodes to spare
         self._open = np.zeros(0, np.int64)  # watched and not settled
         self._confirmations = 0
-        self.start = start
-        self.policy = start.copy()
+        self._rarest = 0.0
+        self.policy = policy
         self.moves: list[Move] = []
         self.stages: list[Stage] = []
         self.pruning = pruning.nothing_pruned(self._tree)
         self.undecided = np.zeros(0, np.int64)  # the kept sequences that are not settled
 
-    def run(self) -> None:
+    def forget(self) -> None:
+        """The game has changed, so no sample counts any more."""
+        self._begun[:] = False
+
+    def run(self, rarest: float = 0.0) -> None:
+        """Leaves out sequences no commoner than the `rarest`. A later run keeps what is settled."""
+        self._rarest = rarest
         self._propose_pruning()
         self._begin()
         depth = 0
@@ -50,8 +56,10 @@ class Climb:
                 self._begin()
             elif len(self.undecided):
                 depth = self._next_depth(depth)
-                self._test.record(self._sampler.explore(self.policy, self._lineup, depth))
-        self._end_stage(self._test.samples(self._kept()).max())
+                self._test.record(
+                    self._sampler.explore(self.policy, self._lineup, depth, self._test.predict)
+                )
+        self._end_stage(self._test.samples(self._kept()).max(initial=0))
 
     def _decide(self) -> Move | None:
         """Name the neighbour that leads most among those shown better, or close what is settled."""
@@ -89,7 +97,7 @@ class Climb:
         if self._test.thrifty:
             self._watched[self.pruning.runners_up()] = True
         if len(sequences := np.flatnonzero(self._watched & ~self._begun)):
-            self._test.begin(sequences, self.policy)
+            self._test.begin(sequences)
             self._begun[sequences] = True
             self._settled[sequences] = False
             self._lineup.racing[sequences] = True
@@ -111,9 +119,9 @@ class Climb:
         return 0 if self._test.thrifty else int(deeper[0] if len(deeper) else depths[0])
 
     def _propose_pruning(self) -> None:
-        episodes, _ = pruning.sample_sizes(self._allowance)
+        episodes, _ = pruning.sample_sizes(self.allowance)
         visits, _ = self._sampler.follow(self.policy, episodes)
-        self.pruning = pruning.propose(self._tree, visits, episodes, self._allowance)
+        self.pruning = pruning.propose(self._tree, visits, episodes, self.allowance, self._rarest)
         # Only the last policy's pruning needs confirming, but a stage must begin with all it keeps.
         if not self._test.thrifty:
             self._confirm_pruning()
@@ -121,14 +129,15 @@ class Climb:
     def _confirm_pruning(self) -> None:
         self._confirmations += 1
         risk = float(bounds.nth_share(self._delta, self._confirmations))
-        _, episodes = pruning.sample_sizes(self._allowance)
+        _, episodes = pruning.sample_sizes(self.allowance)
         visits, _ = self._sampler.follow(self.policy, episodes)
         self.pruning = pruning.confirm(
-            self._tree, self.pruning, visits, episodes, self._allowance, risk
+            self._tree, self.pruning, visits, episodes, self.allowance, risk
         )
 
     def _end_stage(self, samples: int) -> None:
-        self.stages.append(Stage(int(samples), self._test.mean_cap(self._kept())))
+        kept = self._kept()
+        self.stages.append(Stage(int(samples), self._test.mean_cap(kept) if len(kept) else np.nan))
 
     def _kept(self) -> np.ndarray:
         return np.flatnonzero(self.pruning.kept)

@@ -4,7 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.mces.sequences import Sequences
+from agents.common.jit import kernel
+from agents.mces.rounds import Round
+from agents.mces.sequences import OVER
+
+_LIKELY = 0.1  # an action with this chance counts toward the range
+_DOUBT = 0.01  # the share of the first prior that always stays
 
 
 class OpponentModels(NamedTuple):
@@ -23,63 +28,92 @@ class OpponentModels(NamedTuple):
     highest: np.ndarray  # likewise; both include 0 at a step that an episode may not reach
 
 
-class Belief(NamedTuple):
-    weights: np.ndarray  # (nodes,) given the private signals too
-    possible: np.ndarray  # (nodes,) given the public observations alone
-    played: tuple[np.ndarray, ...]  # for each past step, the nodes that were possible
+class Predictor:
+    """Gives each episode the range of returns that the opponent's likely actions in it allow.
+
+    Bayes' rule follows the private signals through the episode. Each round's last beliefs are the
+    next round's prior, so an opponent that is always the same is soon known. A `frozen` one ignores
+    the signals.
+    """
+
+    def __init__(self, models: OpponentModels, blank_start: bool, frozen: bool = False) -> None:
+        self._models = models._replace(
+            start=np.array(models.start, float),
+            signal=np.ones_like(models.signal, float) if frozen else np.array(models.signal, float),
+        )
+        self._blank_start = blank_start
+        self._first = np.bincount(models.candidate, models.start)
+        self.prior = self._first
+        self.sure_range = float((models.highest.max(axis=1) - models.lowest.min(axis=1)).sum())
+
+    def __call__(self, played: Round) -> np.ndarray:
+        models = self._models
+        told = np.vstack([played.heard, played.actions]).astype(np.uint64)
+        words = np.random.default_rng(0).integers(2**63, size=len(told), dtype=np.uint64)
+        _, examples, which, counts = np.unique(
+            words @ told, return_index=True, return_inverse=True, return_counts=True
+        )
+        shares = np.divide(self.prior, self._first, out=0 * self.prior, where=self._first > 0)
+        ranges = np.zeros(len(examples))
+        beliefs = np.tile(models.start * shares[models.candidate], (len(examples), 1))
+        _follow(
+            models,
+            self._blank_start,
+            played.heard[:, examples],
+            played.actions[:, examples],
+            beliefs,
+            ranges,
+        )
+        last = np.bincount(models.candidate, counts @ beliefs) / counts.sum()
+        self.prior = (1 - _DOUBT) * last + _DOUBT * self._first
+        return ranges[which]
 
 
-def lead_widths(
-    models: OpponentModels, tree: Sequences, policy: np.ndarray, sequences: np.ndarray
-) -> np.ndarray:
-    """Two rows of Λ by sequence: for any opponent, and for the candidate most believed in."""
-    widths = []
-    sure = _width(models, np.ones(models.lowest.shape, bool))
-    for belief in beliefs(models, tree, policy, sequences):
-        nodes = [*belief.played, belief.possible]
-        while len(nodes) < tree.horizon:
-            nodes.append(_reached(models, nodes[-1], np.ones(models.successor.shape[1], bool)))
-        favourite = models.candidate == np.bincount(models.candidate, belief.weights).argmax()
-        predicted = (np.array(nodes) & favourite) @ (models.actions > 0)
-        widths.append([sure, _width(models, predicted)])
-    return np.array(widths).reshape(-1, 2).T
+@kernel(allocates=True)
+def _follow(
+    models: OpponentModels,
+    blank_start: bool,
+    heard: np.ndarray,
+    actions: np.ndarray,
+    beliefs: np.ndarray,
+    ranges: np.ndarray,
+) -> None:
+    """Where a step has no signal, its range is that of the actions that were likely before it."""
+    chances = np.empty(models.actions.shape[1])
+    weighed = np.empty(beliefs.shape[1])
+    for episode, belief in enumerate(beliefs):
+        if not blank_start:
+            _advance(models, belief, heard[0, episode], weighed)
+        for step in range(len(actions)):
+            seen = heard[step + 1, episode]
+            chances[:] = weighed[:] = 0
+            for node in range(len(belief) if heard[step, episode] != OVER else 0):
+                for theirs in range(len(chances)):
+                    fit = (
+                        1.0 if seen == OVER else models.signal[actions[step, episode], theirs, seen]
+                    )
+                    chance = belief[node] * models.actions[node, theirs] * fit
+                    chances[theirs] += chance
+                    weighed[node] += chance
+            total = chances.sum()
+            likely = chances >= min(_LIKELY * total, 0.999 * chances.max())  # all, if none fits
+            ranges[episode] += (
+                models.highest[step][likely].max() - models.lowest[step][likely].min()
+            )
+            if total:
+                belief[:] = weighed / total
+            if seen != OVER:
+                _advance(models, belief, seen, weighed)
 
 
-def beliefs(
-    models: OpponentModels, tree: Sequences, policy: np.ndarray, sequences: np.ndarray
-) -> list[Belief]:
-    """The belief after each sequence. They come in order, and their prefixes are among them."""
-    prior = Belief(models.start, models.start > 0, ())
-    found: dict[int, Belief] = {}
-    for sequence in sequences.tolist():
-        if sequence < tree.roots:
-            found[sequence] = prior if tree.blank_start else _advance(models, prior, sequence)
-            continue
-        parent, observation = tree.split(sequence)
-        weights, possible, played = found[parent]
-        weighed = weights * (models.actions @ models.signal[policy[parent], :, observation])
-        updated = weighed / weighed.sum() if weighed.any() else weights
-        before = Belief(updated, possible, (*played, possible))
-        found[sequence] = _advance(models, before, observation)
-    return list(found.values())
-
-
-def _advance(models: OpponentModels, belief: Belief, observation: int) -> Belief:
+@kernel
+def _advance(models: OpponentModels, belief: np.ndarray, seen: int, scratch: np.ndarray) -> None:
     """Move each candidate on by what the opponent may have observed along with us."""
-    theirs = models.public[observation]
-    shares = np.repeat(belief.weights / theirs.sum(), theirs.sum())
-    weights = np.bincount(models.successor[:, theirs].ravel(), shares, len(belief.weights))
-    return Belief(weights, _reached(models, belief.possible, theirs), belief.played)
-
-
-def _reached(models: OpponentModels, nodes: np.ndarray, observations: np.ndarray) -> np.ndarray:
-    reached = np.zeros_like(nodes)
-    reached[models.successor[np.ix_(nodes, observations)]] = True
-    return reached
-
-
-def _width(models: OpponentModels, playable: np.ndarray) -> float:
-    """Λ = Σ_t 2(R_max − R_min), over the opponent's actions that are `playable` at step t."""
-    highest = np.where(playable, models.highest, -np.inf).max(axis=1)
-    lowest = np.where(playable, models.lowest, np.inf).min(axis=1)
-    return float(2 * (highest - lowest).sum())
+    count = 0
+    scratch[:] = 0
+    for theirs in range(models.public.shape[1]):
+        count += models.public[seen, theirs]
+        for node in range(len(belief) if models.public[seen, theirs] else 0):
+            scratch[models.successor[node, theirs]] += belief[node]
+    for node in range(len(belief) if count else 0):
+        belief[node] = scratch[node] / count

@@ -1,6 +1,7 @@
 """What a search is told about its game, and how it should search."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
 
@@ -10,6 +11,8 @@ METHODS = "racing", "mces-p", "mces-ip", "mces-mp"
 MIN_EPSILON = 1e-4
 MAX_HORIZON = 1000
 MAX_RESTARTS = 10_000
+PRUNE = 0.02
+EXPLORE, SLOW_EXPLORE, MAX_EXPLORE = 12_000_000, 600_000, 1_000_000_000
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,10 @@ class Problem:
     lowest_reward: float
     highest_reward: float
     blank_start: bool = True  # a reset shows only the last observation, which no step shows
+    discount: float = 1.0
+    # For a team that cannot talk: each agent's number of actions, and of observations without the
+    # blank one. The environment's are their combinations, the last agent's counting fastest.
+    team: Sequence[tuple[int, int]] = ()
 
     def __post_init__(self) -> None:
         _check_count("horizon", self.horizon, 1, MAX_HORIZON)
@@ -32,10 +39,17 @@ class Problem:
             object.__setattr__(self, name, float(getattr(self, name)))
         if not 0 <= self.span < math.inf:
             raise InputError("the reward range must be finite, with the lowest reward first")
+        if not 0 <= self.discount <= 1:
+            raise InputError(f"the discount must lie from 0 to 1, not {self.discount}")
+        object.__setattr__(self, "discount", float(self.discount))
 
     @property
     def span(self) -> float:
         return self.highest_reward - self.lowest_reward
+
+    def weight_of(self, steps: int) -> float:
+        """The sum of so many steps' discounts."""
+        return math.fsum(self.discount**step for step in range(steps))
 
 
 @dataclass(frozen=True)
@@ -45,9 +59,15 @@ class Settings:
     method: str = "racing"
     epsilon: float = 0.05  # ε, as a share of one step's reward range
     delta: float = 0.1  # δ, the chance that the guarantee may fail
-    prune: float = 0.02  # φ, the regret allowed to pruning, as a share of the return's range
+    # φ, the regret allowed to pruning, as a share of the return's range. By default it is PRUNE,
+    # and a search that has explored also leaves out what it cannot afford.
+    prune: float | None = None
     restarts: int = 0  # further climbs, from random policies
     max_steps: int = 2_000_000_000
+    # Steps to explore before the climb. By default racing takes EXPLORE, or SLOW_EXPLORE where the
+    # environments are stepped one by one, and the paper's methods take none.
+    explore: int | None = None
+    frozen_belief: bool = False  # mces-ip ignores its private signals, to show what they are worth
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
@@ -59,10 +79,15 @@ class Settings:
             )
         if not 1e-100 <= self.delta < 1:
             raise InputError(f"delta must lie above 0 and below 1, not {self.delta}")
-        if not 0 <= self.prune < 1:
+        if not 0 <= self.allowance < 1:
             raise InputError(f"prune must lie from 0 to below 1, not {self.prune}")
         _check_count("restarts", self.restarts, 0, MAX_RESTARTS)
         _check_count("max_steps", self.max_steps, 0)
+        _check_count("explore", self.explore or 0, 0, MAX_EXPLORE)
+
+    @property
+    def allowance(self) -> float:
+        return PRUNE if self.prune is None else self.prune
 
 
 def _check_count(name: str, value: int, low: int, high: float = math.inf) -> None:

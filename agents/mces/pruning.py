@@ -19,7 +19,7 @@ _PROPOSAL_SHARE = 0.25
 class Pruning(NamedTuple):
     order: np.ndarray  # the sequences that may be pruned: rarest first, and before their prefixes
     kept: np.ndarray  # (sequences,) all but the first few of `order`
-    unseen: int  # how many never occurred; they are pruned even beyond the allowance
+    unseen: int  # how many were too rare to test; they are pruned even beyond the allowance
     regret: float  # the confirmed bound on the cost, or NaN for a proposal
 
     @property
@@ -45,12 +45,17 @@ def nothing_pruned(tree: Sequences) -> Pruning:
     return _first(tree, np.zeros(0, np.int64), 0, 0, 0.0)
 
 
-def propose(tree: Sequences, visits: np.ndarray, episodes: int, allowance: float) -> Pruning:
-    order = np.lexsort((-tree.depth, visits))
+def propose(
+    tree: Sequences, visits: np.ndarray, episodes: int, allowance: float, rarest: float = 0.0
+) -> Pruning:
+    """Those that are not listed, or no commoner than the `rarest`, are pruned in any case."""
+    ranked = np.where(np.arange(len(tree)) < tree.listed, visits, -1)
+    order = np.lexsort((-tree.depth, ranked))
     if tree.blank_start:
         order = order[:-1]  # the empty sequence, which every episode has
     count = int(np.count_nonzero(_costs(tree, order, visits / episodes)[1:] <= allowance))
-    return _first(tree, order, count, int(np.count_nonzero(visits == 0)), math.nan)
+    unseen = int(np.count_nonzero(ranked <= rarest * episodes))
+    return _first(tree, order, max(count, unseen), unseen, math.nan)
 
 
 def confirm(
@@ -70,7 +75,7 @@ def confirm(
     if shown >= unseen:
         return _first(tree, order, shown, unseen, allowance if shown else 0.0)
     ceiling = most * bounds.mean_ceiling(means[unseen], episodes, risk)
-    return _first(tree, order, unseen, unseen, max(allowance, ceiling))
+    return _first(tree, order, unseen, unseen, max(allowance, min(ceiling, 1)))
 
 
 def _costs(tree: Sequences, order: np.ndarray, frequencies: np.ndarray) -> np.ndarray:

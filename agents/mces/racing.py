@@ -5,7 +5,7 @@ Ville's inequality keeps the chance of ever multiplying the stake by 1/risk unde
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,6 +34,7 @@ class BettingTest:
     """The races that begin together, the m-th time that any do, share δ_m."""
 
     thrifty = True
+    predict: Any = None
 
     def __init__(self, tree: Sequences, span: float, epsilon: float, delta: float) -> None:
         self._tree = tree
@@ -56,7 +57,7 @@ class BettingTest:
             total=np.zeros(shape),
         )
 
-    def begin(self, sequences: np.ndarray, policy: np.ndarray) -> None:
+    def begin(self, sequences: np.ndarray) -> None:
         bets = self._bets
         self._beginnings += 1
         races = len(sequences) * (self._tree.actions - 1)

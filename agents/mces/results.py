@@ -1,12 +1,15 @@
 """What a search returns, and what it may claim in plain words."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from statistics import fmean
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from agents.mces.codes import Code
 from agents.mces.problem import Problem, Settings
 from agents.mces.pruning import Pruning
 from agents.mces.sequences import Sequences
@@ -17,6 +20,7 @@ Ending = Literal["certified", "budget", "interrupted"]
 class Move(NamedTuple):
     sequence: int
     action: int
+    agent: int = 0
 
 
 class Stage(NamedTuple):
@@ -34,23 +38,78 @@ class Progress(NamedTuple):
     kept: int
 
 
+class Agent(NamedTuple):
+    """One agent's part of a result."""
+
+    sequences: Sequences
+    start: np.ndarray
+    policy: np.ndarray  # the action after each of `sequences`
+    pruning: Pruning
+
+
+class Player:
+    """Plays one agent's policy: `reset()` before an episode, then a call with each observation."""
+
+    def __init__(self, agent: Agent, codes: tuple[Code, Code] | None = None) -> None:
+        self._agent = agent
+        self._codes = codes
+        self._at: int | None = None
+
+    def reset(self) -> None:
+        self._at = None
+
+    def __call__(self, observation: Any) -> Any:
+        tree = self._agent.sequences
+        seen = self._codes[1].encode(observation) if self._codes else int(observation)
+        self._at = tree.first(seen) if self._at is None else tree.child(self._at, seen)
+        action = int(self._agent.policy[self._at])
+        return self._codes[0].decode(action) if self._codes else action
+
+
 @dataclass(frozen=True, eq=False)
 class Result:
     """The policy that `search` found, what is certified of it, and what it cost.
 
-    With restarts, all but `env_steps` belongs to the climb that won.
+    `sequences`, `start`, `policy` and `pruning` are those of the first of the `agents`, of which
+    only a team that cannot talk has more. With restarts, all but `env_steps` belongs to the climb
+    that won.
     """
 
     problem: Problem
     settings: Settings
-    sequences: Sequences
-    start: np.ndarray
-    policy: np.ndarray  # the action after each of `sequences`
+    agents: list[Agent]
     moves: list[Move]
     stages: list[Stage]
-    pruning: Pruning
     env_steps: int
     ending: Ending
+    global_gap: float | None = None  # the most that any policy earns more, if that was bounded
+    mean_return: float | None = None  # in the fresh episodes that this bound rests on
+    codes: Sequence[tuple[Code, Code]] = ()  # of each agent's actions and observations
+
+    @property
+    def sequences(self) -> Sequences:
+        return self.agents[0].sequences
+
+    @property
+    def start(self) -> np.ndarray:
+        return self.agents[0].start
+
+    @property
+    def policy(self) -> np.ndarray:
+        return self.agents[0].policy
+
+    @property
+    def pruning(self) -> Pruning:
+        return self.agents[0].pruning
+
+    def players(self) -> list[Player]:
+        """One for each of the `agents`, which takes and gives what its environment does."""
+        return [Player(*pair) for pair in zip_longest(self.agents, self.codes)]
+
+    @property
+    def near_optimal(self) -> bool:
+        """Whether no policy at all earns over ε more."""
+        return self.global_gap is not None and self.global_gap <= self.tolerance
 
     @property
     def certified(self) -> bool:
@@ -63,8 +122,12 @@ class Result:
 
     @property
     def regret_bound(self) -> float:
-        """The most that the pruned sequences can cost, in the game's reward units."""
-        return self.pruning.regret * self.problem.horizon * self.problem.span
+        """The most that one agent's pruned sequences can cost, in the game's reward units."""
+        return (
+            max(agent.pruning.regret for agent in self.agents)
+            * self.problem.horizon
+            * self.problem.span
+        )
 
     @property
     def samples_per_transform(self) -> float:
@@ -77,7 +140,7 @@ class Result:
     def certificate(self) -> str:
         """What is and is not certified, in plain words."""
         if self.certified:
-            return "\n".join([self._claim(), *self._exceptions()])
+            return "\n".join([*self._claims(), *self._exceptions()])
         cause = "It was interrupted"
         if self.ending == "budget":
             cause = f"Its budget of {self.settings.max_steps:,} steps ran out"
@@ -86,26 +149,48 @@ class Result:
             "and changing a single action may still improve it by any amount."
         )
 
-    def _claim(self) -> str:
-        kept = int(self.pruning.kept.sum())
-        total = len(self.sequences)
-        return (
-            f"Certified, with probability at least {self._confidence()}: every move was a true "
-            f"improvement, and after {kept:,} of the {total:,} observation sequences no other "
-            f"action earns over {_rounded_up(self.tolerance)} reward units more on average. "
-            "A policy that differs in several places may still be better."
+    def _claims(self) -> list[str]:
+        kept = sum(int(agent.pruning.kept.sum()) for agent in self.agents)
+        who = "no agent's other action" if len(self.agents) > 1 else "no other action"
+        local = (
+            f"with probability at least {self._confidence()}: every move was a true improvement, "
+            f"and after {kept:,} of the {self._listed():,} {self._kind()} {who} earns over "
+            f"{_rounded_up(self.tolerance)} reward units more on average."
         )
+        gap = _rounded_up(self.global_gap or 0)
+        if self.near_optimal:
+            return [
+                f"Near the global optimum, with probability at least {self._confidence()}: no "
+                f"policy earns over {gap} reward units more.",
+                f"Also certified, {local}",
+            ]
+        limit = "" if self.global_gap is None else f", by at most {gap} with the same probability"
+        return [
+            f"Local certificate only, {local} "
+            f"A policy that differs in several places may still be better{limit}."
+        ]
 
     def _exceptions(self) -> list[str]:
-        if not (skipped := self.pruning.pruned):
+        if not any(agent.pruning.pruned for agent in self.agents):
             return []
-        unseen = self.pruning.unseen
+        others = self._listed() - sum(int(agent.pruning.kept.sum()) for agent in self.agents)
+        unlisted = ", and all that were never seen" * self._partial()
+        whose = "one agent's " * (len(self.agents) > 1)
         return [
-            f"Not certified: the other {skipped:,} ({skipped - unseen:,} pruned as rare, "
-            f"{unseen:,} never seen). With probability at least {self._confidence()}, no choice "
-            f"of actions there adds over {_rounded_up(self.regret_bound)} reward units to the "
-            "policy's value."
+            f"Not certified: the other {others:,}, which are rare or impossible{unlisted}. With "
+            f"probability at least {self._confidence()}, no choice of {whose}actions there adds "
+            f"over {_rounded_up(self.regret_bound)} reward units to the policy's value."
         ]
+
+    def _listed(self) -> int:
+        return sum(agent.sequences.listed for agent in self.agents)
+
+    def _partial(self) -> bool:
+        return any(agent.sequences.listed < len(agent.sequences) for agent in self.agents)
+
+    def _kind(self) -> str:
+        own = "own " * (len(self.agents) > 1)
+        return f"{own}observation sequences" + " that were seen," * self._partial()
 
     def _confidence(self) -> str:
         delta = self.settings.delta

@@ -1,32 +1,41 @@
-"""A whole search: choose a start, climb, restart, and keep the best."""
+"""A whole search: explore for a start, climb, restart, and keep the best."""
 
 import math
 import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from agents.common.errors import InputError
 from agents.evaluation.seeds import derive
-from agents.mces.climb import Climb
+from agents.mces import bounds, starts
+from agents.mces.any_env import as_vector
+from agents.mces.exploration import Exploration
 from agents.mces.hoeffding import HoeffdingTest, OpponentAwareTest
-from agents.mces.opponents import OpponentModels
-from agents.mces.problem import Problem, Settings
+from agents.mces.opponents import OpponentModels, Predictor
+from agents.mces.problem import EXPLORE, SLOW_EXPLORE, Problem, Settings
 from agents.mces.pruning import nothing_pruned
 from agents.mces.racing import BettingTest
-from agents.mces.results import Ending, Progress, Result
-from agents.mces.sampler import MakeEnv, OutOfSteps, Sampler
+from agents.mces.results import Agent, Ending, Progress, Result
+from agents.mces.rounds import OutOfSteps, Rounds
+from agents.mces.sequences import Sequences
 from agents.mces.sequential_test import SequentialTest
+from agents.mces.team_climb import TeamClimb, samplers_for
 
-_EPISODES_PER_CONSTANT = 128
 _EPISODES_PER_CLIMB_TIMES_EPSILON_SQUARED = 1000
+# Exploring takes at most this share of the budget. Then, in shares of its steps: by when the climb
+# stops taking on rarer sequences, and what measuring the result takes.
+_EXPLORING, _CLIMBED_BY, _MEASURING = 0.6, 1.6, 0.05
+_RAREST = 0.1, 0.03, 0.01, 0.003, 0.001, 0.0003, 0.0
 
 
 def search(
-    make_env: MakeEnv,
+    make_env: Any,
     problem: Problem,
     settings: Settings | None = None,
     *,
@@ -35,17 +44,21 @@ def search(
     opponents: OpponentModels | None = None,
     progress: Callable[[Progress], None] | None = None,
 ) -> Result:
-    """Climb to a policy that no change of one action improves by more than ε.
+    """Explore for a good policy, then climb until no change of one action gains more than ε.
 
-    `make_env(rows)` builds a vector environment with Discrete spaces. Without a `start`, the first
-    climb begins at the constant policy that samples best. Only mces-ip reads `opponents`. The step
-    budget and Ctrl-C both end the search with its best policy so far, uncertified.
+    `make_env` is a Gymnasium or PettingZoo parallel environment with discrete spaces, a function
+    that makes one, or an `AnyEnv`; or, for speed, `make_env(rows)` builds a vector environment with
+    Discrete spaces. A `start` takes the place of exploring. Only mces-ip reads `opponents`.
+    The step budget and Ctrl-C both end the search with its best policy so far, uncertified.
     """
     settings = settings or Settings()
+    make_env, problem, codes = as_vector(make_env, problem)
+    if len(problem.team) > 1 and settings.method in ("mces-ip", "mces-mp"):
+        raise InputError(f"{settings.method} is for one agent, or a team that pools what it sees")
     if settings.method == "mces-ip" and opponents is None:
         raise InputError("mces-ip needs candidate models of the opponent")
-    with closing(Sampler(make_env, problem, seed, settings.max_steps)) as sampler:
-        whole = _Search(sampler, problem, settings, opponents, start)
+    with closing(Rounds(make_env, problem, seed, settings.max_steps)) as rounds:
+        whole = _Search(rounds, settings, opponents, start, seed)
 
         def on_round() -> None:
             if pressed:
@@ -53,15 +66,15 @@ def search(
             if progress:
                 progress(whole.progress())
 
-        sampler.on_round = on_round
+        rounds.on_round = on_round
         try:
             with _noting_interrupts() as pressed:
-                whole.run(np.random.default_rng(derive(seed, "restarts")))
+                result = whole.run()
         except OutOfSteps:
-            return whole.result("budget")
+            result = whole.result("budget")
         except KeyboardInterrupt:
-            return whole.result("interrupted")
-        return whole.result("certified")
+            result = whole.result("interrupted")
+        return replace(result, codes=codes, env_steps=rounds.steps)
 
 
 @contextmanager
@@ -86,98 +99,123 @@ def _noting_interrupts() -> Iterator[list[int]]:
 class _Search:
     def __init__(
         self,
-        sampler: Sampler,
-        problem: Problem,
+        rounds: Rounds,
         settings: Settings,
         opponents: OpponentModels | None,
         start: ArrayLike | None,
+        seed: int,
     ) -> None:
-        self.sampler = sampler
-        self.tree = sampler.tree
-        self.problem = problem
+        self.rounds = rounds
+        self.problem = rounds.problem
         self.settings = settings
         self.opponents = opponents
+        self.seed = seed
         self.start_given = start is not None
-        self.start = self._checked(np.zeros(len(self.tree), int) if start is None else start)
-        self.delta = settings.delta / (settings.restarts + 1)  # any climb may be the one returned
+        self.start = starts.idle(rounds) if start is None else starts.given(rounds, start)
+        usual = (SLOW_EXPLORE if rounds.slow else EXPLORE) * (settings.method == "racing")
+        wanted = usual if settings.explore is None else settings.explore
+        steps = min(wanted, int(_EXPLORING * settings.max_steps)) * (start is None)
+        self.exploration = Exploration(rounds, steps, settings.delta / 2, seed) if steps else None
         self.climbs = 0
-        self.current: Climb | None = None
-        self.best: Climb | None = None
+        self.current: TeamClimb | None = None
+        self.best: TeamClimb | None = None
 
-    def run(self, rng: np.random.Generator) -> None:
-        if not (self.problem.span and self.tree.neighbours):
-            return  # no policy is better than another
-        if not self.start_given:
-            self._choose_constant()
-        self.best = self._climb_from(self.start)
-        self.best.run()
-        best_return = self._mean_return(self.best) if self.settings.restarts else math.nan
-        for _ in range(self.settings.restarts):
-            climb = self._climb_from(rng.integers(self.tree.actions, size=len(self.tree)))
-            climb.run()
-            if (mean_return := self._mean_return(climb)) > best_return:
-                self.best = climb
-                best_return = mean_return
+    def run(self) -> Result:
+        if not (self.problem.span and self.rounds.actions > 1):
+            return replace(self.result("certified"), global_gap=0.0)  # all policies are equal
+        if self.exploration:
+            self.start = self.exploration.run()
+        elif not self.start_given:
+            self.start = starts.best_constant(self.rounds, self.seed)
+        self.best = self._climb_from(self.start.policies)
+        if self.exploration and self.settings.prune is None and not self.settings.restarts:
+            result = self._as_far_as_affordable(self.best, self.exploration.steps)
+        else:
+            self.best.run()
+            self._restart(self.best)
+            result = self.result("certified")
+        return self._measured(result)
 
     def progress(self) -> Progress:
         if (climb := self.current) is None:
-            return Progress(self.sampler.steps, 1, 0, 0, 0)
-        kept = int(np.count_nonzero(climb.pruning.kept))
-        return Progress(
-            self.sampler.steps, self.climbs, len(climb.moves), len(climb.undecided), kept
-        )
+            return Progress(self.rounds.steps, 0, 0, 0, 0)
+        counts = len(climb.current.undecided), int(np.count_nonzero(climb.current.pruning.kept))
+        return Progress(self.rounds.steps, self.climbs, len(climb.moves), *counts)
 
     def result(self, ending: Ending) -> Result:
-        best = self.best
-        return Result(
-            problem=self.problem,
-            settings=self.settings,
-            sequences=self.tree,
-            start=best.start if best else self.start,
-            policy=best.policy if best else self.start,
-            moves=best.moves if best else [],
-            stages=best.stages if best else [],
-            pruning=best.pruning if best else nothing_pruned(self.tree),
-            env_steps=self.sampler.steps,
-            ending=ending,
-        )
+        known = self.problem, self.settings
+        if best := self.best:
+            return Result(*known, best.agents(), best.moves, best.stages, self.rounds.steps, ending)
+        trees, policies = (self.exploration and self.exploration.best_so_far()) or self.start
+        pairs = zip(trees, policies, strict=True)
+        agents = [Agent(tree, policy, policy, nothing_pruned(tree)) for tree, policy in pairs]
+        return Result(*known, agents, [], [], self.rounds.steps, ending)
 
-    def _choose_constant(self) -> None:
-        best_return = -math.inf
-        for action in range(self.tree.actions):
-            constant = np.full(len(self.tree), action)
-            if (
-                mean_return := self.sampler.follow(constant, _EPISODES_PER_CONSTANT)[1]
-            ) > best_return:
-                self.start = constant
+    def _as_far_as_affordable(self, climb: TeamClimb, explored: int) -> Result:
+        """Certify ever rarer sequences, and keep the last certificate that was finished."""
+        result = None
+        try:
+            for rarest in _RAREST:
+                climb.run(rarest)
+                result = self.result("certified")
+                self.rounds.max_steps = min(int(_CLIMBED_BY * explored), self.settings.max_steps)
+                if climb.afforded:
+                    break
+        except OutOfSteps:
+            if result is None:
+                raise
+        self.rounds.max_steps = self.settings.max_steps
+        assert result is not None
+        return result
+
+    def _restart(self, best: TeamClimb) -> None:
+        random = np.random.default_rng(derive(self.seed, "restarts"))
+        episodes = math.ceil(_EPISODES_PER_CLIMB_TIMES_EPSILON_SQUARED / self.settings.epsilon**2)
+        best_return = best.returns(episodes)[0] if self.settings.restarts else math.nan
+        for _ in range(self.settings.restarts):
+            climb = self._climb_from(
+                [random.integers(t.actions, size=len(t)) for t in self.start.trees]
+            )
+            climb.run()
+            if (mean_return := climb.returns(episodes)[0]) > best_return:
+                self.best = climb
                 best_return = mean_return
 
-    def _climb_from(self, start: np.ndarray) -> Climb:
+    def _measured(self, result: Result) -> Result:
+        """With its distance from the optimum, unless that says no more than the rewards' range."""
+        if self.exploration is None:
+            return result
+        problem = self.problem
+        weight = problem.weight_of(problem.horizon)
+        episodes = max(int(_MEASURING * self.exploration.steps / problem.horizon), 2)
+        policies = [agent.policy for agent in result.agents]
+        sampler = samplers_for(self.rounds, self.start.trees, policies)[0]
+        try:
+            mean, variance = sampler.follow(policies[0], episodes)[1]
+        except OutOfSteps:
+            return result
+        risk = self.settings.delta / 2
+        floor = bounds.mean_floor(mean, variance, weight * problem.span, episodes, risk)
+        ceiling = self.exploration.ceiling
+        gap = max(float(ceiling - floor), 0.0)
+        informative = ceiling < weight * (problem.highest_reward - 1e-3 * problem.span)
+        known = informative or gap <= result.tolerance
+        return replace(result, global_gap=gap if known else None, mean_return=float(mean))
+
+    def _climb_from(self, policies: list[np.ndarray]) -> TeamClimb:
         self.climbs += 1
-        self.current = Climb(self.sampler, self._test(), start, self.settings.prune, self.delta)
+        delta = self.settings.delta / (self.settings.restarts + 1)  # any may be the one returned
+        known = self._test, self.settings.allowance, delta
+        self.current = TeamClimb(self.rounds, self.start.trees, policies, *known)
         return self.current
 
-    def _test(self) -> SequentialTest:
-        span = self.problem.span
-        arguments = self.tree, span, self.settings.epsilon * span, self.delta
-        if self.settings.method == "racing":
+    def _test(self, tree: Sequences, delta: float) -> SequentialTest:
+        settings = self.settings
+        arguments = tree, self.problem.span, settings.epsilon * self.problem.span, delta
+        if settings.method == "racing":
             return BettingTest(*arguments)
-        if self.settings.method == "mces-ip" and self.opponents is not None:
-            return OpponentAwareTest(*arguments, self.opponents)
+        if settings.method == "mces-ip" and self.opponents is not None:
+            predictor = Predictor(self.opponents, tree.blank_start, settings.frozen_belief)
+            return OpponentAwareTest(*arguments, predictor)
         # Pooling multiplies the sequences and actions: too many to sample anew after each move.
-        return HoeffdingTest(*arguments, thrifty=self.settings.method == "mces-mp")
-
-    def _mean_return(self, climb: Climb) -> float:
-        episodes = _EPISODES_PER_CLIMB_TIMES_EPSILON_SQUARED / self.settings.epsilon**2
-        return self.sampler.follow(climb.policy, math.ceil(episodes))[1]
-
-    def _checked(self, start: ArrayLike) -> np.ndarray:
-        policy = np.asarray(start)
-        tree = self.tree
-        whole = policy.shape == (len(tree),) and policy.dtype.kind in "iu"
-        if not whole or policy.min() < 0 or policy.max() >= tree.actions:
-            raise InputError(
-                f"start must hold an action from 0 to {tree.actions - 1} "
-                f"for each of the {len(tree):,} sequences"
-            )
-        return policy.astype(np.int64)
+        return HoeffdingTest(*arguments, thrifty=settings.method == "mces-mp")

@@ -1,9 +1,11 @@
 """What sets the methods apart: how they weigh a neighbour's leads over the policy."""
 
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from agents.mces.rounds import Round
 from agents.mces.sampler import Leads
 
 
@@ -19,8 +21,11 @@ class SequentialTest(Protocol):
     # Whether the loop settles the longest sequences first, drops each neighbour once it is settled,
     # keeps the samples that a move leaves valid, and spends idle episodes on pruned sequences.
     thrifty: bool
+    predict: (
+        Callable[[Round], np.ndarray] | None
+    )  # each episode's range of returns, if it uses that
 
-    def begin(self, sequences: np.ndarray, policy: np.ndarray) -> None:
+    def begin(self, sequences: np.ndarray) -> None:
         """Forget all samples of these sequences, and grant their new tests a share of δ."""
 
     def record(self, leads: Leads) -> None: ...

@@ -83,6 +83,17 @@ def pruning_effects(trials: "pd.DataFrame", unpruned: "pd.DataFrame") -> "pd.Dat
     return groups[columns].mean().assign(pairs=groups.size()).reset_index()
 
 
+def belief_effects(trials: "pd.DataFrame", frozen: "pd.DataFrame") -> "pd.DataFrame":
+    """MCES-IP's trials beside their twins with a frozen belief."""
+    pairs = trials.merge(frozen, on=[*_CELL, "seed"], suffixes=("", "_frozen"))
+    groups = pairs.groupby(_CELL, sort=False)
+    names = {"samples_per_transform": "sample_saving", "env_steps": "step_saving"}
+    table = groups[[f"{name}{twin}" for name in names for twin in ("", "_frozen")]].mean()
+    for name, saving in names.items():
+        table[saving] = table[f"{name}_frozen"] / table[name]
+    return table.assign(pairs=groups.size()).reset_index()
+
+
 def steps_figure(trials: "pd.DataFrame") -> "Figure":
     from matplotlib.figure import Figure
 

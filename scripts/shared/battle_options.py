@@ -73,6 +73,11 @@ def given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
+def refuse_for_a_finite_game(options: dict[str, Any]) -> None:
+    for name in options:
+        raise InputError(f"--{name.replace('_', '-')} is for a battle, and not for a finite game")
+
+
 def learned_under(policy: "LoadedPolicy | None", scenario: str) -> dict[str, Any]:
     """Those of a saved policy's options that carry over. A scenario's own settings come first."""
     if policy is None or not policy.options:

@@ -7,7 +7,7 @@ import numpy as np
 from rich.text import Text
 from rich.tree import Tree
 
-from agents.mces import Result
+from agents.mces.results import Agent
 from wargus_lite.tabular.exact.plans import Plan
 from wargus_lite_scripts.terminal import printable
 
@@ -26,24 +26,25 @@ def plan_tree(plan: Plan, actions: Sequence[str], observations: Sequence[str]) -
     return _grow(line("start", 0), below)
 
 
-def search_tree(result: Result, actions: Sequence[str], observations: Sequence[str]) -> Tree:
-    """Sequences that were neither searched nor changed are summed up in a line."""
-    tree = result.sequences
-    policy = result.policy
-    searched = result.pruning.kept
-    shown = searched | (policy != result.start)
+def search_tree(agent: Agent, actions: Sequence[str], observations: Sequence[str]) -> Tree:
+    """Sequences that are not certified are summed up in a line."""
+    tree, start, policy, pruning = agent
+    shown = pruning.kept | (policy != start)
+    shown[tree.listed :] = False
     shown[tree.ancestors(np.flatnonzero(shown))] = True
 
     def line(heard: str, sequence: int) -> Line:
         return (
-            f"{heard} → {actions[policy[sequence]]}{' (pruned)' * (not searched[sequence])}",
+            f"{heard} → {actions[policy[sequence]]}{' (pruned)' * (not pruning.kept[sequence])}",
             sequence,
         )
 
     def below(sequence: int) -> list[Line]:
-        first = 0 if sequence < 0 else tree.child(sequence, 0)
-        children = np.arange(first, min(first + tree.observations, len(tree)))
-        lines = [line(observations[child - first], child) for child in children[shown[children]]]
+        if sequence >= 0 and tree.depth[sequence] + 1 == tree.horizon:
+            return []
+        seen = np.arange(tree.observations)
+        children = seen if sequence < 0 else tree.children(np.full(len(seen), sequence), seen)
+        lines = [line(observations[heard], children[heard]) for heard in seen[shown[children]]]
         if len(rest := children[~shown[children]]):
             taken = " or ".join(actions[action] for action in np.unique(policy[rest]))
             lines.append((f"{'otherwise' if lines else 'in any case'} → {taken} (pruned)", None))

@@ -31,15 +31,15 @@ def test_a_killed_run_continues_to_the_same_table(command, monkeypatch):
 
     run_trial, calls = pac_table.run_trial, []
 
-    def dying(*trial):
+    def dying(*trial, **options):
         calls.append(trial)
         if len(calls) == 8:
             raise KeyboardInterrupt
-        return run_trial(*trial)
+        return run_trial(*trial, **options)
 
     monkeypatch.setattr(pac_table, "run_trial", dying)
     assert [command(*arguments, "broken")[0] for _ in range(2)] == [130, 0]
-    assert len(calls) == 13
+    assert len(calls) == 13 + 4
     assert Path("broken/trials.csv").read_bytes() == Path("whole/trials.csv").read_bytes()
 
 

@@ -41,7 +41,7 @@ def test_solve_draws_the_policy_and_mentions_an_unused_discount(command):
 
 
 def test_search_draws_a_tree_and_states_its_certificate(command):
-    status, printed, messages = command("search", "tiger", "--out", "out")
+    status, printed, messages = command("search", "tiger", "--explore", 0, "--out", "out")
     found = summary()
     assert status == 0
     assert "growl-left silence → open-right" in printed
@@ -56,9 +56,9 @@ def test_search_draws_a_tree_and_states_its_certificate(command):
     assert entry in found["policy"]
 
 
-def test_search_says_that_it_does_not_discount(command):
+def test_search_mentions_an_unused_discount(command):
     messages = command("search", MODELS / "relay.dpomdp", "--max-steps", 0)[2]
-    assert "discount of 0.9 is not used" in messages
+    assert "--discount 0.9" in messages
 
 
 def test_a_budget_marks_everything_uncertified(command):
@@ -81,9 +81,107 @@ def test_ctrl_c_saves_the_policy_but_never_in_place_of_a_finished_run(command, m
 
 def test_a_game_too_large_for_exact_figures_keeps_its_policy(command, monkeypatch):
     monkeypatch.setattr(beliefs, "MAX_BRANCHES", 10)
-    status, _, messages = command("search", "tiger", "--prune", 0.15, "--out", "out")
+    status, _, messages = command(
+        "search", "tiger", "--prune", 0.15, "--explore", 0, "--out", "out"
+    )
     assert (status, summary()["certified"], summary()["value"]) == (0, True, None)
     assert "left out" in messages
+
+
+def test_past_its_limit_solve_gives_a_policy_and_a_bound_and_says_so(command):
+    status, printed, _ = command(
+        "solve", "dec-tiger", "--horizon", 9, "--effort", 0.01, "--out", "out"
+    )
+    assert (status, "NOT OPTIMAL" in printed, summary()["optimal"]) == (0, True, False)
+    assert 3 * 5.1908125 - 1e-9 <= summary()["value"] < summary()["upper_bound"]
+
+
+def test_a_team_is_searched_apart_unless_it_is_to_pool(command):
+    for folder, pooling, best in (
+        ("apart", [], 5.1908125),
+        ("pooled", ["--centralized"], 13.0154875),
+    ):
+        command("search", "dec-tiger", "--explore", 1_000_000, *pooling, "--out", folder)
+        found = summary(folder)
+        assert (found["centralized"], found["guarantee_held"]) == (bool(pooling), True)
+        assert found["value"] == pytest.approx(best) == found["best_value"]
+    assert list(summary("apart")["policy"]) == ["agent_0", "agent_1"]
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["solve", "dec-tiger", "--discount", 0.9],
+        ["solve", "dec-tiger", "--centralized"],
+        ["solve", MODELS / "ladder.MDP"],
+        ["search", MODELS / "ladder.MDP", "--explore", 50_000],
+        ["search", "dec-tiger", "--explore", 300_000, "--discount", 0.9],
+        [
+            "search",
+            "uav-pursuit",
+            "--width",
+            4,
+            "--horizon",
+            6,
+            "--explore",
+            200_000,
+            "--epsilon",
+            0.5,
+        ],
+    ],
+)
+def test_a_saved_policy_earns_what_its_run_said_from_any_folder(command, monkeypatch, arguments):
+    assert command(*arguments, "--out", "deep/run")[0] == 0
+    monkeypatch.chdir("deep")
+    assert command("evaluate", "run", "--episodes", 1500, "--out", "out")[0] == 0
+    [result] = summary()["results"]
+    assert result["value"] == pytest.approx(summary("run")["value"])
+    mean, low, high = result["return"].values()
+    assert abs(mean - result["value"]) <= high - low + 1e-9
+
+
+def test_a_saved_policy_is_an_opponent_and_can_be_watched(command):
+    command("solve", "dec-tiger", "--out", "team")
+    command("solve", "dec-tiger", "--opponent", "team", "--out", "reply")
+    assert summary("reply")["value"] == pytest.approx(5.1908125)
+    command("solve", "tiger", "--out", "first")
+    command("search", "tiger", "--opponent", "first", "--explore", 300_000, "--out", "second")
+    assert summary("second")["value"] == pytest.approx(summary("second")["best_value"], abs=0.1)
+    assert "another game" in command("solve", "uav-pursuit", "--opponent", "first")[2]
+    assert "lasts 3 steps" in command("solve", "tiger", "--opponent", "first", "--horizon", 4)[2]
+    assert "returns" in command("watch", "second", "--export", "second.gif")[1]
+    assert Path("second.gif").stat().st_size > 1000
+    assert "for a battle" in command("watch", "second", "--fog")[2]
+    Path("first/policy.json").write_text(
+        Path("first/policy.json").read_text().replace("[0, {", "[7, {")
+    )
+    assert "damaged" in command("evaluate", "first")[2]
+
+
+def test_a_users_own_environment_is_searched_and_its_code_runs_only_when_named(command):
+    Path("own.py").write_text(
+        "from wargus_lite import tiger_v0\n"
+        "def make(render_mode=None): return tiger_v0.parallel_env(render_mode, horizon=2)\n"
+    )
+    own = (
+        "own.py:make",
+        "--horizon",
+        2,
+        "--reward-range",
+        -100,
+        10,
+        "--explore",
+        4000,
+        "--epsilon",
+        0.9,
+    )
+    assert "--opponent random" in command("search", *own)[2]
+    assert command("search", *own, "--opponent", "random", "--out", "run")[0] == 0
+    assert "--scenario" in command("evaluate", "run")[2]
+    again = "--scenario", "own.py:make", "--opponent", "run", "--episodes", 5, "--out", "out"
+    assert command("evaluate", "run", *again)[0] == 0
+    assert summary()["results"][0]["return"]["mean"] == -2
+    assert command("watch", "own.py:make", "--policy", "run", "--export", "own.gif")[0] == 0
 
 
 def test_names_are_printed_as_text(command, tmp_path):
@@ -92,7 +190,10 @@ def test_names_are_printed_as_text(command, tmp_path):
     )
     (tmp_path / "odd.pomdp").write_text(text)
     for name in "solve", "search":
-        assert "[b] → [red]x[/]" in command(name, "odd.pomdp")[1]
+        assert (
+            "[b] → [red]x[/]"
+            in command(name, "odd.pomdp", *["--explore", 1000] * (name == "search"))[1]
+        )
 
 
 @pytest.mark.parametrize(
@@ -102,10 +203,16 @@ def test_names_are_printed_as_text(command, tmp_path):
         (["solve", "tiger", "--centralized"], "is for a team"),
         (["solve", "tiger", "--width", 3], "--width does not apply"),
         (["solve", "tiger", "--opponent", "sly"], "opponent must be one of"),
-        (["solve", "dec-tiger", "--horizon", 9, "--effort", 0.01], "limit"),
+        (["solve", "dec-tiger", "--horizon", 1001], "limit is 1,000"),
         (["solve", "dec-tiger", "--horizon", 0], "horizon must lie"),
         (["solve", __file__], "line 1: expected a declaration"),
-        (["search", "tiger", "--horizon", 30], "longest horizon is 8"),
+        (["search", "tiger", "--discount", 2], "discount must lie"),
+        (["search", "dec-tiger", "--method", "mces-ip"], "--centralized"),
+        (["search", "FrozenLake-v1", "--reward-range", 0, 1], "give the --horizon"),
+        (["search", "FrozenLake-v1", "--horizon", 3], "--reward-range LOW HIGH"),
+        (["search", "CartPole-v1", "--horizon", 3], "must be discrete"),
+        (["search", "tiger", "--reward-range", 0, 1], "does not apply"),
+        (["search", "tiger", "--opponent", "absent.json"], "is no policy.json"),
         (["search", "tiger", "--horizon", 10**8, "--method", "mces-ip"], "from 1 to 1,000"),
         (["search", "tiger", "--method", "mces-mp"], "is for a team"),
         (["search", "tiger", "--method", "luck"], "method must be one of"),

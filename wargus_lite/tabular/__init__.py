@@ -11,6 +11,7 @@ from wargus_lite.tabular.game import Game
 from wargus_lite.tabular.gym_views import FiniteEnv, FiniteVectorEnv
 from wargus_lite.tabular.model import Model, Names, Outcome, from_rules
 from wargus_lite.tabular.parallel_view import FiniteParallelEnv
+from wargus_lite.tabular.saved_policy import SavedPolicy
 
 __all__ = [
     "Controller",
@@ -21,6 +22,7 @@ __all__ = [
     "Model",
     "Names",
     "Outcome",
+    "SavedPolicy",
     "from_rules",
     "opponent_models",
     "plain_drawing",

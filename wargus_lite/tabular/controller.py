@@ -79,6 +79,22 @@ class Controller:
         return cls(np.eye(1, len(nodes))[0], np.array(chances, float), np.array(successor))
 
     @classmethod
+    def together(cls, parts: Sequence["Controller"]) -> Self:
+        """Several agents as one, each following its own part. The last one's counts fastest."""
+        start, actions, successor = np.ones(1), np.ones((1, 1)), np.zeros((1, 1), np.int64)
+        for part in parts:
+            nodes, observations = part.successor.shape
+            if (
+                len(start) * nodes > MAX_NODES
+                or successor.size * part.successor.size > 20 * MAX_NODES
+            ):
+                raise InputError(f"together these policies have more than {MAX_NODES:,} memories")
+            start, actions = np.kron(start, part.start), np.kron(actions, part.actions)
+            pairs = successor[:, None, :, None] * nodes + part.successor[:, None]
+            successor = pairs.reshape(len(start), successor.shape[1] * observations)
+        return cls(start, actions, successor)
+
+    @classmethod
     def mixture(cls, parts: Sequence["Controller"], weights: ArrayLike | None = None) -> Self:
         """Follows one of `parts`, drawn anew for each episode; by default all are as likely."""
         shares = np.ones(len(parts)) if weights is None else np.asarray(weights, float)

@@ -110,7 +110,7 @@ def chance_of_joining(
     for prior in priors:
         theirs = [set(prior.members(role).types) == {veteran} for role in range(prior.count)]
         chances.append(prior.chances(newcomers)[:, theirs].sum(axis=1).mean())
-    return float(np.mean(chances))
+    return float(np.mean(chances or np.nan))
 
 
 def run_seed(seed: int, scenario: str) -> int:

@@ -1,10 +1,12 @@
 """Each bound's formula, and its coverage on the samples that are hardest for it."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy import stats
 
-from agents.mces import OpponentModels, bounds, pruning
+from agents.mces import bounds, pruning
 from agents.mces.hoeffding import HoeffdingTest, OpponentAwareTest
 from agents.mces.racing import BettingTest
 from agents.mces.sampler import Leads
@@ -17,18 +19,8 @@ DELTA = RISK * RACES * np.pi**2 / 6  # which leaves each test exactly RISK
 
 
 def wrongly_trusting_judge(epsilon=EPSILON):
-    """Its belief favours a candidate with a third of the true reward range."""
-    models = OpponentModels(
-        candidate=np.arange(2),
-        start=np.array([0.9, 0.1]),
-        actions=np.eye(2),
-        successor=np.array([[0], [1]]),
-        public=np.ones((RACES, 1), bool),
-        signal=np.ones((2, 2, RACES)),
-        lowest=np.zeros((1, 2)),
-        highest=np.array([[1 / 3, 1]]),
-    )
-    return OpponentAwareTest(TREE, 1, epsilon, DELTA, models)
+    """The leads that it is given below claim a small part of the true reward range."""
+    return OpponentAwareTest(TREE, 1, epsilon, DELTA, SimpleNamespace(sure_range=1.0))
 
 
 JUDGES = {
@@ -55,12 +47,11 @@ def rare_windfall(gap):
 def race(judge, leads, samples=210):
     """Look after every sample. The shares ever called better, ever settled, and never either."""
     every, rng = np.arange(RACES), np.random.default_rng(0)
-    judge.begin(every, np.zeros(RACES, int))
+    judge.begin(every)
     better, settled = np.zeros((2, RACES), bool)
     for _ in range(samples):
-        judge.record(
-            Leads(every, np.ones(RACES, np.int64), rng.choice(leads[0], RACES, p=leads[1]) * 1.0)
-        )
+        drawn = rng.choice(leads[0], RACES, p=leads[1]) * 1.0
+        judge.record(Leads(every, np.ones(RACES, np.int64), drawn, np.full(RACES, 1 / 5)))
         verdict = judge.verdict(every)
         better |= verdict.better[:, 1]
         settled |= verdict.settled[:, 1]
@@ -90,20 +81,26 @@ def test_the_coverage_test_catches_a_margin_three_times_too_small(monkeypatch):
 
 
 def test_the_coverage_test_catches_ignoring_wrong_predictions(monkeypatch):
-    monkeypatch.setattr(OpponentAwareTest, "_cost_of_misses", lambda *_: 0.0)
+    margin = bounds.margin_by_episode
+    monkeypatch.setattr(
+        bounds, "margin_by_episode", lambda *given: margin(*given[:-1], given[-2] / 25)
+    )
     assert race(wrongly_trusting_judge(), widest(0))[0] > 2 * RISK
 
 
 def test_a_right_prediction_decides_long_before_the_sure_bound():
     first, count = np.zeros(1, np.int64), 10_000
     ties = Leads(
-        np.zeros(count, np.int64), np.ones(count, np.int64), np.resize([1 / 3, -1 / 3], count)
+        np.zeros(count, np.int64),
+        np.ones(count, np.int64),
+        np.resize([1 / 3, -1 / 3], count),
+        np.full(count, 1 / 3),
     )
     for judge, decides in (
         (wrongly_trusting_judge(0.02), True),
         (HoeffdingTest(TREE, 1, 0.02, DELTA), False),
     ):
-        judge.begin(first, first)
+        judge.begin(first)
         judge.record(ties)
         assert judge.verdict(first).settled[0, 1] == decides
 
@@ -127,8 +124,30 @@ def test_margins_spend_exactly_their_risk_by_hoeffdings_inequality():
 def test_ceilings_cover_a_binomial_exactly(rate, samples):
     hits = np.arange(samples + 1)
     chances = stats.binom.pmf(hits, samples, rate)
-    assert chances[bounds.rate_ceiling(hits, samples, 0.05) < rate].sum() <= 0.05
     assert chances[bounds.mean_is_below(hits / samples, rate, samples, 0.05)].sum() <= 0.05
+
+
+def test_with_full_ranges_the_margin_by_episode_is_the_papers():
+    cap, samples = bounds.sample_cap(6, 0.05, 1e-3), np.array([10_000, 100_000])
+    papers = bounds.margin(6, 0.05, 1e-3, cap, samples)
+    ours = bounds.margin_by_episode(6, 0.05, 1e-3, cap, samples, 9.0 * samples)
+    assert (papers <= ours).all()
+    assert (ours < 1.03 * papers).all()
+
+
+@pytest.mark.parametrize("rate", [0.01, 0.5, 0.97])
+def test_the_running_ceiling_holds_at_every_count_at_once(rate):
+    counts = np.arange(1, 301)
+    means = (np.random.default_rng(0).random((400, 300)) < rate).cumsum(axis=1) / counts
+    failed = (bounds.running_ceiling(means, counts, -np.log(0.2)) < rate).any(axis=1)
+    assert failed.mean() <= 0.2
+
+
+def test_the_floor_under_a_mean_covers_a_rare_disaster():
+    draws = (np.random.default_rng(0).random((2000, 200)) > 0.01) * 1.0
+    floors = bounds.mean_floor(draws.mean(axis=1), draws.var(axis=1, ddof=1), 1, 200, 0.1)
+    assert (floors > 0.99).mean() <= 0.1
+    assert floors.mean() > 0.9
 
 
 def test_the_mean_ceiling_after_no_hits():

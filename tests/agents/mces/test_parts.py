@@ -6,13 +6,14 @@ import numpy as np
 import pytest
 
 from agents.mces import OpponentModels, Problem
-from agents.mces.opponents import beliefs, lead_widths
+from agents.mces.opponents import Predictor
+from agents.mces.rounds import Round, Rounds
 from agents.mces.sampler import Lineup, Sampler
 from agents.mces.sequences import Sequences
 from wargus_lite import tiger_v0, uav_pursuit_v0
 from wargus_lite.tabular.disclosure import opponent_models
 from wargus_lite.tabular.exact.single_agent import single_agent_model
-from wargus_lite.tabular.exact.values import action_values
+from wargus_lite.tabular.exact.values import Table, action_values
 
 TIGER = Sequences(6, 3, 3, blank_start=True)
 LEFT_CREAKING, LEFT_SILENT, RIGHT_SILENT = 1, 2, 5
@@ -29,23 +30,34 @@ def test_sequences_are_numbered_shortest_first_and_know_their_line(blank):
         assert sorted(tree.line(sequence)) == related
 
 
+def test_sequences_that_were_not_seen_go_by_their_depth_and_last_observation():
+    heard = np.array([[0, 0, 0], [2, 2, 1], [0, 3, -1]])
+    tree = Sequences.occurring(4, 2, True, heard)
+    assert [tree.spell(each) for each in range(tree.listed)] == [(), (1,), (2,), (2, 0), (2, 3)]
+    assert (tree.child(2, 3), sorted(tree.line(2))) == (4, [0, 2, 3, 4])
+    unseen = tree.child(0, 3)
+    assert tree.listed <= unseen < tree.child(unseen, 1) == tree.child(1, 1) == tree.child(2, 1)
+    assert tree.depth[[unseen, tree.child(1, 1)]].tolist() == [1, 2]
+
+
 def test_tiger_has_86_neighbours_and_a_longest_horizon():
     assert TIGER.neighbours == 86
-    with pytest.raises(ValueError, match=r"limit is 2,000,000 .* longest horizon is 8"):
+    with pytest.raises(ValueError, match=r"limit is 2,000,000"):
         Sequences(6, 3, 1000, True)
 
 
 @pytest.mark.parametrize("from_depth", range(3))
 def test_leads_and_visits_are_unbiased_although_episodes_end_early(from_depth):
     game, policy = uav_pursuit_v0.game(), np.random.default_rng(1).integers(4, size=157)
-    reach, values = action_values(single_agent_model(game.model, game.seat("mixed")), policy, 3)
-    sampler = Sampler(
-        lambda rows: uav_pursuit_v0.vector_env(rows, "mixed"), Problem(3, -1, 1), 0, 10**9
-    )
+    model = single_agent_model(game.model, game.seat("mixed"))
+    reach, values = action_values(model, [Table.of_all(model, policy, 3)], 3, 0.8)
+    problem = Problem(3, -1, 1, discount=0.8)
+    rounds = Rounds(lambda rows: uav_pursuit_v0.vector_env(rows, "mixed"), problem, 0, 10**9)
+    sampler = Sampler(rounds, Sequences(12, 4, 3, True))
     lineup = Lineup.empty(sampler.tree)
     lineup.explored[:], lineup.racing[:], lineup.turn[:] = True, True, policy
     rounds = [sampler.explore(policy, lineup, from_depth) for _ in range(90)]
-    sequence, action, lead = map(np.concatenate, zip(*rounds, strict=True))
+    sequence, action, lead, _ = map(np.concatenate, zip(*rounds, strict=True))
     assert set(sampler.tree.depth[sequence]) == {from_depth}
     checked = 0
     for at, tried in set(zip(sequence.tolist(), action.tolist(), strict=True)):
@@ -65,17 +77,24 @@ def models():
     return OpponentModels(**opponent_models(game, 1, list(game.opponents.values())))
 
 
+def listened_to(*heard):
+    return Round(np.array([[0, *heard]]).T, *np.zeros((2, len(heard), 1), np.int64))
+
+
 def test_the_belief_follows_bayes_rule_on_the_creaks(models):
-    sequence = TIGER.child(TIGER.child(0, LEFT_SILENT), LEFT_CREAKING)
-    belief = beliefs(models, TIGER, np.zeros(43, int), np.arange(43))[sequence]
+    predict = Predictor(models, True)
+    predict(listened_to(LEFT_SILENT, LEFT_CREAKING, -1))
     # Only the eager one opens at the second step, and on the right, which creaks so with 0.9.
-    assert np.bincount(models.candidate, belief.weights) == pytest.approx([0.05, 0.05, 0.9])
+    assert predict.prior == pytest.approx(0.99 * np.array([0.05, 0.05, 0.9]) + 0.01 / 3)
 
 
-def test_the_sure_range_suits_any_opponent_and_the_predicted_one_the_favourite(models):
-    sure, predicted = lead_widths(models, TIGER, np.zeros(43, int), np.arange(43)) / (2 * 3 * 165)
-    after_left = TIGER.child(0, LEFT_SILENT)
-    mixed, creaked = (TIGER.child(after_left, heard) for heard in (RIGHT_SILENT, LEFT_CREAKING))
-    assert sure == pytest.approx(1)
-    opening_at_0_and_1_steps = pytest.approx([0.44, 0.60], abs=0.006)
-    assert np.square(predicted[[mixed, creaked]]) == opening_at_0_and_1_steps
+@pytest.mark.parametrize(
+    ("second", "frozen", "opening"),
+    [(RIGHT_SILENT, False, 0), (1 + 3, False, 1), (RIGHT_SILENT, True, 1)],
+)
+def test_an_episodes_range_is_wide_at_the_steps_where_opening_is_likely(
+    models, second, frozen, opening
+):
+    predict = Predictor(models, True, frozen)
+    assert predict.sure_range == 3 * 165
+    assert predict(listened_to(LEFT_SILENT, second, RIGHT_SILENT)) == 3 * 110 + opening * 55

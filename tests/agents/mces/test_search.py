@@ -11,7 +11,7 @@ from wargus_lite import model_file_v0, tiger_v0, uav_pursuit_v0
 from wargus_lite.tabular import Controller, FiniteVectorEnv, opponent_models
 from wargus_lite.tabular.exact.audit import audit, pruning_regret
 from wargus_lite.tabular.exact.values import action_values, table_value
-from wargus_lite_scripts.shared.finite_games import Match
+from wargus_lite_scripts.shared.finite_games import Match, tables_of
 
 MODELS = Path(__file__).parents[2] / "wargus_lite/tabular/models"
 TIGER = Match(tiger_v0.game(), "listener")
@@ -20,24 +20,26 @@ PURSUIT = Match(uav_pursuit_v0.game(), "mixed")
 TIGER_PROBLEM = Problem(3, -100, 10)
 
 
+CLIMBING = Settings(explore=0)
+
+
 def value(match, result):
-    return table_value(match.single_agent, result.policy, match.game.horizon)
+    return table_value(match.model, tables_of(result), match.horizon, result.problem.discount)
 
 
 def held(match, result):
-    horizon, kept = match.game.horizon, result.pruning.kept
-    return audit(
-        match.single_agent, horizon, result.start, result.moves, kept, result.tolerance
-    ).held
+    starts, kept = tables_of(result, True), [agent.pruning.kept for agent in result.agents]
+    known = result.moves, kept, result.tolerance, result.problem.discount
+    return audit(match.model, match.horizon, starts, *known).held
 
 
-def test_by_default_tiger_ends_near_the_best_response():
+def test_from_a_constant_policy_tiger_ends_near_the_best_response():
     for seed in range(3):
-        result = TIGER.search(Settings(), seed)
+        result = TIGER.search(CLIMBING, seed)
         assert result.certified
         assert held(TIGER, result)
         assert value(TIGER, result) > 2.72 - 0.5
-    assert "90%" in result.certificate()
+    assert result.certificate().startswith("Local certificate only, with probability at least 90%")
     assert "5.5 reward units" in result.certificate()
     assert "6.6 reward units" in result.certificate()
 
@@ -45,7 +47,7 @@ def test_by_default_tiger_ends_near_the_best_response():
 @pytest.mark.parametrize(("match", "epsilon", "prune"), [(RIVALS, 0.05, 0.15), (PURSUIT, 0.1, 0.2)])
 def test_the_papers_settings_rank_the_methods(match, epsilon, prune):
     plain, aware, racing = results = [
-        match.search(Settings(method, epsilon, 0.1, prune), 0)
+        match.search(Settings(method, epsilon, 0.1, prune, explore=0), 0)
         for method in ("mces-p", "mces-ip", "racing")
     ]
     for result in results:
@@ -53,7 +55,7 @@ def test_the_papers_settings_rank_the_methods(match, epsilon, prune):
         assert held(match, result)
         assert np.array_equal(result.start, plain.start)
         assert (
-            pruning_regret(match.single_agent, 3, result.policy, result.pruning.kept)
+            pruning_regret(match.model, 3, tables_of(result)[0], result.pruning.kept)
             <= result.regret_bound
         )
     assert aware.samples_per_transform < 0.7 * plain.samples_per_transform
@@ -67,8 +69,8 @@ def test_the_papers_settings_rank_the_methods(match, epsilon, prune):
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("name", ["relay.dpomdp", "machine.POMDP", "ladder.MDP"])
 def test_every_method_runs_on_model_files(name, method):
-    match = Match(model_file_v0.game(MODELS / name, horizon=2))
-    result = match.search(Settings(method, epsilon=0.15, prune=0.1), 0)
+    match = Match(model_file_v0.game(MODELS / name, horizon=2), centralized=method in METHODS[2:])
+    result = match.search(Settings(method, epsilon=0.15, prune=0.1, explore=0), 0)
     assert result.certified
     assert held(match, result)
 
@@ -80,7 +82,7 @@ def test_racing_from_random_policies_keeps_its_guarantee_through_many_moves():
             lambda rows: uav_pursuit_v0.vector_env(rows, "mixed"), Problem(3, -1, 1),
             Settings(epsilon=0.1, prune=0.1), seed=seed, start=rng.integers(4, size=157),
         )  # fmt: skip
-        reach = action_values(PURSUIT.single_agent, result.policy, 3).reach
+        reach = action_values(PURSUIT.model, tables_of(result), 3).reach
         assert held(PURSUIT, result)
         assert reach[result.pruning.kept].all()
         moves += len(result.moves)
@@ -96,7 +98,7 @@ def test_the_audit_fails_a_margin_fifty_times_too_small(monkeypatch):
 
 
 def test_restarts_find_the_centralised_optimum_of_dec_tiger():
-    match = Match(tiger_v0.game(cooperative=True))
+    match = Match(tiger_v0.game(cooperative=True), centralized=True)
     trapped = np.zeros(21, int)
     trapped[[1, 4]] = 8, 4  # open after one pair of agreeing growls: a local optimum
     make = lambda rows: tiger_v0.vector_env(rows, cooperative=True)  # noqa: E731
@@ -109,7 +111,7 @@ def test_restarts_find_the_centralised_optimum_of_dec_tiger():
 
 @pytest.mark.slow
 def test_mces_mp_finds_the_centralised_optimum_of_dec_tiger():
-    match = Match(tiger_v0.game(cooperative=True))
+    match = Match(tiger_v0.game(cooperative=True), centralized=True)
     result = match.search(Settings("mces-mp", prune=0, restarts=3), 1)
     assert result.certified
     assert value(match, result) == pytest.approx(13.0154875)
@@ -117,17 +119,17 @@ def test_mces_mp_finds_the_centralised_optimum_of_dec_tiger():
 
 def test_it_ends_without_pruning_although_sequences_cannot_occur():
     match = Match(uav_pursuit_v0.game(horizon=2), "high")
-    result = match.search(Settings(prune=0), 0)
-    impossible = action_values(match.single_agent, result.policy, 2).reach == 0
+    result = match.search(Settings(prune=0, explore=0), 0)
+    impossible = action_values(match.model, tables_of(result), 2).reach == 0
     assert result.certified
     assert np.array_equal(~result.pruning.kept, impossible)
-    assert f"{impossible.sum()} never seen" in result.certificate()
+    assert f"the other {impossible.sum()}," in result.certificate()
     assert 0 < result.regret_bound < 0.001
 
 
 @pytest.mark.parametrize("budget", [0, 1000, 100_000])
 def test_a_budget_is_never_passed_and_leaves_the_result_uncertified(budget):
-    result = TIGER.search(Settings(max_steps=budget), 0)
+    result = TIGER.search(Settings(max_steps=budget, explore=0), 0)
     assert budget - 2000 < result.env_steps <= budget
     assert result.ending == "budget"
     assert result.certificate().startswith("NOT CERTIFIED")
@@ -140,7 +142,7 @@ def test_ctrl_c_returns_the_moves_so_far():
             signal.raise_signal(signal.SIGINT)
 
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    result = TIGER.search(Settings(), 0, interrupt)
+    result = TIGER.search(CLIMBING, 0, interrupt)
     assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
     assert (result.ending, result.certified) == ("interrupted", False)
     assert -3 < value(TIGER, result) < 2
@@ -160,7 +162,7 @@ def test_steps_are_counted_as_the_environment_takes_them_and_seeds_repeat():
             self.resetting = (result[2] | result[3]).sum()
             return result
 
-    settings = Settings(epsilon=0.1, prune=0.2)
+    settings = Settings(epsilon=0.1, prune=0.2, explore=50_000)
     result = search(
         lambda rows: Counting(uav_pursuit_v0.vector_env(rows, "mixed")), Problem(3, -1, 1), settings
     )
@@ -247,8 +249,29 @@ def test_any_autoreset_mode_is_searched(mode):
             "wargus_lite/UavPursuit-v0", rows, "sync", vector, opponent="low", horizon=2
         )
 
-    result = search(make_env, Problem(2, -1, 1), Settings(epsilon=0.3, prune=0.3))
+    result = search(make_env, Problem(2, -1, 1), Settings(epsilon=0.3, prune=0.3, explore=5000))
     assert result.certified
     match = Match(uav_pursuit_v0.game(horizon=2), "low")
     assert held(match, result)
     assert value(match, result) > 0.9
+
+
+def test_a_team_climbs_until_no_agent_can_gain_alone():
+    match = Match(tiger_v0.game(cooperative=True))
+    result = match.search(CLIMBING, 0)
+    assert {move.agent for move in result.moves} == {0, 1}
+    assert (result.certified, held(match, result)) == (True, True)
+    assert value(match, result) == pytest.approx(5.1908125)
+
+
+def test_mces_ip_does_not_depend_on_the_candidates_order_and_needs_its_belief():
+    game = tiger_v0.game(rivalry=0.5, public_growl=True)
+    known = list(game.opponents.values())
+
+    def steps(candidates, frozen=False):
+        settings = Settings("mces-ip", 0.2, prune=0.15, frozen_belief=frozen)
+        told = OpponentModels(**opponent_models(game, 1, candidates))
+        make = lambda rows: FiniteVectorEnv(game, rows, "listener")  # noqa: E731
+        return search(make, Problem(3, -105, 60), settings, opponents=told).env_steps
+
+    assert steps(known) == steps(known[::-1]) < steps(known, frozen=True) / 1.3

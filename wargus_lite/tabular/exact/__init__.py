@@ -1,8 +1,17 @@
 """Exact values and optima of finite games. They read the model, which learners never see."""
 
+from wargus_lite.tabular.exact.approximate import Bounded, solve_within_limits
 from wargus_lite.tabular.exact.beliefs import TooLarge
 from wargus_lite.tabular.exact.centralized import best_response, solve_centralized
 from wargus_lite.tabular.exact.decentralized import solve_decentralized
 from wargus_lite.tabular.exact.values import joint_value
 
-__all__ = ["TooLarge", "best_response", "joint_value", "solve_centralized", "solve_decentralized"]
+__all__ = [
+    "Bounded",
+    "TooLarge",
+    "best_response",
+    "joint_value",
+    "solve_centralized",
+    "solve_decentralized",
+    "solve_within_limits",
+]

@@ -1,12 +1,12 @@
 """Check a local search's claims against exact values."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from wargus_lite.tabular.exact.centralized import best_completion
-from wargus_lite.tabular.exact.values import action_values, table_value
+from wargus_lite.tabular.exact.values import Table, action_values, table_value
 from wargus_lite.tabular.model import Model
 
 _ROUNDING = 1e-9  # of the largest reward
@@ -21,26 +21,32 @@ class Audit(NamedTuple):
 def audit(
     model: Model,
     horizon: int,
-    start: np.ndarray,
-    moves: Iterable[tuple[int, int]],
-    kept: np.ndarray,
+    starts: Sequence[Table],
+    moves: Iterable[tuple[int, int, int]],
+    kept: Sequence[np.ndarray],
     tolerance: float,
+    discount: float = 1.0,
 ) -> Audit:
-    """Replay the moves, each a sequence and its new action, in a game of one agent."""
+    """Replay the moves, each a sequence, its new action and whose it is."""
     rounding = _ROUNDING * abs(model.outcomes.rewards).max()
-    table = start.copy()
+    tables = [table._replace(actions=table.actions.copy()) for table in starts]
     false_moves = 0
-    for sequence, action in moves:
-        values = action_values(model, table, horizon).values[sequence]
-        false_moves += not values[action] > values[table[sequence]] + rounding
-        table[sequence] = action
-    reach, values = action_values(model, table, horizon)
-    gains = values.max(axis=1) - values[np.arange(len(table)), table]
-    greatest = float(gains[kept & (reach > 0)].max(initial=0))
+    for sequence, action, agent in moves:
+        values = action_values(model, tables, horizon, discount, agent).values[sequence]
+        false_moves += not values[action] > values[tables[agent].actions[sequence]] + rounding
+        tables[agent].actions[sequence] = action
+    greatest = 0.0
+    for agent, (table, own) in enumerate(zip(tables, kept, strict=True)):
+        reach, values = action_values(model, tables, horizon, discount, agent)
+        gains = values.max(axis=1) - values[np.arange(len(values)), table.actions]
+        greatest = max(greatest, float(gains[own & (reach > 0)].max(initial=0)))
     return Audit(false_moves, greatest, not false_moves and bool(greatest <= tolerance + rounding))
 
 
-def pruning_regret(model: Model, horizon: int, table: np.ndarray, kept: np.ndarray) -> float:
-    """The most that other actions at the sequences that are not kept would add to the value."""
-    best = best_completion(model, np.where(kept, table, -1), horizon)
-    return max(best - table_value(model, table, horizon), 0.0)
+def pruning_regret(
+    model: Model, horizon: int, table: Table, kept: np.ndarray, discount: float = 1.0
+) -> float:
+    """The most that one agent's other actions at the sequences that are not kept would add."""
+    free = table._replace(actions=np.where(kept, table.actions, -1))
+    best = best_completion(model, free, horizon, discount)
+    return max(best - table_value(model, [table], horizon, discount), 0.0)

@@ -20,7 +20,7 @@ from wargus_lite.tabular.exact.beliefs import (
 )
 from wargus_lite.tabular.exact.plans import Solution, build_plan
 from wargus_lite.tabular.exact.single_agent import single_agent_model
-from wargus_lite.tabular.exact.values import check_table, roots_of
+from wargus_lite.tabular.exact.values import Table
 from wargus_lite.tabular.game import Seat
 from wargus_lite.tabular.model import Model
 
@@ -69,14 +69,13 @@ def best_response(
     return solve_centralized(single_agent_model(model, Seat(1, opponent)), horizon, discount)
 
 
-def best_completion(model: Model, table: np.ndarray, horizon: int) -> float:
+def best_completion(model: Model, table: Table, horizon: int, discount: float) -> float:
     """The best value of a table whose entries of -1 may be chosen freely."""
-    check_table(model, table, horizon, lowest=-1)
-    return _start_value(belief_levels(model, horizon, 1.0, table))
+    return _start_value(belief_levels(model, horizon, discount, table))
 
 
 def belief_levels(
-    model: Model, horizon: int, discount: float, table: np.ndarray | None = None
+    model: Model, horizon: int, discount: float, table: Table | None = None
 ) -> list[Level]:
     """Equal beliefs are solved once, unless a table ties the actions to the sequences."""
     check_problem(horizon, discount)
@@ -91,13 +90,15 @@ def belief_levels(
     for step in range(horizon):
         level, points = _gather(points, seen, rewards, share=table is None)
         if table is not None:
-            sequences = _sequences(model, level, sequences if step else None)
-            given = table[sequences, None]
+            sequences = _sequences(model, table, level, sequences if step else None)
+            given = table.actions[sequences, None]
             level.values[(given >= 0) & (given != np.arange(count))] = -np.inf
         levels.append(level)
         if step + 1 == horizon or not len(points.mass):
             break
         points, actions = branch(points, count)
+        allowed = level.values[points.tags[:, 0], actions] > -np.inf
+        points, actions = points.take(allowed), actions[allowed]
         points = points._replace(tags=points.tags * count + actions[:, None])
         points, seen = advance(model, points, actions)
         if (spent := spent + len(points.mass)) > MAX_TOTAL_BRANCHES:
@@ -131,11 +132,11 @@ def _gather(
     return Level(before, observation, chance, belief, values), beliefs
 
 
-def _sequences(model: Model, level: Level, earlier: np.ndarray | None) -> np.ndarray:
+def _sequences(model: Model, table: Table, level: Level, earlier: np.ndarray | None) -> np.ndarray:
     if earlier is None:
         return level.observation * (not model.blank_start)
     parents = earlier[level.before // model.joint_actions]
-    return roots_of(model) + parents * model.observation_counts[0] + level.observation
+    return table.successors[parents, level.observation]
 
 
 def _start_value(levels: list[Level]) -> float:

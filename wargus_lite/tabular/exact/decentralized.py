@@ -1,37 +1,50 @@
 """The optimum of a team whose agents each know only their own observations.
 
-A depth-first branch and bound over the steps. The centralised values bound what a partial policy
-can still earn, and an agent's histories that imply the same about the state and the others share
-one type, which loses nothing (Oliehoek, Whiteson and Spaan, 2009).
+A depth-first branch and bound over the steps. What a choice can still earn is bounded by letting
+the agents, once, share all that they know: that leaves smaller problems of the same kind, which are
+solved as they are needed, and remembered. Where types are many, they share it two steps earlier,
+which is tighter. The idea is RS-MAA*'s (Koops and others, 2023).
 """
 
-import math
+from collections.abc import Generator
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from wargus_lite.common.errors import InputError
-from wargus_lite.tabular.exact.beliefs import (
-    Distribution,
-    TooLarge,
-    advance,
-    alike,
-    check_branches,
-    check_problem,
-    distinct,
-    expected_rewards,
-    merge,
-)
-from wargus_lite.tabular.exact.centralized import belief_levels, pooled, solve_centralized
+from wargus_lite.tabular.exact import belief_graph, hopes, occupancy, parts, stage_game
+from wargus_lite.tabular.exact.beliefs import TooLarge, check_problem
+from wargus_lite.tabular.exact.centralized import solve_centralized
+from wargus_lite.tabular.exact.occupancy import Occupancy
 from wargus_lite.tabular.exact.plans import Solution, build_plan
-from wargus_lite.tabular.exact.stage_game import Rules, rules_above
 from wargus_lite.tabular.model import Model
 
-MAX_HORIZON = 200
-WORK_LIMIT = 100_000  # units of about one node of the branch and bound
-_NUMBERS_PER_UNIT, _UNITS_PER_STEP, _NUMBERS_PER_POINT = 2000, 50, 100
+WORK_LIMIT = 500_000  # units of about one node of the branch and bound
+_NUMBERS_PER_UNIT, _ROWS_PER_UNIT = 100_000, 200
+_LONGEST_WAY = 2  # steps back, at which the agents share their types in a bound
+_MANY_TYPES = 7  # from which that bound is worth its cost
+_FIND = np.zeros((0, 0), np.int64)
+_MOST_REMEMBERED = 2_000_000
 _TIE = 1e-11  # of the greatest return: a policy must be better by more than this to count
 
-Links = list[np.ndarray]  # by agent: rows of an earlier type, an observation and a type
+# A step of the search yields the smaller problems that it needs, and is sent their values.
+Task = Generator["Task", float, float]
+Stage = tuple[list[np.ndarray], np.ndarray]  # by agent: (earlier type, observation, type); rules
+
+
+class Way(NamedTuple):
+    """How the search went on from an earlier occupancy."""
+
+    at: Occupancy
+    rules: np.ndarray
+    links: np.ndarray
+
+
+class Step(NamedTuple):
+    reward: float
+    weight: float  # of what follows: the discount, times the chance of going on
+    following: Occupancy | None
 
 
 def solve_decentralized(
@@ -39,116 +52,244 @@ def solve_decentralized(
 ) -> Solution:
     """The best policies of a team whose agents each see only their own observations.
 
-    Raises TooLarge once `effort` times the work limit is spent: a few seconds at 1.
+    Raises TooLarge once `effort` times the work limit is spent: about 20 seconds at 1.
     """
     if len(model.names.agents) == 1:
         return solve_centralized(model, horizon, discount)
-    check_problem(horizon, discount, MAX_HORIZON)
-    if np.ptp(model.outcomes.rewards, axis=1).any():
-        raise InputError("only a team, whose agents all get the same reward, has a joint optimum")
-    return _Search(model, horizon, discount, effort * WORK_LIMIT).run()
+    return Search(model, horizon, discount, effort * WORK_LIMIT).optimum()
 
 
-class _Search:
-    """A point's tags are each agent's type, then the centralised belief that the types imply."""
-
+class Search:
     def __init__(self, model: Model, horizon: int, discount: float, limit: float) -> None:
+        check_problem(horizon, discount)
+        if np.ptp(model.outcomes.rewards, axis=1).any():
+            raise InputError(
+                "only a team, whose agents all get the same reward, has a joint optimum"
+            )
         self.model = model
         self.horizon = horizon
-        self.discount = discount
         self.limit = limit
-        self.levels = belief_levels(pooled(model), horizon, discount)
-        self.heard = math.prod(model.observation_counts)
-        self.ways = [level.before * (self.heard + 1) + level.observation for level in self.levels]
-        self.rewards = expected_rewards(model)
-        self.tie = _TIE * horizon * abs(self.rewards).max()
         self.work = 0.0
-        self.best = -np.inf
-        self.best_path: list[tuple[Links, Rules]] = []
+        self.table = belief_graph.table_of(model)
+        self.graph = belief_graph.new_graph(self.table)
+        self.hopes = hopes.hopes_for(model, self.table, self.graph, horizon, discount)
+        self._shop = occupancy.new_workshop(model.action_counts, model.observation_counts)
+        self._actions = np.array(list(np.ndindex(model.action_counts)))
+        self._most_choices = max(model.observation_counts) + 1
+        self.tie = _TIE * horizon * abs(self.table.rewards).max()
+        # By occupancy, steps left and given actions: the value and rules, or a ceiling and None.
+        self._known: dict[tuple[int, int, bytes], tuple[float, np.ndarray | None]] = {}
 
-    def run(self) -> Solution:
-        start = self.model.start
-        agents = len(self.model.names.agents)
-        tags = np.zeros((len(start.state), agents + 1), np.int64)
-        self._explore(
-            Distribution(tags, start.state, start.probability), start.observations, 0.0, []
-        )
-        links, rules = zip(*self.best_path, strict=True)
+    @property
+    def full(self) -> bool:
+        return bool(self.graph.used[belief_graph.FULL]) or len(self._known) > _MOST_REMEMBERED
+
+    def optimum(self) -> Solution:
+        start, links = self.start()
+        value = self.solve(start, self.horizon)
+        return self.solution(value, self.follow(start, links, self.horizon, self.horizon)[0])
+
+    def start(self) -> tuple[Occupancy, list[np.ndarray]]:
+        start = self._common(0, 0).following
+        assert start is not None
+        return start, self.links(1)
+
+    def solution(self, value: float, stages: list[Stage]) -> Solution:
         plans = [
-            build_plan([s[agent] for s in links], [s[agent] for s in rules], self.model.blank_start)
-            for agent in range(agents)
-        ]
-        return Solution(float(self.best), plans)
-
-    def _explore(
-        self,
-        arrived: Distribution,
-        seen: np.ndarray,
-        earned: float,
-        path: list[tuple[Links, Rules]],
-    ) -> None:
-        """The last tag of `arrived` is the earlier belief times the joint actions, plus the one."""
-        step = len(path)
-        model = self.model
-        self._spend(_NUMBERS_PER_POINT * len(arrived.mass), _UNITS_PER_STEP)
-        points, links = self._retype(arrived, seen, step)
-        weight = self.discount**step
-        payoffs = weight * self._payoffs(points, step)
-        for rules, hope in rules_above(payoffs, lambda: self.best + self.tie - earned, self._spend):
-            longer = [*path, (links, rules)]
-            if step + 1 < self.horizon:
-                own = [rule[points.tags[:, agent]] for agent, rule in enumerate(rules)]
-                actions = np.ravel_multi_index(own, model.action_counts)
-                tags = points.tags.copy()
-                tags[:, -1] = tags[:, -1] * model.joint_actions + actions
-                following, next_seen = advance(model, points._replace(tags=tags), actions)
-                if following.mass.any():
-                    reward = weight * points.mass @ self.rewards[points.state, actions]
-                    self._explore(following, next_seen, earned + reward, longer)
-                    continue
-            self.best, self.best_path = earned + hope, longer  # nothing follows: the hope is exact
-
-    def _retype(
-        self, points: Distribution, seen: np.ndarray, step: int
-    ) -> tuple[Distribution, Links]:
-        counts = np.array(self.model.observation_counts)
-        blank = step == 0 and self.model.blank_start
-        joint = self.heard if blank else np.ravel_multi_index(tuple(seen.T), tuple(counts))
-        way = np.searchsorted(self.ways[step], points.tags[:, -1] * (self.heard + 1) + joint)
-        histories = points.tags[:, :-1] * (counts + 1) + seen
-        beliefs = self.levels[step].belief[way]
-        points = merge(points._replace(tags=np.column_stack([histories, beliefs])))
-        links = []
-        for agent, count in enumerate(counts):
-            known, owner = np.unique(points.tags[:, agent], return_inverse=True)
-            others = np.delete(points.tags[:, :-1], agent, axis=1)
-            what = distinct([*others.T, points.state])[1]
-            first, point = distinct([owner, what])
-            kinds = alike(owner[first], what[first], np.bincount(point, points.mass))
-            points.tags[:, agent] = kinds[owner]
-            links.append(np.column_stack([*np.divmod(known, count + 1), kinds]))
-        return merge(points), links
-
-    def _payoffs(self, points: Distribution, step: int) -> np.ndarray:
-        """The mass of each joint type times its centralised values, with axes by agent."""
-        types = (points.tags[:, :-1].max(axis=0) + 1).tolist()
-        actions = self.model.action_counts
-        check_branches(math.prod(types) * math.prod(actions))
-        first, group = distinct(list(points.tags.T))
-        tags = points.tags[first]
-        mass = np.bincount(group, points.mass)
-        payoffs = np.zeros((*types, math.prod(actions)))
-        np.add.at(
-            payoffs, tuple(tags.T[:-1]), mass[:, None] * self.levels[step].values[tags[:, -1]]
-        )
-        by_agent = np.arange(2 * len(types)).reshape(2, -1).T.ravel()
-        return payoffs.reshape(*types, *actions).transpose(by_agent)
-
-    def _spend(self, numbers: int, units: int = 1) -> None:
-        self.work += units + numbers / _NUMBERS_PER_UNIT
-        if self.work > self.limit:
-            raise TooLarge(
-                f"the decentralised optimum at horizon {self.horizon} takes more than the limit of "
-                f"{self.limit:,.0f} search nodes. Try a shorter horizon, more effort, or the "
-                "centralised optimum"
+            build_plan(
+                [s[0][agent] for s in stages], [s[1][agent] for s in stages], self.model.blank_start
             )
+            for agent in range(len(self.model.names.agents))
+        ]
+        return Solution(float(value), plans)
+
+    def solve(self, at: Occupancy, left: int) -> float:
+        """With a stack of its own, since a horizon may be longer than Python's is deep."""
+        tasks = [self._value(at, left, -np.inf)]
+        value: Any = None
+        while tasks:
+            try:
+                tasks.append(tasks[-1].send(value))
+                value = None
+            except StopIteration as finished:
+                tasks.pop()
+                value = finished.value
+        return value
+
+    def follow(
+        self, at: Occupancy | None, links: list[np.ndarray], left: int, count: int
+    ) -> tuple[list[Stage], list[Step], list[np.ndarray]]:
+        """The first few best rules from a solved occupancy, their steps, and the last links."""
+        stages: list[Stage] = []
+        steps = []
+        while at and len(stages) < count:
+            rules = self._known[_key(at, left, None)][1]
+            assert rules is not None
+            stages.append((links, rules))
+            steps.append(self.advance(at, rules))
+            at, links, left = steps[-1].following, self.links(rules.shape[1]), left - 1
+        return stages, steps, links
+
+    def advance(self, at: Occupancy, rules: np.ndarray, links: np.ndarray = _FIND) -> Step:
+        shop = self._shop
+        count, reward, going, key = occupancy.advance(
+            self.table, self.graph, shop, *at[:3], rules, links
+        )
+        self._spend(1 + count / _ROWS_PER_UNIT)
+        rows = shop.types[:count].copy(), shop.beliefs[:count].copy(), shop.chances[:count].copy()
+        following = Occupancy(*rows, key) if count else None
+        return Step(reward, self.hopes.discount * going, following)
+
+    def links(self, kinds: int) -> list[np.ndarray]:
+        """Of the last `advance`, before which an agent had at most so many types."""
+        found = []
+        for links, choices in zip(self._shop.links, self._shop.choices, strict=True):
+            histories = np.flatnonzero(links[: kinds * choices] >= 0)
+            found.append(np.column_stack([*np.divmod(histories, choices), links[histories]]))
+        return found
+
+    def game(
+        self, at: Occupancy, left: int, fixed: np.ndarray | None = None
+    ) -> stage_game.StageGame:
+        rows = np.empty(len(at.beliefs), np.int64)
+        before = self.hopes.rows[0]
+        hopes.find_rows(self.table, self.graph, self.hopes, at.beliefs, left, rows)
+        fresh = (self.hopes.rows[0] - before) * len(self._actions)
+        self._spend(fresh / _ROWS_PER_UNIT, int(at.types.max()) ** 2 * self._actions.size // 10)
+        return stage_game.stage_game(
+            at.types, at.chances, rows, self._actions, max(self.model.action_counts), fixed
+        )
+
+    def rules(self, game: stage_game.StageGame, floor: float, best: bool) -> float:
+        """The hope of the best rules above the floor, or of the next; they are `game.best`."""
+        game.state[stage_game.WORK] = 0
+        most = int(min((self.limit - self.work + 1) * _NUMBERS_PER_UNIT, 2**62))
+        hope = stage_game.search(game, self.hopes.values, floor, self.tie if best else -1.0, most)
+        self._spend(game.state[stage_game.WORK] / _NUMBERS_PER_UNIT)
+        return hope
+
+    def _value(
+        self,
+        at: Occupancy,
+        left: int,
+        floor: float,
+        ways: tuple[Way, ...] = (),
+        fixed: np.ndarray | None = None,
+    ) -> Task:
+        """The occupancy's value if that is above the floor, and otherwise -inf."""
+        key = _key(at, left, fixed)
+        value, rules = self._known.get(key, (np.inf, None))
+        if rules is not None or value <= floor:
+            return value if value > floor else -np.inf
+        value = -np.inf
+
+        def try_(tried: np.ndarray) -> Task:
+            nonlocal value, rules, floor
+            step = self.advance(at, tried)
+            links = self._shop.links[:, : tried.shape[1] * self._most_choices].copy()
+            longer = (*ways, Way(at, tried, links))[-_LONGEST_WAY:]
+            if (earned := (yield from self._earned(step, left, floor, longer))) > floor:
+                value, rules, floor = earned, tried, earned + self.tie
+            return floor
+
+        game = self.game(at, left, fixed)
+        hope = self.rules(game, floor, best=True)
+        while (
+            left > 1 and hope > floor and (yield from self._tighten(at, game, left, hope - floor))
+        ):
+            hope = self.rules(game, floor, best=True)
+        while ways and len(ways[0].at.beliefs) == 1:
+            ways = ways[1:]
+        if left == 1 and hope > floor:
+            value, rules = hope, game.best
+        elif hope > floor and ways and at.types.max() >= _MANY_TYPES:
+            solve = partial(self._solved, left)
+            yield from parts.try_promising(
+                at, self._parts(ways), self.model.action_counts, floor, solve, try_
+            )
+        else:
+            top = hope
+            while hope > floor:
+                tried = game.best.copy()
+                if hope - (yield from self._tighten(at, game, left, hope - floor)) > floor:
+                    yield from try_(tried)
+                hope = self.rules(game, floor, best=False) if top > floor else -np.inf
+        self._known[key] = (floor if rules is None else value), rules
+        return value
+
+    def _solved(
+        self, left: int, at: Occupancy, fixed: np.ndarray
+    ) -> Generator[Task, float, parts.Solved]:
+        self._spend(0.1)
+        key = _key(at, left, fixed)
+        if key not in self._known:
+            yield self._value(at, left, -np.inf, (), fixed)
+        return parts.Solved(*self._known[key], fixed)  # type: ignore[arg-type]
+
+    def _parts(self, ways: tuple[Way, ...]) -> list[parts.Part]:
+        """What each joint type at the start of these ways has become."""
+        origin = ways[0].at
+        found = []
+        for row, weight in enumerate(origin.chances.tolist()):
+            rows: Occupancy | None = Occupancy(
+                origin.types[row, None], origin.beliefs[row, None], np.ones(1), 0
+            )
+            for way in ways:
+                if rows:
+                    _, share, rows = self.advance(rows, way.rules, way.links)
+                    weight *= share / (self.hopes.discount or 1)
+            if rows:
+                found.append(parts.part_of(rows, weight, self.graph.tint))
+        going = sum(part.weight for part in found)
+        return [part._replace(weight=part.weight / going) for part in found]
+
+    def _earned(self, step: Step, left: int, floor: float, ways: tuple[Way, ...] = ()) -> Task:
+        if step.following is None:
+            return step.reward
+        if not step.weight:  # nothing later counts, but the policy must go on
+            yield self._value(step.following, left - 1, -np.inf)
+            return step.reward
+        later = yield self._value(
+            step.following, left - 1, (floor - step.reward) / step.weight, ways
+        )
+        return step.reward + step.weight * later
+
+    def _tighten(self, at: Occupancy, game: stage_game.StageGame, left: int, enough: float) -> Task:
+        """Make the hopes of the last rules exact, until they have fallen by `enough`; how far."""
+        actions = np.ravel_multi_index(
+            np.take_along_axis(game.best, at.types.T, 1), self.model.action_counts
+        )
+        values, exact = self.hopes.values, self.hopes.exact
+        loose = np.flatnonzero(~exact[game.rows, actions])
+        if not len(loose):
+            return 0.0
+        before = values[game.rows, actions]
+        fall = 0.0
+        for place in loose[np.argsort(-at.chances[loose])]:
+            entry = game.rows[place], actions[place]
+            if not exact[entry]:
+                step = self._common(at.beliefs[place], actions[place])
+                values[entry] = yield from self._earned(step, left, -np.inf)
+                exact[entry] = True
+            if (fall := max(at.chances @ (before - values[game.rows, actions]), 0.0)) >= enough:
+                break
+        return fall
+
+    def _common(self, belief: int, action: int) -> Step:
+        """One step from a belief that all agents share."""
+        types = np.zeros((1, self._actions.shape[1]), np.int64)
+        alone = Occupancy(types, np.array([belief]), np.ones(1), 0)
+        return self.advance(alone, self._actions[action, :, None].copy())
+
+    def _spend(self, units: float, numbers: int = 0) -> None:
+        self.work += units
+        if self.full or numbers > 3e7 or self.work > self.limit:
+            limit = f"{self.limit:,.0f} search nodes" if self.work > self.limit else "its memory"
+            raise TooLarge(
+                f"the optimum at horizon {self.horizon} takes more than the limit of {limit}. "
+                "Try a shorter horizon, more effort, or the centralised optimum"
+            )
+
+
+def _key(at: Occupancy, left: int, fixed: np.ndarray | None) -> tuple[int, int, bytes]:
+    return at.key, left, b"" if fixed is None else fixed.tobytes()

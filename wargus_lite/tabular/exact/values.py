@@ -45,75 +45,96 @@ def joint_value(
     return total
 
 
-def roots_of(model: Model) -> int:
-    """How many sequences a table begins with.
+class Table(NamedTuple):
+    """One agent's action after each of its observation sequences, and the sequence that follows.
 
-    A table gives one agent's action after each observation sequence, the shorter ones first:
-    sequence n followed by observation o is `roots + n * observations + o`.
+    It begins at sequence 0 or, if a reset shows something, at the number of what it shows.
     """
-    return 1 if model.blank_start else model.observation_counts[0]
+
+    actions: np.ndarray  # (sequences,)
+    successors: np.ndarray  # (sequences, observations)
+
+    @classmethod
+    def of_all(cls, model: Model, actions: np.ndarray, horizon: int) -> "Table":
+        """In a game of one agent, with all sequences listed, the shorter ones first."""
+        count = model.observation_counts[0]
+        roots = 1 if model.blank_start else count
+        if actions.shape != (size := roots * sum(count**step for step in range(horizon)),):
+            raise InputError(f"the table must hold an action for each of {size:,} sequences")
+        return cls(
+            actions, (roots + np.arange(size * count)).reshape(size, count).clip(max=size - 1)
+        )
 
 
-def first_sequences(model: Model) -> Distribution:
-    """The start of a game of one agent, tagged with the sequence."""
+def table_value(
+    model: Model, tables: Sequence[Table], horizon: int, discount: float = 1.0
+) -> float:
+    """The first agent's mean return when each follows its table."""
+    check_problem(horizon, discount)
+    points = _first_sequences(model, tables)
+    rewards = expected_rewards(model)
+    total = 0.0
+    for step in range(horizon):
+        actions = _joint(model, points, tables)
+        total += discount**step * points.mass @ rewards[points.state, actions]
+        if step + 1 < horizon:
+            points = _lengthen(model, points, actions, tables)
+    return float(total)
+
+
+def action_values(
+    model: Model, tables: Sequence[Table], horizon: int, discount: float = 1.0, agent: int = 0
+) -> ActionValues:
+    """Q(o, a): the agent takes a after its sequence o, and all else follows the tables."""
+    check_problem(horizon, discount)
+    count, size = model.action_counts[agent], len(tables[agent].actions)
+    rewards = expected_rewards(model)
+    reach = np.zeros(size)
+    totals = np.zeros(size * count)
+    followed = _first_sequences(model, tables)
+    for depth in range(horizon):
+        reach += np.bincount(followed.tags[:, agent], followed.mass, size)
+        points, own = branch(followed, count)
+        actions = _joint(model, points, tables, {agent: own})
+        points = points._replace(
+            tags=np.column_stack([points.tags, points.tags[:, agent] * count + own])
+        )
+        for step in range(depth, horizon):
+            earned = discount ** (step - depth) * points.mass * rewards[points.state, actions]
+            totals += np.bincount(points.tags[:, -1], earned, len(totals))
+            if step + 1 < horizon:
+                points = _lengthen(model, points, actions, tables)
+                actions = _joint(model, points, tables)
+        if depth + 1 < horizon:
+            followed = _lengthen(model, followed, _joint(model, followed, tables), tables)
+    return ActionValues(reach, totals.reshape(-1, count) / np.where(reach, reach, np.nan)[:, None])
+
+
+def _first_sequences(model: Model, tables: Sequence[Table]) -> Distribution:
+    """The start, tagged with each agent's sequence."""
+    if len(tables) != len(model.names.agents):
+        raise InputError(f"got {len(tables)} tables for {len(model.names.agents)} agents")
     start = model.start
     tags = start.observations * (not model.blank_start)
     return merge(Distribution(tags, start.state, start.probability))
 
 
-def check_table(model: Model, table: np.ndarray, horizon: int, lowest: int = 0) -> None:
-    if len(model.names.agents) != 1:
-        raise InputError("a table is the policy of one agent: make a single_agent_model first")
-    size = roots_of(model) * sum(model.observation_counts[0] ** step for step in range(horizon))
-    if table.shape != (size,) or table.min() < lowest or table.max() >= model.joint_actions:
-        raise InputError(f"the table must hold one of the actions for each of {size:,} sequences")
+def _joint(
+    model: Model,
+    points: Distribution,
+    tables: Sequence[Table],
+    given: dict[int, np.ndarray] | None = None,
+) -> np.ndarray:
+    own = {agent: table.actions[points.tags[:, agent]] for agent, table in enumerate(tables)}
+    return np.ravel_multi_index(tuple((own | (given or {})).values()), model.action_counts)
 
 
-def table_value(model: Model, table: np.ndarray, horizon: int) -> float:
-    """The mean return of a table in a game of one agent."""
-    check_problem(horizon, 1.0)
-    check_table(model, table, horizon)
-    points = first_sequences(model)
-    rewards = expected_rewards(model)
-    total = 0.0
-    for step in range(horizon):
-        actions = table[points.tags[:, 0]]
-        total += points.mass @ rewards[points.state, actions]
-        if step + 1 < horizon:
-            points = _lengthen(model, points, actions)
-    return float(total)
-
-
-def action_values(model: Model, table: np.ndarray, horizon: int) -> ActionValues:
-    """Q(o, a): take a after sequence o, and follow the table before and after."""
-    check_problem(horizon, 1.0)
-    check_table(model, table, horizon)
-    count = model.joint_actions
-    rewards = expected_rewards(model)
-    reach = np.zeros(len(table))
-    totals = np.zeros(len(table) * count)
-    followed = first_sequences(model)
-    for depth in range(horizon):
-        reach += np.bincount(followed.tags[:, 0], followed.mass, len(table))
-        points, actions = branch(followed, count)
-        sequence = points.tags[:, 0]
-        points = points._replace(tags=np.column_stack([sequence, sequence * count + actions]))
-        for step in range(depth, horizon):
-            earned = points.mass * rewards[points.state, actions]
-            totals += np.bincount(points.tags[:, 1], earned, len(totals))
-            if step + 1 < horizon:
-                points = _lengthen(model, points, actions)
-                actions = table[points.tags[:, 0]]
-        if depth + 1 < horizon:
-            followed = _lengthen(model, followed, table[followed.tags[:, 0]])
-    return ActionValues(reach, totals.reshape(-1, count) / np.where(reach, reach, np.nan)[:, None])
-
-
-def _lengthen(model: Model, points: Distribution, actions: np.ndarray) -> Distribution:
+def _lengthen(
+    model: Model, points: Distribution, actions: np.ndarray, tables: Sequence[Table]
+) -> Distribution:
     points, seen = advance(model, points, actions)
-    points.tags[:, 0] = (
-        roots_of(model) + points.tags[:, 0] * model.observation_counts[0] + seen[:, 0]
-    )
+    for agent, table in enumerate(tables):
+        points.tags[:, agent] = table.successors[points.tags[:, agent], seen[:, agent]]
     return merge(points)
 
 

@@ -8,7 +8,7 @@ from tests.wargus_lite.tabular import reference
 from tests.wargus_lite.tabular.reference import random_model
 from wargus_lite import tiger_v0, uav_pursuit_v0
 from wargus_lite.tabular.controller import Controller
-from wargus_lite.tabular.exact import beliefs
+from wargus_lite.tabular.exact import beliefs, decentralized, hopes, solve_within_limits
 from wargus_lite.tabular.exact.beliefs import TooLarge
 from wargus_lite.tabular.exact.centralized import best_response, pooled, solve_centralized
 from wargus_lite.tabular.exact.decentralized import solve_decentralized
@@ -161,15 +161,62 @@ def check_expected(shared, name):
 
 def test_what_cannot_be_finished_is_refused_with_the_limit(monkeypatch):
     team = tiger_v0.game(cooperative=True).model
-    with pytest.raises(TooLarge, match="limit of 1,000 search nodes"):
-        solve_decentralized(team, 7, effort=0.01)
-    with pytest.raises(TooLarge, match="limit is 200"):
+    with pytest.raises(TooLarge, match="limit of 5,000 search nodes"):
+        solve_decentralized(team, 9, effort=0.01)
+    with pytest.raises(TooLarge, match="limit is 1,000"):
         solve_decentralized(team, 10**9)
     with pytest.raises(TooLarge, match="limit is 1,000"):
         solve_centralized(team, 10**9)
     monkeypatch.setattr(beliefs, "MAX_BRANCHES", 10_000)
     with pytest.raises(TooLarge, match="limit is 10,000"):
         solve_centralized(random_model(0, states=6), 30)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_every_bound_and_cut_leads_to_the_same_optimum(seed, monkeypatch):
+    shapes = {"ends": True}, {"blank": False}, {"actions": (2, 2, 2), "observations": (2, 1, 2)}
+    model, horizon = random_model(seed, **shapes[seed % 3]), 3 if seed % 3 == 1 else 4
+    monkeypatch.setattr(decentralized, "_MANY_TYPES", 10**6)
+    plain = solve_decentralized(model, horizon, 0.9).value
+    monkeypatch.setattr(decentralized, "_MANY_TYPES", 1)
+    monkeypatch.setattr(hopes, "_MOST_WORK", 0)
+    solution = solve_decentralized(model, horizon, 0.9)
+    assert solution.value == pytest.approx(plain)
+    assert value_of(model, solution, horizon, 0.9) == pytest.approx(plain)
+
+
+@pytest.mark.parametrize(
+    ("name", "horizon", "expected"),
+    [
+        ("dectiger.dpomdp", 7, 9.993568),
+        ("dectiger.dpomdp", 8, 12.217263),
+        ("broadcastChannel.dpomdp", 100, 90.760423),
+        ("recycling.dpomdp", 15, 47.248521),
+        ("GridSmall.dpomdp", 6, 3.717168),
+        ("Grid3x3corners.dpomdp.gz", 5, 0.895656),
+        pytest.param("broadcastChannel.dpomdp", 900, 814.709393, marks=pytest.mark.slow),
+        pytest.param("recycling.dpomdp", 70, 216.479290, marks=pytest.mark.slow),
+    ],
+)
+def test_long_horizons_give_their_published_optima(shared, name, horizon, expected):
+    model = read_model(shared / "models/dpomdp" / name).model
+    solution = solve_decentralized(model, horizon)
+    assert solution.value == pytest.approx(expected, abs=1e-6)
+    assert value_of(model, solution, horizon) == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    "shape", [{"ends": True}, {"blank": False}, {"actions": (3,), "observations": (3,)}]
+)
+def test_past_the_limit_the_optimum_lies_between_the_policy_and_the_bound(shape, monkeypatch):
+    model, horizon = random_model(3, states=4, **shape), 3 + ("blank" not in shape)
+    best = solve_decentralized(model, horizon, 0.9).value
+    with monkeypatch.context() as patch:
+        patch.setattr("wargus_lite.tabular.exact.centralized.MAX_TOTAL_BRANCHES", 0)
+        found = solve_within_limits(model, horizon, 0.9, effort=1e-6)
+    assert found.value - 1e-9 <= best <= found.upper_bound + 1e-9
+    assert found.optimal == (found.upper_bound - found.value < 1e-9)
+    assert value_of(model, found, horizon, 0.9) == pytest.approx(found.value)
 
 
 def test_questions_without_an_answer_are_refused():

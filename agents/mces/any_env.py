@@ -1,0 +1,185 @@
+"""Any Gymnasium or PettingZoo parallel environment with discrete spaces, as a search takes it."""
+
+import math
+from collections.abc import Callable, Sequence
+from copy import deepcopy
+from dataclasses import replace
+from inspect import signature
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+from gymnasium.vector import SyncVectorEnv, VectorEnv
+from pettingzoo import AECEnv
+
+from agents.common.errors import InputError
+from agents.evaluation.seeds import derive
+from agents.mces.codes import Code
+from agents.mces.problem import Problem
+from agents.mces.rounds import MakeEnv
+
+RANDOM = "random"
+_MOST_JOINT_ACTIONS = 4096
+
+
+class AnyEnv:
+    """An environment, or a function that makes one, and who learns in it.
+
+    By default all agents do, each from its own observations, and they must share their rewards;
+    `mean_reward` takes the mean of those that differ. A `centralized` team pools what it sees. With
+    an `opponent` only the first agent learns: it is "random", or a function that makes a list of
+    the other agents' players, like those of `Result.players`.
+    """
+
+    def __init__(
+        self,
+        env: Any,
+        opponent: str | Callable[[], Sequence[Any]] | None = None,
+        centralized: bool = False,
+        mean_reward: bool = False,
+    ) -> None:
+        self.make = (
+            (lambda: deepcopy(env)) if hasattr(env, "step") and not isinstance(env, type) else env
+        )
+        self.opponent = opponent
+        self.mean_reward = mean_reward
+        example = self.make()
+        self.parallel = hasattr(example, "possible_agents")
+        if isinstance(example, AECEnv | VectorEnv) or not (
+            self.parallel or isinstance(example, gymnasium.Env)
+        ):
+            raise InputError(
+                "a Gymnasium or a PettingZoo parallel environment is needed, "
+                f"not {type(example).__name__}"
+            )
+        self.agents = list(example.possible_agents) if self.parallel else ["agent"]
+        if opponent is not None and (len(self.agents) == 1 or centralized):
+            raise InputError("only the first of several agents, on its own, takes an opponent")
+        if isinstance(opponent, str) and opponent != RANDOM:
+            raise InputError(f'the opponent must be "{RANDOM}" or a saved policy, not {opponent!r}')
+        self.learners = self.agents[: 1 if opponent else None]
+        pairs = [
+            (example.action_space(agent), example.observation_space(agent))
+            if self.parallel
+            else (example.action_space, example.observation_space)
+            for agent in self.learners
+        ]
+        example.close()
+        self.own_codes = [(Code(actions, "actions"), Code(seen)) for actions, seen in pairs]
+        if (count := math.prod(code.size for code, _ in self.own_codes)) > _MOST_JOINT_ACTIONS:
+            raise InputError(
+                f"{count:,} joint actions are too many; the limit is {_MOST_JOINT_ACTIONS:,}"
+            )
+        self.codes = self.own_codes  # of those who decide
+        if centralized and len(pairs) > 1:
+            actions, seen = map(spaces.Tuple, zip(*pairs, strict=True))
+            self.codes = [(Code(actions, "actions"), Code(seen))]
+
+    def __call__(self, rows: int) -> VectorEnv:
+        return SyncVectorEnv([lambda: JointEnv(self, self.make())] * rows, copy=False)
+
+
+class JointEnv(gymnasium.Env):
+    """One number for the learners' actions, and one for their observations."""
+
+    def __init__(self, source: AnyEnv, env: Any) -> None:
+        self.env = env
+        self._source = source
+        self.action_space = spaces.Discrete(math.prod(code.size for code, _ in source.own_codes))
+        self.observation_space = spaces.Discrete(
+            math.prod(code.size for _, code in source.own_codes)
+        )
+        self._others = source.agents[len(source.learners) :]
+        opponent = source.opponent
+        self._players = (
+            dict(zip(self._others, opponent(), strict=True)) if callable(opponent) else {}
+        )
+        self._spaces = {agent: deepcopy(env.action_space(agent)) for agent in self._others}
+        self._seen: dict[Any, Any] = {}
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[int, dict]:
+        if seed is not None:
+            seed = derive(seed) % 2**32  # some environments take no larger one
+            for number, space in enumerate(self._spaces.values()):
+                space.seed(derive(seed, number))
+        for player in self._players.values():
+            player.reset()
+        seen, _ = self.env.reset(seed=seed)
+        return self._heard(seen), {}
+
+    def step(self, action: Any) -> tuple[int, float, bool, bool, dict]:
+        source = self._source
+        orders = {}
+        action = int(action)
+        for agent, (code, _) in zip(source.learners[::-1], source.own_codes[::-1], strict=True):
+            action, own = divmod(action, code.size)
+            orders[agent] = code.decode(own)
+        if not source.parallel:
+            seen, reward, terminated, truncated, _ = self.env.step(orders["agent"])
+            return self._heard(seen), float(reward), bool(terminated or truncated), False, {}
+        playing = list(self.env.agents)
+        for agent in self._others:
+            if agent in playing:
+                player = self._players.get(agent)
+                orders[agent] = (
+                    player(self._seen[agent]) if player else self._spaces[agent].sample()
+                )
+        seen, rewards, terminated, truncated, _ = self.env.step({a: orders[a] for a in playing})
+        paid = [float(rewards.get(agent, 0)) for agent in source.learners if agent in playing]
+        if len(set(paid)) > 1 and not source.mean_reward:
+            raise InputError(
+                "the agents' rewards differ, so they are no team; let the first learn against "
+                "--opponent random, or search for the best mean with --mean-reward"
+            )
+        going = any(
+            agent in self.env.agents and not (terminated.get(agent) or truncated.get(agent))
+            for agent in source.learners
+        )
+        return (
+            self._heard(seen),
+            float(np.mean(paid)) if len(set(paid)) > 1 else sum(paid[:1]),
+            not going,
+            False,
+            {},
+        )
+
+    def render(self) -> Any:
+        return self.env.render()
+
+    def close(self) -> None:
+        self.env.close()
+
+    def _heard(self, seen: Any) -> int:
+        """An agent that has left hears its first observation."""
+        source = self._source
+        self._seen = seen if source.parallel else {"agent": seen}
+        heard = 0
+        for agent, (_, code) in zip(source.learners, source.own_codes, strict=True):
+            heard = heard * code.size + (
+                code.encode(self._seen[agent]) if agent in self._seen else 0
+            )
+        return heard
+
+
+def as_vector(given: Any, problem: Problem) -> tuple[MakeEnv, Problem, list[tuple[Code, Code]]]:
+    """What `search` was given as a maker of vector environments, its problem, and any codes."""
+    if not isinstance(given, AnyEnv):
+        if _makes_vectors(given):
+            return given, problem, []
+        given = AnyEnv(given)
+    team = [(actions.size, seen.size) for actions, seen in given.codes]
+    return given, replace(problem, blank_start=False, team=team), given.codes
+
+
+def _makes_vectors(given: Any) -> bool:
+    if not callable(given):
+        return False
+    try:
+        signature(given).bind()
+    except TypeError:
+        return True  # it wants the number of rows
+    made = given()
+    if hasattr(made, "close"):
+        made.close()
+    return isinstance(made, VectorEnv)

@@ -1,0 +1,107 @@
+"""Exploring for one agent, or for a team that pools what it sees."""
+
+import numpy as np
+
+from agents.mces.exploration.estimates import ceilings, estimate
+from agents.mces.exploration.histories import NONE, Histories, descend
+from agents.mces.rounds import Rounds
+from agents.mces.sequences import OVER, Sequences
+from agents.mces.starts import Start, trees_for
+
+ALL_LISTED = 20_000  # up to so many sequences, a policy lists them all
+_CURIOSITY = 2.0  # standard errors: an action that trails by so many is still tried often
+_CAUTION = 1.0
+_BLIND = 0.25  # steps of an episode that are chosen at random
+_HOPEFUL = 0.15  # the share of the episodes that follow the ceilings, and so lower them
+
+
+class Alone:
+    """Tries each action the more often, the likelier it is to be the best."""
+
+    def __init__(
+        self, rounds: Rounds, histories: Histories, risk: float, random: np.random.Generator
+    ) -> None:
+        self._rounds = rounds
+        self._histories = histories
+        self._risk = risk
+        self._random = random
+        self._totals = np.zeros((0, rounds.actions))
+        self._hopes = np.zeros(0, np.int64)
+        self._hopeful: np.ndarray = np.zeros(0, bool)
+        self._greedy = False
+
+    def rethink(self, _: np.ndarray, last: bool = False) -> None:
+        problem = self._rounds.problem
+        self._greedy = last
+        values, errors, _ = estimate(self._histories, problem, _CAUTION * last)
+        best = values.argmax(axis=1)[:, None]
+        gaps = np.take_along_axis(values, best, 1) - values
+        doubt = _CURIOSITY**2 * (errors**2 + np.take_along_axis(errors, best, 1) ** 2)
+        weights = (
+            best == np.arange(values.shape[1])
+            if last
+            else np.exp(-0.5 * gaps**2 / doubt.clip(1e-300))
+        )
+        self._totals = weights.cumsum(axis=1, dtype=float)
+        if not last:
+            hopes = ceilings(self._histories, problem, self._rounds.observations, self._risk)
+            self._hopes = (hopes + 1e-9 * problem.span * self._random.random(hopes.shape)).argmax(
+                axis=1
+            )
+
+    def act(self, step: int, places: np.ndarray, _: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The actions, and which of them were chosen blindly."""
+        random, rows = self._random, places.shape[1]
+        known = self._known(places)
+        totals = self._totals[known]
+        actions = (totals < random.random((rows, 1)) * totals[:, -1:]).sum(axis=1)
+        if not step:
+            self._hopeful = np.less(random.random(rows), _HOPEFUL * (not self._greedy))
+        actions[self._hopeful] = self._hopes[known[self._hopeful]]
+        chance = _BLIND / self._rounds.problem.horizon * (not self._greedy)
+        blind = (known == NONE) | (random.random(rows) < chance)
+        actions[blind] = random.integers(self._rounds.actions, size=np.count_nonzero(blind))
+        return actions, blind
+
+    @property
+    def needs_a_survey(self) -> bool:
+        problem = self._rounds.problem
+        return (
+            Sequences.count(self._rounds.observations, problem.horizon, problem.blank_start)
+            > ALL_LISTED
+        )
+
+    def start(self, heard: np.ndarray, done: np.ndarray) -> Start:
+        """The best policy, given what was heard and done in some episodes of it."""
+        [tree] = trees_for(self._rounds, heard, ALL_LISTED)
+        best = np.append((self._totals == 0).sum(axis=1), NONE)
+        policy = np.zeros(len(tree), np.int64)
+        low, high = 0, tree.roots
+        places = np.tile([[0], [NONE]], high)
+        before, seen = np.zeros(high, np.int64), np.arange(high)
+        for depth in range(tree.horizon):
+            descend(self._histories, depth, places, before, seen)
+            chosen = best[self._known(places)]
+            usual = _commonest(tree, heard[depth], done[depth], chosen)
+            policy[low:high] = np.where(chosen == NONE, usual[seen], chosen)
+            if depth and tree.listed < len(tree):
+                policy[tree.listed :].reshape(-1, tree.observations)[depth - 1] = usual
+            first, (low, high) = low, tree.below(low, high)
+            parents, seen = tree.split(np.arange(low, high))
+            places, before = np.ascontiguousarray(places[:, parents - first]), policy[parents]
+        return Start([tree], [policy])
+
+    def _known(self, places: np.ndarray) -> np.ndarray:
+        """Each row's node, or else its context, if that was there at the last rethink."""
+        node, context = np.where(places < len(self._totals), places, NONE)
+        return np.where(node == NONE, context, node)
+
+
+def _commonest(
+    tree: Sequences, heard: np.ndarray, done: np.ndarray, chosen: np.ndarray
+) -> np.ndarray:
+    """One step's commonest action after each observation, or else of all."""
+    votes = np.zeros((max(tree.observations, 1), tree.actions))
+    np.add.at(votes, (heard[heard != OVER], done[heard != OVER]), 1)
+    overall = votes.sum(axis=0) + np.bincount(chosen[chosen != NONE], minlength=tree.actions) / 1e6
+    return (votes + overall / (overall.sum() + 1)).argmax(axis=1)

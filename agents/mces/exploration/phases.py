@@ -1,0 +1,116 @@
+"""Explore at random, then in phases that each play what the samples so far suggest."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from agents.evaluation.seeds import derive
+from agents.mces.exploration import histories
+from agents.mces.exploration.alone import Alone
+from agents.mces.exploration.estimates import ceilings
+from agents.mces.exploration.histories import NONE
+from agents.mces.exploration.together import Together
+from agents.mces.rounds import Round, Rounds
+from agents.mces.starts import Start
+
+_AT_RANDOM, _SURVEY = 0.08, 0.05  # shares of the steps
+_PHASES = 12
+_MOST_KEPT = 2_000_000  # steps of a phase, from which the sequences that occur are taken
+_MOST_IN_A_ROUND = 500_000  # steps
+Choose = Callable[[int, np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
+
+
+class Exploration:
+    def __init__(self, rounds: Rounds, steps: int, risk: float, seed: int) -> None:
+        """`risk` is the chance that the `ceiling` may be wrong."""
+        problem = rounds.problem
+        self.steps = steps
+        self._rounds = rounds
+        self._risk = risk
+        self._random = np.random.default_rng(derive(seed, "exploration"))
+        self._histories = histories.new_histories(
+            problem.horizon, rounds.actions, rounds.observations
+        )
+        self._explorer = (
+            Together(rounds, self._histories, self._random)
+            if len(rounds.team) > 1
+            else Alone(rounds, self._histories, risk, self._random)
+        )
+        self._latest: list[Round] = []
+
+    @property
+    def ceiling(self) -> float:
+        """The most that any policy earns, even one that pools the agents' observations."""
+        rounds = self._rounds
+        return float(
+            ceilings(self._histories, rounds.problem, rounds.observations, self._risk)[0, 0]
+        )
+
+    def run(self) -> Start:
+        explorer = self._explorer
+        last = 1 - _SURVEY * explorer.needs_a_survey
+        self._play(_AT_RANDOM, self._at_random)
+        for share in np.geomspace(_AT_RANDOM, last, _PHASES + 1)[1:]:
+            if self._has_room() and self._rounds.steps < share * self.steps:
+                explorer.rethink(self._kept()[0])
+                self._play(share, explorer.act)
+        explorer.rethink(self._kept()[0], last=True)
+        if explorer.needs_a_survey and self._has_room():
+            self._play(1, explorer.act)
+        return explorer.start(*self._kept())
+
+    def best_so_far(self) -> Start | None:
+        if not self._latest:
+            return None
+        self._explorer.rethink(self._kept()[0], last=True)
+        return self._explorer.start(*self._kept())
+
+    def _at_random(
+        self, _: int, __: np.ndarray, heard: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        return self._random.integers(self._rounds.actions, size=len(heard)), np.ones(
+            len(heard), bool
+        )
+
+    def _has_room(self) -> bool:
+        return histories.has_room(self._histories, _MOST_IN_A_ROUND)
+
+    def _kept(self) -> tuple[np.ndarray, np.ndarray]:
+        """What was heard and done in the latest phase."""
+        return np.hstack([each.heard for each in self._latest]), np.hstack(
+            [each.actions for each in self._latest]
+        )
+
+    def _play(self, share: float, choose: Choose) -> None:
+        """At least one round, and on until this share of the steps is spent."""
+        played = [self._round(choose)]
+        self._latest = played
+        while self._rounds.steps < share * self.steps and self._has_room():
+            latest = self._round(choose)
+            played += [latest] * (len(played) * latest.actions.size < _MOST_KEPT)
+
+    def _round(self, choose: Choose) -> Round:
+        horizon = self._rounds.problem.horizon
+        places = actions = blind = np.zeros(0)
+        depth = 0
+
+        def act(step: int, heard: np.ndarray, paid: np.ndarray) -> np.ndarray:
+            nonlocal places, actions, blind, depth
+            if not step:
+                places = np.tile([[0], [NONE]], len(heard))
+                actions, blind, paid = (
+                    np.zeros(len(heard), np.int64),
+                    np.zeros(len(heard), bool),
+                    np.zeros(len(heard)),
+                )
+            histories.record(self._histories, step, places, actions, blind, paid, heard)
+            actions, blind = choose(step, places, heard)
+            depth = step + 1
+            return actions
+
+        played = self._rounds.play(
+            "exploration", min(self.steps // 2, 16 * _MOST_IN_A_ROUND) // (horizon + 1), act
+        )
+        last = played.rewards[depth - 1], played.heard[depth]
+        histories.record(self._histories, depth, places, actions, blind, *last)
+        return played

@@ -1,0 +1,88 @@
+"""Where a climb begins without exploring, and which sequences its policies list."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from agents.common.errors import InputError
+from agents.evaluation.seeds import derive
+from agents.mces.rounds import Act, Rounds
+from agents.mces.sequences import MAX_ENTRIES, Sequences
+
+_EPISODES_PER_CONSTANT = 128
+_SURVEY_STEPS = 200_000
+
+
+class Start(NamedTuple):
+    """By agent."""
+
+    trees: list[Sequences]
+    policies: list[np.ndarray]
+
+
+def trees_for(rounds: Rounds, heard: np.ndarray, most: int = MAX_ENTRIES) -> list[Sequences]:
+    """For each agent all sequences, if they are no more than `most`, or else those it `heard`."""
+    horizon, blank = rounds.problem.horizon, rounds.problem.blank_start
+    return [
+        Sequences(observations, actions, horizon, blank)
+        if Sequences.count(observations, horizon, blank) <= min(most, MAX_ENTRIES // actions)
+        else Sequences.occurring(observations, actions, blank, rounds.own(agent, heard[:horizon]))
+        for agent, (actions, observations) in enumerate(rounds.team)
+    ]
+
+
+def idle(rounds: Rounds) -> Start:
+    """Always the first action."""
+    trees = trees_for(rounds, np.zeros((rounds.problem.horizon, 0), np.int64))
+    return Start(trees, [np.zeros(len(tree), np.int64) for tree in trees])
+
+
+def given(rounds: Rounds, start: ArrayLike) -> Start:
+    problem = rounds.problem
+    if len(rounds.team) > 1:
+        raise InputError("a start is the policy of one agent, or of a team that pools what it sees")
+    tree = Sequences(rounds.observations, rounds.actions, problem.horizon, problem.blank_start)
+    policy = np.asarray(start)
+    whole = policy.shape == (len(tree),) and policy.dtype.kind in "iu"
+    if not whole or policy.min() < 0 or policy.max() >= tree.actions:
+        raise InputError(
+            f"start must hold an action from 0 to {tree.actions - 1} "
+            f"for each of the {len(tree):,} sequences"
+        )
+    return Start([tree], [policy.astype(np.int64)])
+
+
+def best_constant(rounds: Rounds, seed: int) -> Start:
+    """The joint action that samples best when it is always taken."""
+    discounts = rounds.problem.discount ** np.arange(rounds.problem.horizon)
+    played = (
+        rounds.play("follow", _EPISODES_PER_CONSTANT, _always(a)) for a in range(rounds.actions)
+    )
+    best = int(np.argmax([(discounts @ each.rewards).sum() for each in played]))
+    trees = idle(rounds).trees
+    if any(tree.listed < len(tree) for tree in trees):
+        random = np.random.default_rng(derive(seed, "survey"))
+
+        def mostly_best(step: int, heard: np.ndarray, _: np.ndarray) -> np.ndarray:
+            others = random.integers(rounds.actions, size=len(heard))
+            return np.where(random.random(len(heard)) < 0.5, best, others)
+
+        trees = trees_for(rounds, survey(rounds, _SURVEY_STEPS, mostly_best)[0])
+    actions = np.unravel_index(best, [tree.actions for tree in trees])
+    return Start(trees, [np.full(len(tree), own) for tree, own in zip(trees, actions, strict=True)])
+
+
+def survey(rounds: Rounds, steps: int, act: Act) -> tuple[np.ndarray, np.ndarray]:
+    """What was heard and done in the episodes of about so many steps, as (steps, episodes)."""
+    episodes = steps // rounds.problem.horizon
+    played = [rounds.play("survey", episodes, act)]
+    played += [
+        rounds.play("survey", episodes, act)
+        for _ in range(episodes // played[0].heard.shape[1] - 1)
+    ]
+    return np.hstack([each.heard for each in played]), np.hstack([each.actions for each in played])
+
+
+def _always(action: int) -> Act:
+    return lambda _, heard, __: np.full(len(heard), action)
