@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from copy import deepcopy
 from dataclasses import replace
 from inspect import signature
@@ -21,6 +22,7 @@ from agents.mces.rounds import MakeEnv
 
 RANDOM = "random"
 _MOST_JOINT_ACTIONS = 4096
+_TRIAL_COPIES, _TRIAL_EPISODES, _TRIAL_PLANS, _TRIAL_STEPS = 3, 80, 8, 10
 
 
 class AnyEnv:
@@ -73,7 +75,10 @@ class AnyEnv:
             )
         self.codes = self.own_codes  # of those who decide
         if centralized and len(pairs) > 1:
-            actions, seen = map(spaces.Tuple, zip(*pairs, strict=True))
+            actions, seen = (
+                spaces.Dict(list(zip(self.learners, own, strict=True)))
+                for own in zip(*pairs, strict=True)
+            )
             self.codes = [(Code(actions, "actions"), Code(seen))]
 
     def __call__(self, rows: int) -> VectorEnv:
@@ -101,8 +106,7 @@ class JointEnv(gymnasium.Env):
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[int, dict]:
         if seed is not None:
             seed = derive(seed) % 2**32  # some environments take no larger one
-            for number, space in enumerate(self._spaces.values()):
-                space.seed(derive(seed, number))
+            self.seed_the_others(seed)
         for player in self._players.values():
             player.reset()
         seen, _ = self.env.reset(seed=seed)
@@ -144,6 +148,10 @@ class JointEnv(gymnasium.Env):
             {},
         )
 
+    def seed_the_others(self, seed: int) -> None:
+        for number, space in enumerate(self._spaces.values()):
+            space.seed(derive(seed, number))
+
     def render(self) -> Any:
         return self.env.render()
 
@@ -168,8 +176,36 @@ def as_vector(given: Any, problem: Problem) -> tuple[MakeEnv, Problem, list[tupl
         if _makes_vectors(given):
             return given, problem, []
         given = AnyEnv(given)
+    _check_seeding(given, min(problem.horizon, _TRIAL_STEPS))
     team = [(actions.size, seen.size) for actions, seen in given.codes]
     return given, replace(problem, blank_start=False, team=team), given.codes
+
+
+def _check_seeding(source: AnyEnv, steps: int) -> None:
+    """Copies that draw the same luck would make a few episodes look like many."""
+    traces = []
+    for seed in range(_TRIAL_COPIES):
+        with closing(JointEnv(source, source.make())) as env:
+            env.reset(seed=seed)
+            traces.append(
+                [_trace(env, steps, plan % _TRIAL_PLANS) for plan in range(_TRIAL_EPISODES)]
+            )
+    by_luck = traces[0][_TRIAL_PLANS:] != traces[0][:-_TRIAL_PLANS]
+    if by_luck and all(trace == traces[0] for trace in traces):
+        raise InputError(
+            "the environment's luck does not follow the seed that its reset is given, so its "
+            "copies would all play the same episodes; seed its generator in reset(seed=...)"
+        )
+
+
+def _trace(env: JointEnv, steps: int, plan: int) -> list[Any]:
+    trace: list[Any] = [env.reset()[0]]
+    env.seed_the_others(plan)
+    for action in np.random.default_rng(plan).integers(env.action_space.n, size=steps):  # type: ignore[attr-defined]
+        trace.append(env.step(action)[:3])
+        if trace[-1][2]:
+            break
+    return trace
 
 
 def _makes_vectors(given: Any) -> bool:

@@ -48,13 +48,13 @@ def nothing_pruned(tree: Sequences) -> Pruning:
 def propose(
     tree: Sequences, visits: np.ndarray, episodes: int, allowance: float, rarest: float = 0.0
 ) -> Pruning:
-    """Those that are not listed, or no commoner than the `rarest`, are pruned in any case."""
+    """Pruned in any case: the unlisted, and those with the `rarest` share of the top's visits."""
     ranked = np.where(np.arange(len(tree)) < tree.listed, visits, -1)
     order = np.lexsort((-tree.depth, ranked))
     if tree.blank_start:
         order = order[:-1]  # the empty sequence, which every episode has
     count = int(np.count_nonzero(_costs(tree, order, visits / episodes)[1:] <= allowance))
-    unseen = int(np.count_nonzero(ranked <= rarest * episodes))
+    unseen = int(np.count_nonzero(ranked <= rarest * ranked.max()))
     return _first(tree, order, max(count, unseen), unseen, math.nan)
 
 

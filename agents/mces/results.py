@@ -123,11 +123,9 @@ class Result:
     @property
     def regret_bound(self) -> float:
         """The most that one agent's pruned sequences can cost, in the game's reward units."""
-        return (
-            max(agent.pruning.regret for agent in self.agents)
-            * self.problem.horizon
-            * self.problem.span
-        )
+        horizon = self.problem.horizon
+        steps = max(agent.pruning.regret for agent in self.agents) * horizon
+        return min(steps, self.problem.weight_of(horizon)) * self.problem.span
 
     @property
     def samples_per_transform(self) -> float:
@@ -143,14 +141,14 @@ class Result:
             return "\n".join([*self._claims(), *self._exceptions()])
         cause = "It was interrupted"
         if self.ending == "budget":
-            cause = f"Its budget of {self.settings.max_steps:,} steps ran out"
+            cause = f"Its budget of {self.settings.max_steps:,} steps allowed no further round"
         return (
             f"NOT CERTIFIED: the search did not finish. {cause}. This is the best policy so far, "
             "and changing a single action may still improve it by any amount."
         )
 
     def _claims(self) -> list[str]:
-        kept = sum(int(agent.pruning.kept.sum()) for agent in self.agents)
+        kept = self._kept()
         who = "no agent's other action" if len(self.agents) > 1 else "no other action"
         local = (
             f"with probability at least {self._confidence()}: every move was a true improvement, "
@@ -173,14 +171,17 @@ class Result:
     def _exceptions(self) -> list[str]:
         if not any(agent.pruning.pruned for agent in self.agents):
             return []
-        others = self._listed() - sum(int(agent.pruning.kept.sum()) for agent in self.agents)
+        others = self._listed() - self._kept()
         unlisted = ", and all that were never seen" * self._partial()
         whose = "one agent's " * (len(self.agents) > 1)
         return [
-            f"Not certified: the other {others:,}, which are rare or impossible{unlisted}. With "
+            f"Not certified: the other {others:,}, which are rarer or impossible{unlisted}. With "
             f"probability at least {self._confidence()}, no choice of {whose}actions there adds "
             f"over {_rounded_up(self.regret_bound)} reward units to the policy's value."
         ]
+
+    def _kept(self) -> int:
+        return sum(int(agent.pruning.kept[: agent.sequences.listed].sum()) for agent in self.agents)
 
     def _listed(self) -> int:
         return sum(agent.sequences.listed for agent in self.agents)

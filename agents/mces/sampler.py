@@ -1,12 +1,12 @@
 """Samples of a policy's visits and returns, and of its neighbours' leads over it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from agents.common.jit import kernel
-from agents.mces.rounds import Plays, Round
+from agents.mces.rounds import Plays, Round, Rounds, Seat
 from agents.mces.sequences import OVER, Links, Sequences, following
 
 _NONE = -1
@@ -101,6 +101,14 @@ class Sampler:
 
         played = self._game.play(purpose, episodes, act)
         return own[0], played
+
+
+def samplers_for(
+    rounds: Rounds, trees: Sequence[Sequences], policies: Sequence[np.ndarray]
+) -> list[Sampler]:
+    if len(trees) == 1:
+        return [Sampler(rounds, trees[0])]
+    return [Sampler(Seat(rounds, agent, trees, policies), tree) for agent, tree in enumerate(trees)]
 
 
 @kernel

@@ -23,15 +23,16 @@ from agents.mces.pruning import nothing_pruned
 from agents.mces.racing import BettingTest
 from agents.mces.results import Agent, Ending, Progress, Result
 from agents.mces.rounds import OutOfSteps, Rounds
+from agents.mces.sampler import samplers_for
 from agents.mces.sequences import Sequences
 from agents.mces.sequential_test import SequentialTest
-from agents.mces.team_climb import TeamClimb, samplers_for
+from agents.mces.team_climb import TeamClimb
 
 _EPISODES_PER_CLIMB_TIMES_EPSILON_SQUARED = 1000
 # Exploring takes at most this share of the budget. Then, in shares of its steps: by when the climb
 # stops taking on rarer sequences, and what measuring the result takes.
 _EXPLORING, _CLIMBED_BY, _MEASURING = 0.6, 1.6, 0.05
-_RAREST = 0.1, 0.03, 0.01, 0.003, 0.001, 0.0003, 0.0
+_RAREST = 0.5, 0.1, 0.03, 0.01, 0.003, 0.001, 0.0003, 0.0
 
 
 def search(
@@ -122,9 +123,11 @@ class _Search:
 
     def run(self) -> Result:
         if not (self.problem.span and self.rounds.actions > 1):
+            starts.best_constant(self.rounds, self.seed)  # which checks the range that was stated
             return replace(self.result("certified"), global_gap=0.0)  # all policies are equal
         if self.exploration:
-            self.start = self.exploration.run()
+            explored = self.exploration.run()
+            self.start = starts.or_constant(self.rounds, explored, self.exploration.steps)
         elif not self.start_given:
             self.start = starts.best_constant(self.rounds, self.seed)
         self.best = self._climb_from(self.start.policies)
@@ -197,7 +200,7 @@ class _Search:
         risk = self.settings.delta / 2
         floor = bounds.mean_floor(mean, variance, weight * problem.span, episodes, risk)
         ceiling = self.exploration.ceiling
-        gap = max(float(ceiling - floor), 0.0)
+        gap = max(float(ceiling - max(floor, weight * problem.lowest_reward)), 0.0)
         informative = ceiling < weight * (problem.highest_reward - 1e-3 * problem.span)
         known = informative or gap <= result.tolerance
         return replace(result, global_gap=gap if known else None, mean_return=float(mean))

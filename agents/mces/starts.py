@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from agents.common.errors import InputError
 from agents.evaluation.seeds import derive
 from agents.mces.rounds import Act, Rounds
+from agents.mces.sampler import samplers_for
 from agents.mces.sequences import MAX_ENTRIES, Sequences
 
 _EPISODES_PER_CONSTANT = 128
@@ -55,11 +56,7 @@ def given(rounds: Rounds, start: ArrayLike) -> Start:
 
 def best_constant(rounds: Rounds, seed: int) -> Start:
     """The joint action that samples best when it is always taken."""
-    discounts = rounds.problem.discount ** np.arange(rounds.problem.horizon)
-    played = (
-        rounds.play("follow", _EPISODES_PER_CONSTANT, _always(a)) for a in range(rounds.actions)
-    )
-    best = int(np.argmax([(discounts @ each.rewards).sum() for each in played]))
+    best = _best_action(rounds)
     trees = idle(rounds).trees
     if any(tree.listed < len(tree) for tree in trees):
         random = np.random.default_rng(derive(seed, "survey"))
@@ -69,7 +66,35 @@ def best_constant(rounds: Rounds, seed: int) -> Start:
             return np.where(random.random(len(heard)) < 0.5, best, others)
 
         trees = trees_for(rounds, survey(rounds, _SURVEY_STEPS, mostly_best)[0])
-    actions = np.unravel_index(best, [tree.actions for tree in trees])
+    return _constant(trees, best)
+
+
+def or_constant(rounds: Rounds, explored: Start, steps: int) -> Start:
+    """The best constant policy if that is clearly better, as it can be after too few `steps`."""
+    if (rounds.actions + 2) * _EPISODES_PER_CONSTANT * rounds.problem.horizon > steps / 4:
+        return explored
+    constant = _constant(explored.trees, _best_action(rounds))
+    (ours, spread), (theirs, other) = (
+        samplers_for(rounds, *start)[0].follow(start.policies[0], _EPISODES_PER_CONSTANT)[1]
+        for start in (explored, constant)
+    )
+    return (
+        constant
+        if theirs - ours > 4 * np.sqrt((spread + other) / _EPISODES_PER_CONSTANT)
+        else explored
+    )
+
+
+def _best_action(rounds: Rounds) -> int:
+    discounts = rounds.problem.discount ** np.arange(rounds.problem.horizon)
+    played = (
+        rounds.play("follow", _EPISODES_PER_CONSTANT, _always(a)) for a in range(rounds.actions)
+    )
+    return int(np.argmax([(discounts @ each.rewards).sum() for each in played]))
+
+
+def _constant(trees: list[Sequences], joint: int) -> Start:
+    actions = np.unravel_index(joint, [tree.actions for tree in trees])
     return Start(trees, [np.full(len(tree), own) for tree, own in zip(trees, actions, strict=True)])
 
 

@@ -6,18 +6,10 @@ import numpy as np
 
 from agents.mces.climb import Climb
 from agents.mces.results import Agent, Move, Stage
-from agents.mces.rounds import Rounds, Seat
-from agents.mces.sampler import Sampler
+from agents.mces.rounds import Rounds
+from agents.mces.sampler import samplers_for
 from agents.mces.sequences import Sequences
 from agents.mces.sequential_test import SequentialTest
-
-
-def samplers_for(
-    rounds: Rounds, trees: Sequence[Sequences], policies: Sequence[np.ndarray]
-) -> list[Sampler]:
-    if len(trees) == 1:
-        return [Sampler(rounds, trees[0])]
-    return [Sampler(Seat(rounds, agent, trees, policies), tree) for agent, tree in enumerate(trees)]
 
 
 class TeamClimb:

@@ -89,6 +89,7 @@ def _exact_figures(match: Match, result: Result) -> dict[str, Any]:
     figures: dict[str, Any] = dict.fromkeys(_EXACT_LABELS)
     horizon, discount = match.horizon, result.problem.discount
     kept = [agent.pruning.kept for agent in result.agents]
+    messages.print("Computing the exact figures; Ctrl-C skips them.")
     try:
         tables, starts = tables_of(result), tables_of(result, at_the_start=True)
         figures["value"] = table_value(match.model, tables, horizon, discount)

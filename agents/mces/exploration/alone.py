@@ -9,10 +9,12 @@ from agents.mces.sequences import OVER, Sequences
 from agents.mces.starts import Start, trees_for
 
 ALL_LISTED = 20_000  # up to so many sequences, a policy lists them all
-_CURIOSITY = 2.0  # standard errors: an action that trails by so many is still tried often
+_CURIOSITY = 1.5  # standard errors: an action that trails by so many is still tried often
 _CAUTION = 1.0
+_SETTLING = 0.25  # the share of the steps after which the first action is settled
+_SETTLED_TRIES = 5000  # that a node needs for that
 _BLIND = 0.25  # steps of an episode that are chosen at random
-_HOPEFUL = 0.15  # the share of the episodes that follow the ceilings, and so lower them
+_HOPEFUL = 0.1  # the share of the episodes that follow the ceilings, and so lower them
 
 
 class Alone:
@@ -29,10 +31,12 @@ class Alone:
         self._hopes = np.zeros(0, np.int64)
         self._hopeful: np.ndarray = np.zeros(0, bool)
         self._greedy = False
+        self._settled = np.zeros(0, np.int64)
 
-    def rethink(self, _: np.ndarray, last: bool = False) -> None:
+    def rethink(self, _: np.ndarray, spent: float) -> None:
+        """`spent` is the share of the steps that are gone; at 1 it only plays the best."""
         problem = self._rounds.problem
-        self._greedy = last
+        self._greedy = last = spent == 1
         values, errors, _ = estimate(self._histories, problem, _CAUTION * last)
         best = values.argmax(axis=1)[:, None]
         gaps = np.take_along_axis(values, best, 1) - values
@@ -42,12 +46,32 @@ class Alone:
             if last
             else np.exp(-0.5 * gaps**2 / doubt.clip(1e-300))
         )
+        settled = self._settle(spent, len(values))
+        weights[settled != NONE] = np.eye(values.shape[1])[settled[settled != NONE]]
         self._totals = weights.cumsum(axis=1, dtype=float)
         if not last:
             hopes = ceilings(self._histories, problem, self._rounds.observations, self._risk)
             self._hopes = (hopes + 1e-9 * problem.span * self._random.random(hopes.shape)).argmax(
                 axis=1
             )
+
+    def _settle(self, spent: float, size: int) -> np.ndarray:
+        """Each node's action for good, or NONE. The early steps are settled first.
+
+        Otherwise, where actions are about as good, the samples are spread over all their sequels.
+        """
+        histories = self._histories
+        settled = np.append(self._settled, np.full(size - len(self._settled), NONE))
+        if _SETTLING <= spent < 1:
+            steps = 1 + (self._rounds.problem.horizon - 2) * np.log(spent / _SETTLING) / -np.log(
+                _SETTLING
+            )
+            due = (histories.depth[:size] + 1 <= steps) & (histories.context[:size] != NONE)
+            due &= (settled == NONE) & (histories.tries[:size].sum(axis=1) >= _SETTLED_TRIES)
+            cautious = estimate(histories, self._rounds.problem, _CAUTION).values
+            settled[due] = cautious[due].argmax(axis=1)
+        self._settled = settled
+        return settled
 
     def act(self, step: int, places: np.ndarray, _: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The actions, and which of them were chosen blindly."""

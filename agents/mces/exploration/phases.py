@@ -52,9 +52,9 @@ class Exploration:
         self._play(_AT_RANDOM, self._at_random)
         for share in np.geomspace(_AT_RANDOM, last, _PHASES + 1)[1:]:
             if self._has_room() and self._rounds.steps < share * self.steps:
-                explorer.rethink(self._kept()[0])
+                explorer.rethink(self._kept()[0], self._rounds.steps / self.steps)
                 self._play(share, explorer.act)
-        explorer.rethink(self._kept()[0], last=True)
+        explorer.rethink(self._kept()[0], 1)
         if explorer.needs_a_survey and self._has_room():
             self._play(1, explorer.act)
         return explorer.start(*self._kept())
@@ -62,7 +62,7 @@ class Exploration:
     def best_so_far(self) -> Start | None:
         if not self._latest:
             return None
-        self._explorer.rethink(self._kept()[0], last=True)
+        self._explorer.rethink(self._kept()[0], 1)
         return self._explorer.start(*self._kept())
 
     def _at_random(

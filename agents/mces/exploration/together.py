@@ -32,8 +32,9 @@ class Together:
         self._lightest = 1e-7
         self._work = 0
 
-    def rethink(self, heard: np.ndarray, last: bool = False) -> None:
+    def rethink(self, heard: np.ndarray, spent: float) -> None:
         """The first `heard` decides which sequences the policies list."""
+        last = spent == 1
         if not self._leaders:
             self._lay_out(heard)
         problem = self._rounds.problem

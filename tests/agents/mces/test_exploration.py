@@ -155,3 +155,26 @@ def test_a_pettingzoo_team_is_searched_apart_and_rivals_need_an_opponent():
         search(tiger_v0.parallel_env, Problem(3, -100, 10), settings)
     alone = search(AnyEnv(tiger_v0.parallel_env, "random"), Problem(1, -100, 10), settings)
     assert [player(6) for player in alone.players()] == [0]
+
+
+def test_an_environment_that_ignores_its_seed_is_refused():
+    class Bandit(gymnasium.Env):
+        action_space = observation_space = spaces.Discrete(2)
+
+        def __init__(self):
+            self.luck = np.random.default_rng(0)
+
+        def reset(self, seed=None, options=None):
+            return 0, {}
+
+        def step(self, action):
+            return 0, float(self.luck.random() < 0.4 + 0.2 * action), True, False, {}
+
+    with pytest.raises(ValueError, match="does not follow the seed"):
+        search(Bandit(), Problem(1, 0, 1))
+
+
+def test_too_few_samples_for_a_long_horizon_leave_the_best_constant_policy():
+    match = Match(tiger_v0.game(cooperative=True, horizon=30))
+    result = match.search(Settings(explore=200_000, max_steps=340_000), 0)
+    assert not any(agent.start.any() for agent in result.agents)

@@ -187,13 +187,14 @@ def test_a_game_in_which_nothing_matters_is_certified_at_once(tmp_path):
         "states: 1 actions: 2 observations: 2 T: * identity O: * uniform"
     )
     result = Match(model_file_v0.game(tmp_path / "flat")).search(Settings("mces-ip"), 0)
-    assert (result.certified, result.env_steps) == (True, 0)
+    assert (result.certified, result.env_steps) == (True, 2 * 128 * 3)
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         ({"problem": Problem(3, -1, 10)}, "outside the stated range"),
+        ({"problem": Problem(3, -1, -1)}, "outside the stated range"),
         ({"start": [0, 1]}, "each of the 43 sequences"),
         ({"start": np.full(43, 3)}, "from 0 to 2"),
         ({"settings": Settings("mces-ip")}, "candidate models"),

@@ -76,7 +76,9 @@ class Search:
         self._shop = occupancy.new_workshop(model.action_counts, model.observation_counts)
         self._actions = np.array(list(np.ndindex(model.action_counts)))
         self._most_choices = max(model.observation_counts) + 1
-        self.tie = _TIE * horizon * abs(self.table.rewards).max()
+        sizes = abs(self.table.rewards[self.table.rewards != 0])
+        # A forbidding penalty must not make real differences look like ties.
+        self.tie = _TIE * horizon * min(sizes.max(initial=0), 1000 * sizes.min(initial=np.inf))
         # By occupancy, steps left and given actions: the value and rules, or a ceiling and None.
         self._known: dict[tuple[int, int, bytes], tuple[float, np.ndarray | None]] = {}
 
@@ -123,6 +125,7 @@ class Search:
         stages: list[Stage] = []
         steps = []
         while at and len(stages) < count:
+            self.solve(at, left)  # known already, unless rounding has given it another key
             rules = self._known[_key(at, left, None)][1]
             assert rules is not None
             stages.append((links, rules))

@@ -16,7 +16,7 @@ from wargus_lite.tabular.exact.in_place import mixed, slot_of
 from wargus_lite.tabular.model import Model
 
 _MOST_ROWS, _MOST_NUMBERS = 2**19, 30_000_000
-_MOST_BELIEFS, _MOST_WORK = 500_000, 2e9  # of the pooled values
+_MOST_WORK = 2e9  # of the pooled values
 
 
 class Hopes(NamedTuple):
@@ -71,13 +71,14 @@ def hopes_for(model: Model, table: Table, graph: Graph, horizon: int, discount: 
 
 def _grow(table: Table, graph: Graph, horizon: int) -> list[int]:
     """Step by step, while the work stays small: how many beliefs there are up to each."""
-    belief_graph.expand_all(table, graph, 0, 1, _MOST_BELIEFS)
+    most = len(graph.tint) // 2
+    belief_graph.expand_all(table, graph, 0, 1, most)
     within = [1, int(graph.used[BELIEFS])]
-    fan = len(table.arrival) / len(table.rewards)
+    fan = len(table.arrival) / len(table.rewards) * (1 + table.rewards.shape[1] / 16)
     spent = numbers = 0
     for left in range(horizon - 1, 1, -1):
         edges = graph.used[EDGES]
-        if not belief_graph.expand_all(table, graph, within[-2], within[-1], _MOST_BELIEFS):
+        if not belief_graph.expand_all(table, graph, within[-2], within[-1], most):
             break
         count = int(graph.used[BELIEFS])
         spent += (graph.used[EDGES] - edges) * left

@@ -9,6 +9,7 @@ from wargus_lite.common.errors import InputError
 from wargus_lite.tabular.controller import Controller
 from wargus_lite.tabular.exact.beliefs import (
     Distribution,
+    TooLarge,
     advance,
     branch,
     check_problem,
@@ -16,6 +17,8 @@ from wargus_lite.tabular.exact.beliefs import (
     merge,
 )
 from wargus_lite.tabular.model import Model
+
+_PIECE, _MOST_BRANCHES = 2_000_000, 40_000_000
 
 
 class ActionValues(NamedTuple):
@@ -71,14 +74,14 @@ def table_value(
 ) -> float:
     """The first agent's mean return when each follows its table."""
     check_problem(horizon, discount)
-    points = _first_sequences(model, tables)
+    points, walk = _first_sequences(model, tables), _Walk(model, tables)
     rewards = expected_rewards(model)
     total = 0.0
     for step in range(horizon):
         actions = _joint(model, points, tables)
         total += discount**step * points.mass @ rewards[points.state, actions]
         if step + 1 < horizon:
-            points = _lengthen(model, points, actions, tables)
+            points = walk(points, actions)
     return float(total)
 
 
@@ -91,7 +94,7 @@ def action_values(
     rewards = expected_rewards(model)
     reach = np.zeros(size)
     totals = np.zeros(size * count)
-    followed = _first_sequences(model, tables)
+    followed, walk = _first_sequences(model, tables), _Walk(model, tables)
     for depth in range(horizon):
         reach += np.bincount(followed.tags[:, agent], followed.mass, size)
         points, own = branch(followed, count)
@@ -103,10 +106,10 @@ def action_values(
             earned = discount ** (step - depth) * points.mass * rewards[points.state, actions]
             totals += np.bincount(points.tags[:, -1], earned, len(totals))
             if step + 1 < horizon:
-                points = _lengthen(model, points, actions, tables)
+                points = walk(points, actions)
                 actions = _joint(model, points, tables)
         if depth + 1 < horizon:
-            followed = _lengthen(model, followed, _joint(model, followed, tables), tables)
+            followed = walk(followed, _joint(model, followed, tables))
     return ActionValues(reach, totals.reshape(-1, count) / np.where(reach, reach, np.nan)[:, None])
 
 
@@ -129,13 +132,32 @@ def _joint(
     return np.ravel_multi_index(tuple((own | (given or {})).values()), model.action_counts)
 
 
-def _lengthen(
-    model: Model, points: Distribution, actions: np.ndarray, tables: Sequence[Table]
-) -> Distribution:
-    points, seen = advance(model, points, actions)
-    for agent, table in enumerate(tables):
-        points.tags[:, agent] = table.successors[points.tags[:, agent], seen[:, agent]]
-    return merge(points)
+class _Walk:
+    """Steps of points that are tagged with sequences, up to a limit for them all."""
+
+    def __init__(self, model: Model, tables: Sequence[Table]) -> None:
+        self._model = model
+        self._tables = tables
+        self._branches = 0
+
+    def __call__(self, points: Distribution, actions: np.ndarray) -> Distribution:
+        """In pieces if need be, since most branches merge again."""
+        model = self._model
+        rows = points.state * model.joint_actions + actions
+        branches = np.cumsum(model.first[rows + 1] - model.first[rows])
+        self._branches += int(branches.max(initial=0))
+        if self._branches > _MOST_BRANCHES:
+            raise TooLarge(
+                f"an exact answer needs more than the limit of {_MOST_BRANCHES:,} branches"
+            )
+        pieces = []
+        for own in np.split(np.arange(len(rows)), np.flatnonzero(np.diff(branches // _PIECE)) + 1):
+            piece, seen = advance(model, points.take(own), actions[own])
+            for agent, table in enumerate(self._tables):
+                piece.tags[:, agent] = table.successors[piece.tags[:, agent], seen[:, agent]]
+            pieces.append(merge(piece))
+        whole = Distribution(*map(np.concatenate, zip(*pieces, strict=True)))
+        return merge(whole) if pieces[1:] else whole
 
 
 def _first_nodes(model: Model, policies: Sequence[Controller]) -> Distribution:

@@ -227,3 +227,19 @@ def test_questions_without_an_answer_are_refused():
         solve_centralized(model, 2, float("nan"))
     with pytest.raises(ValueError, match="1 policies for 2 agents"):
         joint_value(model, [Controller.blind([1, 0, 0], 6)], 2)
+
+
+def test_a_forbidding_penalty_hides_no_difference():
+    model = random_model(2, (3, 3))
+    forbidden = np.append(model.step_rows() % 9 == 8, [False] * len(model.start.state))
+    values = []
+    for penalty in 1e3, 1e9:
+        model.outcomes.rewards[forbidden] = -penalty
+        values.append(solve_decentralized(model, 3).value)
+    assert values[0] == pytest.approx(values[1], abs=1e-5)
+
+
+def test_occupancies_that_rounding_parts_are_still_followed():
+    team = tiger_v0.game(cooperative=True).model
+    found = solve_within_limits(team, 12, 0.1, effort=0.01)
+    assert value_of(team, found, 12, 0.1) == pytest.approx(found.value)
