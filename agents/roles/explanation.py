@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_DRAWN = 12
+_PHASE_TITLES = "with walking enemies in sight", "with none in sight"
 TYPE_COLOURS = ("#009e73", "#cc79a7", "#56b4e9", "#7f5f3f", "#b8b800", "#6a3d9a")
 _KIND_COLOURS = ("#cccccc", "#000000", "#d55e00", "#0072b2", "#e69f00")
 
@@ -89,10 +90,10 @@ def roles_figure(prior: RolePrior, title: str) -> "Figure":
     who.set_yticks(range(len(roles)), [role["name"] for role in roles], parse_math=False)
     who.set(title="Who plays each role", xlabel="units")
     who.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
-    for axes, phase in zip(what, PHASES, strict=True):
+    for axes, phase, when in zip(what, PHASES, _PHASE_TITLES, strict=True):
         shares = np.array([list(role["attention"][phase].values()) for role in roles])
         bars = stacked_bars(axes, shares, _KIND_COLOURS)
-        axes.set(title=f"Targets {phase}", xlabel="share of its choices", yticks=[], xlim=(0, 1))
+        axes.set(title=f"Targets {when}", xlabel="share of its choices", yticks=[], xlim=(0, 1))
     names = [*types, *choice_names(prior)]
     figure.legend(players + bars, names, ncols=9, frameon=False, loc="outside lower center")
     shades = ["#555555" if name in found["deciding"] else "#cccccc" for name in found["relevance"]]
