@@ -8,7 +8,8 @@ import typer
 
 from agents.common import storage
 from agents.common.errors import InputError
-from agents.loading.sources import EVERY_SEED, LIBRARY, TEAMS, files_of, names_a_function
+from agents.common.importing import names_a_function
+from agents.loading.sources import EVERY_SEED, LIBRARY, TEAMS, files_of
 from agents.roles import Team, explanation, team
 from agents.roles.model.partitions import SWEEPS
 from agents.roles.prior.prior import fit_prior

@@ -6,9 +6,9 @@ from typing import Annotated
 import pandas as pd
 import typer
 
+from agents.behavioral.files.folders import STUDY_FILE
 from agents.behavioral.study.answers import Answers
 from agents.behavioral.study.session import Session
-from agents.behavioral.trials import FILE_NAME
 from agents.common.errors import InputError, shell_word
 from wargus_lite.common.window import has_display
 from wargus_lite_scripts.output import Out, Seed, open_run
@@ -59,7 +59,7 @@ def main(
             if not answers.table_is_current:
                 advice = f"Another program holds {answers.file} open. Close it, and {again}"
             elif session.complete:
-                run.finish({"file": FILE_NAME, "rows": len(session.rows)})
+                run.finish({"file": STUDY_FILE, "rows": len(session.rows)})
                 advice = f"The study is complete. Next: wargus-lite fit {shell_word(answers.file)}"
             else:
                 advice = f"To go on, {again}"

@@ -125,7 +125,8 @@ def _kind_of(source: str | None) -> str:
         return (
             KIND if path.suffix.lower() == ".replay" or storage.kind_of(path) == KIND else "policy"
         )
-    from agents.loading.sources import LIBRARY, names_a_function
+    from agents.common.importing import names_a_function
+    from agents.loading.sources import LIBRARY
     from agents.scripted import SCRIPTS
 
     if source in MAPS or is_generated(source):

@@ -1,16 +1,19 @@
 """A behavioral Q-learner for any Gymnasium environment whose observations are sectors of a grid."""
 
 from collections.abc import Callable, Hashable, Sequence
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import gymnasium
 import numpy as np
 
+from agents.behavioral.definition import Lesson
 from agents.behavioral.models import Parameters
-from agents.behavioral.rule import NO_STATE, SIDES, judgment, learn
+from agents.behavioral.rule import SIDES, biased_q_learning, prelec
 from agents.common.errors import InputError
 
 Sector = tuple[int, int]
+_NO_MEMORY = np.zeros((0, 0))
 
 
 class Step(NamedTuple):
@@ -49,15 +52,19 @@ class BehavioralAgent:
             raise InputError(f"reward_range must rise, but is {reward_range}")
         if not 0 <= decay <= 1:
             raise InputError(f"decay must lie between 0 and 1, not {decay}")
-        self._rule = parameters.rule()
+        self._p = SimpleNamespace(
+            **parameters.in_full(), spill_every_step=parameters.spill_every_step
+        )
+        self._learning_rate = parameters.learning_rate
         self._decay = decay
         self._low, self._high = map(float, reward_range)
         self._sectors = [(int(x), int(y)) for x, y in sectors]
         cells = {sector: cell for cell, sector in enumerate(dict.fromkeys(self._sectors))}
         self._cells = [cells[sector] for sector in self._sectors]
-        self._neighbours = np.array(
-            [[cells.get((x + dx, y + dy), NO_STATE) for dx, dy in SIDES] for x, y in cells]
-        )
+        # Equation 2 shrinks the neighbours even at ε = 0, so without spill-over there are none.
+        sides = () if parameters.spill_over is None else SIDES
+        beside = ([(x + dx, y + dy) for dx, dy in sides] for x, y in cells)
+        self._neighbours = [np.array([cells[n] for n in near if n in cells]) for near in beside]
         self._tables: dict[Hashable, _Table] = {}
         self._random = np.random.default_rng(seed)
 
@@ -118,7 +125,8 @@ class BehavioralAgent:
             cell = self._cells[observation]
             x, y = self._sectors[observation]
             action, table = choose(context, number, cell)
-            stated = judgment(table.values[cell], self._low, self._high, self._rule.weighting)
+            place = float(table.values[cell] - self._low) / (self._high - self._low)
+            stated = prelec(min(max(place, 0.0), 1.0), self._p.weighting)
             observation, reward, terminated, truncated, _ = env.step(action)
             steps.append(Step(context, number, x, y, action, float(reward), stated))
             if learning:
@@ -128,13 +136,12 @@ class BehavioralAgent:
                 return steps
 
     def _update(self, table: _Table, cell: int, reward: float, future: float) -> None:
-        rule = self._rule
-        if self._decay:
-            table.visits[cell] += 1
-            rule = rule._replace(
-                learning_rate=rule.learning_rate / table.visits[cell] ** self._decay
-            )
-        learn(table.values, self._neighbours, cell, reward, future, rule)
+        table.visits[cell] += 1
+        self._p.learning_rate = self._learning_rate / table.visits[cell] ** self._decay
+        step = Lesson(
+            cell, reward, self._p.discount * future, self._neighbours[cell], reward, _NO_MEMORY
+        )
+        biased_q_learning(table.values, step, self._p)
 
     def _table(self, key: Hashable) -> _Table:
         """The values that spill over to each other: those that differ in their sector alone."""

@@ -1,4 +1,4 @@
-"""The study's trials and its file, for people and for simulated participants alike."""
+"""The designs of a study, and simulated participants in them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,7 +8,9 @@ import gymnasium
 import numpy as np
 
 from agents.behavioral.agent import BehavioralAgent, Sector, Step
-from agents.behavioral.models import Parameters
+from agents.behavioral.models import Parameters, model_named, models_for
+from agents.behavioral.passes import Bandit, passes_of
+from agents.behavioral.population import Population
 from agents.common.errors import InputError
 from agents.evaluation.seeds import derive
 
@@ -16,7 +18,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Row = dict[str, Any]
-FILE_NAME = "judgments.csv"
+MAX_ARMS = 20
+_CHANCES = 0.1, 0.9
 DECIMALS = 4
 
 
@@ -50,29 +53,90 @@ class Protocol:
         }
 
 
+@dataclass(frozen=True)
+class BanditTask:
+    """A study of choices. Each arm pays 1 or 0, by a chance drawn anew for each block."""
+
+    arms: int = 2
+    trials: int = 20  # in a block
+    blocks: int = 5
+
+    def __post_init__(self) -> None:
+        if not (2 <= self.arms <= MAX_ARMS and self.trials >= 2 and self.blocks >= 1):
+            raise InputError(f"a bandit needs 2 to {MAX_ARMS} arms, and a block of two trials")
+
+
 def simulate(
-    protocol: Protocol,
-    parameters: Parameters,
+    protocol: Protocol | BanditTask,
+    parameters: Parameters | Population,
     participants: int = 43,
     noise: float = 0.1,
     seed: int = 0,
 ) -> "pd.DataFrame":
-    """Simulated participants' judgments, with Gaussian noise, kept within the scale of 0 to 1."""
+    """Simulated participants' choices, or their judgments with Gaussian noise, kept within 0 to 1.
+
+    A `Population` can follow any model, and its people can differ.
+    """
     import pandas as pd
 
     if not 0 <= noise <= 1:
         raise InputError(f"noise must lie between 0 and 1, not {noise}")
+    if isinstance(protocol, BanditTask):
+        if isinstance(parameters, Parameters):
+            raise InputError("a bandit is played by a Population, which has a temperature")
+        return pd.DataFrame(_choices(protocol, parameters, participants, seed))
     metadata = protocol.env.metadata
-    rows = []
+    learner = parameters if isinstance(parameters, Parameters) else Parameters()
+    rows, errors = [], []
     for number in range(1, participants + 1):
-        agent = BehavioralAgent(
-            parameters, metadata["observation_sectors"], metadata["reward_range"]
-        )
-        errors = np.random.default_rng(derive(seed, "noise", number))
+        agent = BehavioralAgent(learner, metadata["observation_sectors"], metadata["reward_range"])
+        random = np.random.default_rng(derive(seed, "noise", number))
         for episode in range(1, protocol.trials + 1):
             first_seed = derive(seed, "trials", number) if episode == 1 else None
             for step in agent.judge(protocol.env, protocol.path, first_seed):
-                stated = min(max(step.judgment + noise * errors.standard_normal(), 0.0), 1.0)
-                noisy = step._replace(judgment=round(stated, DECIMALS))
-                rows.append(protocol.row(f"simulated-{number}", episode, noisy))
-    return pd.DataFrame(rows)
+                rows.append(protocol.row(f"simulated-{number}", episode, step))
+                errors.append(random.standard_normal())
+    table = pd.DataFrame(rows)
+    if isinstance(parameters, Population):
+        table["judgment"] = _judgments(table, parameters, metadata["reward_range"], seed)
+    return table.assign(
+        judgment=(table["judgment"] + noise * np.array(errors)).clip(0, 1).round(DECIMALS)
+    )
+
+
+def _judgments(
+    table: "pd.DataFrame", population: Population, reward_range: tuple[float, float], seed: int
+) -> np.ndarray:
+    """Nobody's judgment changes what happens, so any model can be run over the missions flown."""
+    from agents.behavioral.files.steps import prepare
+    from agents.behavioral.fitting.objectives import objective_for
+
+    steps = prepare(table, reward_range=reward_range)
+    model = models_for([population.model], choices=False, only=True)[0]
+    objective = objective_for(steps, population.spill_every_step).of(model, steps.participant)
+    if not np.isfinite(
+        found := objective.predictions(population.people(len(steps.names), seed))
+    ).all():
+        raise InputError(f"{model.name} gives NaN at these values")
+    return found
+
+
+def _choices(task: BanditTask, population: Population, people: int, seed: int) -> dict[str, Any]:
+    random = np.random.default_rng(derive(seed, "bandit"))
+    who, block, trial = np.indices((people, task.blocks, task.trials)).reshape(3, -1)
+    chances = random.uniform(*_CHANCES, (people, task.blocks, 1, task.arms))
+    paying = random.random((people, task.blocks, task.trials, task.arms)) < chances
+    payoffs = paying.reshape(-1, task.arms).astype(float)
+    rows, nothing = np.arange(len(who)), np.zeros(len(who))
+    apart = np.zeros((task.arms, 4), np.int64), np.zeros(task.arms, np.int64)
+    bandit = Bandit(rows, trial == 0, 0 * rows, nothing, nothing, *apart)
+    values = population.people(people, seed, choices=True)
+    passes = passes_of(model_named(population.model))
+    arms = passes.choices(bandit, values, who, random.random(len(rows)), payoffs)
+    return {
+        "participant": [f"simulated-{number}" for number in who + 1],
+        "block": block + 1,
+        "episode": trial + 1,
+        "state": arms + 1,
+        "reward": payoffs[rows, arms].astype(int),
+    }

@@ -10,6 +10,7 @@ from typing import Any
 
 from numba import njit
 from numba.core.cpu import CPUTargetOptions
+from numba.extending import register_jitable
 
 from agents.common.source_digest import source_digest
 
@@ -30,13 +31,25 @@ def kernel(
     if function is None:
         return partial(kernel, allocates=allocates, **options)
     function.__qualname__ += "_" + source_digest(function.__module__)
-    options = _OPTIONS | ({} if allocates else _LEAN) | options
+    options = _OPTIONS | {"cache": True} | ({} if allocates else _LEAN) | options
     try:
-        return njit(cache=True, **options)(function)
+        return njit(**options)(function)
     except RuntimeError:  # there is no folder that a cache could be written to
+        options["cache"] = False
         return njit(**options)(function)
 
 
 def part(function: Callable[..., Any]) -> Any:
     """A piece of a kernel, which only compiled code calls."""
     return njit(**_OPTIONS, **_LEAN)(function)
+
+
+def either_way(function: Callable[..., Any]) -> Any:
+    """A function that stays plain Python, and that kernels can call too."""
+    return register_jitable(**_OPTIONS, **_LEAN)(function)
+
+
+def checked(function: Callable[..., Any]) -> Any:
+    """A user's function, for a kernel to call. An index out of range raises an error."""
+    plain = getattr(function, "py_func", function)
+    return njit(**_OPTIONS, forceinline=True, boundscheck=True)(plain)

@@ -10,9 +10,10 @@ from typing import Any, NoReturn
 
 from agents.common import storage
 from agents.common.errors import InputError
+from agents.common.importing import import_function, names_a_function
 from agents.common.policy import Policy
 from agents.common.team_by_team import TeamByTeam
-from agents.loading.sources import EVERY_SEED, LIBRARY, files_of, import_function, names_a_function
+from agents.loading.sources import EVERY_SEED, LIBRARY, files_of
 from agents.ppo import trained
 from agents.roles import team
 from agents.roles.library import library

@@ -1,17 +1,17 @@
 """The options that `study`, `simulate` and `recover` share."""
 
 import re
+from dataclasses import asdict
 from typing import Annotated, Any
 
 import typer
 
 from agents.behavioral.files.steps import MAX_ROWS
-from agents.behavioral.models import Parameters
-from agents.behavioral.trials import Protocol
+from agents.behavioral.trials import MAX_ARMS, BanditTask, Protocol
 from agents.common.errors import InputError
 from wargus_lite import uav_mission_v0
+from wargus_lite_scripts.shared.behavioral_models import assignments
 
-_BIASES = {"forgetting": 0.8, "spill_over": 0.2, "weighting": 0.65}
 _SECTORS = "'X,Y X,Y ...'"
 Trials = Annotated[int, typer.Option(min=1, max=1000, help="Trials for each participant.")]
 Size = Annotated[tuple[int, int], typer.Option(metavar="WIDTH HEIGHT", help="The grid.")]
@@ -29,7 +29,22 @@ Opponent = Annotated[
 
 Participants = Annotated[int, typer.Option(min=1, max=10_000, help="Simulated participants.")]
 Noise = Annotated[float, typer.Option(help="The standard deviation of each judgment's noise.")]
-LearningRate = Annotated[float, typer.Option(help="α")]
+Spread = Annotated[
+    float,
+    typer.Option(help="How far people differ: the standard deviation of each logit, such as 0.5."),
+]
+Arms = Annotated[
+    int | None,
+    typer.Option(min=2, max=MAX_ARMS, help="Choices in a bandit, in place of the mission."),
+]
+Blocks = Annotated[
+    int | None, typer.Option(min=1, max=1000, help="Of --trials each, in a bandit.  [default: 5]")
+]
+Assigned = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="Any parameter's typical value. Repeatable."),
+]
+LearningRate = Annotated[float | None, typer.Option(help="α  [default: 0.3]")]
 Forgetting = Annotated[
     float | None, typer.Option(help="φ, the share of the old value that is kept.  [default: 0.8]")
 ]
@@ -54,21 +69,31 @@ def open_protocol(
     return protocol, settings | {"trials": trials}
 
 
-def learner(
-    model: str, learning_rate: float, discount: float, every_step: bool, **biases: float | None
-) -> Parameters:
-    """A learner of `model`. A bias that is None takes its default."""
-    given = {name: value for name, value in biases.items() if value is not None}
-    full = Parameters(learning_rate, discount, spill_every_step=every_step, **_BIASES | given)
-    kept = full.within(model)
-    if lacking := [name for name in given if name not in kept.values()]:
-        raise InputError(f"the {model} model has no {' or '.join(lacking)}; see --model")
-    return kept
-
-
-def check_rows(protocol: Protocol, participants: int) -> None:
-    if (most := participants * protocol.trials * len(protocol.path)) > MAX_ROWS:
+def open_task(
+    participants: int, arms: int | None, blocks: int | None, trials: int, *mission: Any
+) -> tuple[Protocol | BanditTask, dict[str, Any]]:
+    """A bandit if it has `arms`, or else the mission as `open_protocol` takes it."""
+    task: Protocol | BanditTask
+    if arms:
+        task = BanditTask(arms, trials, blocks or BanditTask.blocks)
+        settings, rows = asdict(task), task.blocks
+    elif blocks:
+        raise InputError("only a bandit has --blocks; add --arms")
+    else:
+        task, settings = open_protocol(trials, *mission)
+        rows = len(task.path)
+    if (most := participants * trials * rows) > MAX_ROWS:
         raise InputError(f"a data set could have {most:,} rows, and the limit is {MAX_ROWS:,}")
+    return task, settings | {"participants": participants}
+
+
+def values(assigned: list[str] | None, arms: int | None, **named: float | None) -> dict[str, float]:
+    """Those that were given, by their own options or by --set."""
+    given = {name: value for name, value in named.items() if value is not None}
+    given |= assignments("--set", assigned)
+    if "temperature" in given and not arms:
+        raise InputError("only choices have a temperature; add --arms")
+    return given
 
 
 def _sectors(option: str, text: str | None) -> list[tuple[int, int]] | None:

@@ -110,7 +110,7 @@ def load_any_match(
 
 
 def _maker(name: str) -> Callable[..., Any]:
-    from agents.loading.sources import import_function, names_a_function
+    from agents.common.importing import import_function, names_a_function
 
     if name in gymnasium.registry:
         return partial(gymnasium.make, name)

@@ -90,6 +90,31 @@ def test_fit_choices(command):
     assert default["ssd"] is None
 
 
+OWN = """
+from agents.behavioral import Model, Parameter
+
+def learn(values, step, p):
+    values[step.state] += p.pace * (step.reward - values[step.state])
+
+model = Model("$own$", {"pace": Parameter(0, 1)}, learn)
+"""
+
+
+def test_an_own_model_from_simulation_to_a_comparison_of_groups(command):
+    Path("mine.py").write_text(OWN)
+    for folder, pace in ("data/slow", 0.1), ("data/quick", 0.7):
+        options = "--arms", 2, "--participants", 8, "--spread", 0.2, "--set", f"pace={pace}"
+        command("simulate", "--model", "mine.py:model", *options, "--out", folder)
+    assert pd.read_csv("data/slow/truth.csv")["pace"].between(0.05, 0.2).all()
+    options = "--participant", "folder+participant", "--group", "folder", "--out", "fit"
+    options += "--model", "mine.py:model", "--model", "perseveration", "--workers", 1
+    status, printed, _ = command("fit", "data", *options)
+    assert (status, "pace is lower in slow than in quick" in printed) == (0, True)
+    assert summary("fit")["selected"] == "$own$"
+    assert len(pd.read_csv("fit/individuals.csv").dropna()) == 16 * 5
+    assert Path("fit/behaviour.png").read_bytes().startswith(b"\x89PNG")
+
+
 def test_recover(command):
     options = "--datasets", 1, "--participants", 8, "--noise", 0, "--workers", 1
     assert command("recover", *options, "--out", "check")[0] == 0
@@ -107,6 +132,14 @@ def test_recover(command):
         (["fit", "tiny.csv", "--fix", "alpha=1"], "choose from learning_rate"),
         (["fit", "tiny.csv", "--reward-range", 1, 0], "lower number to a higher"),
         (["fit", "tiny.csv", "--encoding", "klingon"], "no text encoding"),
+        (["fit", "tiny.csv", "--hierarchical"], "takes 3 to 10,000 participants"),
+        (["fit", "tiny.csv", "--model", "absent:model"], "cannot load absent:model"),
+        (["fit", "tiny.csv", "--model", "math:pi"], "not an agents.behavioral.Model"),
+        (["fit", "tiny.csv", "--skip", "other.csv"], "matches no file"),
+        (["fit", "tiny.csv", "--rename", "x"], "OLD=NEW"),
+        (["simulate", "--spread", -1], "spread must lie"),
+        (["simulate", "--set", "temperature=1"], "add --arms"),
+        (["recover", "--model", "perseveration"], "a model of choices"),
         (["simulate", "--model", "best"], "choose from default"),
         (["simulate", "--model", "default", "--forgetting", 0.5], "has no forgetting"),
         (["simulate", "--noise", "nan"], "noise must lie"),

@@ -6,19 +6,37 @@ from collections.abc import Iterable, Mapping
 
 from agents.common.errors import InputError, shell_word
 
+GAINS = "gain", "gains", "win", "wins"
 # The other names are only ever suggested: a "round" is a block in one lab and an episode in the
 # next, and a wrong guess would change the fit.
 ROLES = {
-    "participant": ("subject", "subj", "sub", "subjectid", "participantid", "pid", "id", "person"),
+    "participant": (
+        "subject",
+        "subj",
+        "sub",
+        "subjectid",
+        "participantid",
+        "pid",
+        "id",
+        "person",
+        "subjid",
+        "subjectnr",
+        "workerid",
+        "prolificpid",
+    ),
     "block": ("session", "round", "run", "game"),
     "episode": ("trial", "trialnumber", "trialindex", "mission"),
     "x": ("column", "col"),
     "y": ("row",),
     "state": ("choice", "action", "arm", "option", "cell", "sector", "stimulus"),
     "context": ("predator",),
-    "reward": ("outcome", "payoff", "feedback", "points"),
+    "reward": ("outcome", "payoff", "feedback", "points", *GAINS),
+    "loss": ("loss", "losses", "penalty"),
     "judgment": ("estimate", "rating", "probability", "confidence", "belief", "prediction"),
+    "group": (),
 }
+_ONLY_IF_NAMED = "loss", "group"
+LOOP = re.compile(r"(.+)[._]this(N|RepN|TrialN)", re.IGNORECASE)  # PsychoPy's counters
 _SPELLINGS = {"judgement": "judgment", "judgmentpercent": "judgment", "judgmentpct": "judgment"}
 
 
@@ -26,6 +44,14 @@ def plain(name: object) -> str:
     """A column's name without letter case, spaces and punctuation."""
     text = re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", str(name)).casefold())
     return _SPELLINGS.get(text, text)
+
+
+def sounds_like(name: object, role: str) -> bool:
+    """Whether a column has one of a role's usual names, or counts a loop that has one."""
+    loop = LOOP.fullmatch(str(name))
+    if loop and role == "block":
+        return plain(loop[1]).startswith((role, *ROLES[role]))
+    return plain(name) in ROLES[role]
 
 
 def known_names(named: Mapping[str, str]) -> set[str]:
@@ -36,10 +62,12 @@ def known_names(named: Mapping[str, str]) -> set[str]:
 def assign(header: Iterable[object], named: Mapping[str, str], choices: bool) -> dict[str, int]:
     """The position of each role's column. `named` gives the columns that have other names."""
     names = [str(name) for name in header]
-    found = {role: _named_column(role, name, names) for role, name in named.items()}
+    if strange := named.keys() - ROLES:
+        raise InputError(f"no role is named {strange.pop()!r}; choose from {', '.join(ROLES)}")
+    found = {role: named_column(f"--{role}", name, names) for role, name in named.items()}
     if len(set(found.values())) < len(found):
         raise InputError("one column is given for two roles; each role needs its own")
-    for role in [role for role in ROLES if role not in found]:
+    for role in [role for role in ROLES if role not in (*found, *_ONLY_IF_NAMED)]:
         places = [place for place in _places(role, names) if place not in found.values()]
         if len(places) > 1:
             raise InputError(f"{len(places)} columns are named {role}; rename all but one")
@@ -54,13 +82,11 @@ def _places(name: str, names: list[str]) -> list[int]:
     return [place for place, other in enumerate(names) if plain(other) == plain(name)]
 
 
-def _named_column(role: str, name: str, names: list[str]) -> int:
-    if role not in ROLES:
-        raise InputError(f"no role is named {role!r}; choose from {', '.join(ROLES)}")
+def named_column(option: str, name: str, names: list[str]) -> int:
     places = [place for place, other in enumerate(names) if other == name] or _places(name, names)
     if len(places) != 1:
         count = "several columns are" if places else "no column is"
-        raise InputError(f"--{role}: {count} named {name!r}; the columns are {_listed(names)}")
+        raise InputError(f"{option}: {count} named {name!r}; the columns are {listed(names)}")
     return places[0]
 
 
@@ -85,7 +111,7 @@ def _check_complete(found: Mapping[str, int], names: list[str], choices: bool) -
     needed = ["participant", "reward"]
     if judged:
         needed += ["episode", "judgment"]
-    elif "episode" in guesses:
+    elif "episode" in guesses and not _counts_screens(guesses["episode"], names):
         needed += ["episode"]  # choices need none, but its order shows a forgotten block
     if "x" in found or "y" in found:
         needed += ["x", "y"]
@@ -95,24 +121,46 @@ def _check_complete(found: Mapping[str, int], names: list[str], choices: bool) -
         options = guesses | {role: "COLUMN" for role in missing if role not in guesses}
         advice = " ".join(f"--{r} {shell_word(options[r])}" for r in ROLES if r in options)
         otherwise = " (or --choices, to fit choices)" if missing[-1] == "judgment" else ""
+        if "participant" in missing and "participant" not in guesses:
+            advice = advice.replace("--participant COLUMN", "--participant COLUMN (or filename)")
         raise InputError(
-            f"no column is named {' or '.join(missing)}; the columns are {_listed(names)}. "
+            f"no column is named {' or '.join(missing)}; the columns are {listed(names)}. "
             f"Say which to use, perhaps with: {advice}{otherwise if placed else ''}"
         )
 
 
 def _guesses(found: Mapping[str, int], names: list[str]) -> dict[str, str]:
     free = {plain(name): name for place, name in enumerate(names) if place not in found.values()}
-    guesses = {}
+    guesses: dict[str, str] = {}
     for role, others in ROLES.items():
-        likely = [free[other] for other in others if other in free]
+        likely = [free[other] for other in others if other in free and other != "stimulus"]
+        likely += [name for name in free.values() if _as_exported(name, role)]
+        likely += [free[other] for other in others if other in free]
         likely += [name for key, name in free.items() if len(role) > 1 and key.startswith(role[:6])]
-        if role not in found and likely:
+        gains = plain(guesses.get("reward")) in GAINS
+        if (
+            role not in found
+            and likely
+            and (role not in _ONLY_IF_NAMED or (role == "loss" and gains))
+        ):
             guesses[role] = likely[0]
     if "x" in found or "x" in guesses:
         guesses.pop("state", None)
     return guesses
 
 
-def _listed(names: list[str]) -> str:
+def _counts_screens(name: str, names: list[str]) -> bool:
+    return bool(LOOP.fullmatch(name)) or (name == "trial_index" and "trial_type" in names)
+
+
+def _as_exported(name: str, role: str) -> bool:
+    if role == "state":
+        answer = name == "response" or name.endswith((".keys", ".clicked_name"))
+        return answer and not re.search("instr|welcome|intro|prac|ready|end", name, re.IGNORECASE)
+    if not name.endswith(".thisN") or "prac" in name.lower():
+        return False
+    return role == ("block" if sounds_like(name, "block") else "episode")
+
+
+def listed(names: list[str]) -> str:
     return ", ".join(name[:40] for name in names[:30]) + (", ..." if len(names) > 30 else "")

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from agents.behavioral.files.columns import ROLES, plain
+from agents.behavioral.files.columns import plain, sounds_like
 from agents.behavioral.files.parsing import Column
 from agents.common.errors import shell_word
 
@@ -82,6 +82,6 @@ def _advice(cells: Mapping[str, Column], spare: pd.DataFrame, previous: int, row
     if "block" in cells:
         return sort
     changed = spare.iloc[previous].astype(str).to_numpy() != spare.iloc[row].astype(str).to_numpy()
-    likely = [str(name) for name in spare.columns[changed] if plain(name) in ROLES["block"]]
+    likely = [str(name) for name in spare.columns[changed] if sounds_like(name, "block")]
     name = shell_word(likely[0]) if likely else "COLUMN"
     return f"{sort}, or if learning restarts here, add --block {name}"

@@ -11,9 +11,25 @@ import pandas as pd
 from agents.behavioral.files.columns import plain
 from agents.common.errors import InputError, shell_word
 
-MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "missing", "-", "--", "."}
+MISSING = {
+    "",
+    "na",
+    "n/a",
+    "#n/a",
+    "nan",
+    "null",
+    "none",
+    "missing",
+    "-",
+    "--",
+    ".",
+    "[]",
+    "undefined",
+}
 _NO_VALUE = {"na", "n/a", "#n/a", "nan", "null"}  # as programs write it; "none" can be a label
 LARGEST = 1e12
+_TRUTH = {"true": "1", "false": "0"}
+_LIST_OF_ONE = re.compile(r"""^\[u?(['"]?)([^,'"]+)\1\]$""")  # as PsychoPy writes a key or a click
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _WHOLE_WITH_POINT = re.compile(r"^([+-]?\d+)[.,]0{1,2}$")
 _GUARDED_FORMULA = re.compile(r"^'(?='*[=+\-@])")  # as spreadsheets and our own files guard one
@@ -25,7 +41,7 @@ class Column:
 
     def __init__(self, cells: pd.Series) -> None:
         self.name = str(cells.name)
-        self._index = cells.index
+        self.index = cells.index
         if pd.api.types.is_bool_dtype(cells):
             cells = cells.astype("Int64")
         self._typed = pd.api.types.is_numeric_dtype(cells)
@@ -33,7 +49,7 @@ class Column:
         self.texts = [_clean(cell) for cell in distinct]
 
     def place(self, row: int) -> str:
-        return f"{'line' if self._index.name == 'line' else 'row'} {self._index[row]}"
+        return f"{'line' if self.index.name == 'line' else 'row'} {self.index[row]}"
 
     def text(self, row: int) -> str:
         return self.texts[self.codes[row]][:40]
@@ -91,7 +107,7 @@ class Column:
         return pd.factorize(np.where(absent, labels[np.argmin(absent)], labels))[0]
 
     def numbers_or_nan(self, suffix: str = "") -> np.ndarray:
-        bare = (text.removesuffix(suffix).rstrip() for text in self.texts)
+        bare = (_TRUTH.get(t.casefold(), t).removesuffix(suffix).rstrip() for t in self.texts)
         return self.by_row(
             float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else np.nan for text in bare
         )
@@ -140,6 +156,7 @@ def _clean(cell: object) -> str:
     if not isinstance(cell, str) and pd.isna(cell) is True:
         return ""
     text = _GUARDED_FORMULA.sub("", unicodedata.normalize("NFKC", str(cell)))
+    text = _LIST_OF_ONE.sub(r"\2", text)
     return " ".join(text.replace("−", "-").split())
 
 

@@ -1,8 +1,10 @@
-"""Delimited text as spreadsheets and lab software save it, read into a table of strings."""
+"""One file as spreadsheets and lab software save it, read into a table of strings."""
 
 import csv
 import io
-from collections.abc import Iterator, Mapping, Sequence
+import json
+import re
+from collections.abc import Iterator, Mapping
 from itertools import islice
 from os import PathLike
 from pathlib import Path
@@ -19,23 +21,32 @@ SEPARATORS = ",;\t| "
 _BLANK = SEPARATORS + "\n"
 
 
+class NoRows(InputError):
+    """As of a session that was closed at once."""
+
+
 def read_table(
     path: str | PathLike[str],
     columns: Mapping[str, str] | None = None,
     encoding: str = "utf-8",
     most_rows: int = MAX_ROWS,
 ) -> pd.DataFrame:
-    """Read a CSV or TSV file into a DataFrame of text, as `wargus-lite fit` does.
+    """Read a CSV, TSV or JSON file into a DataFrame of text, as `wargus-lite fit` does.
 
     The file's rows, indexed by line number. `attrs["notes"]` says what was passed over.
 
     `columns` maps roles to the file's own column names, which helps to find the header.
     """
     path = Path(path)
+    if path.suffix.lower() == ".json":
+        return _from_json(path, _text(path, encoding), most_rows)
     lines = io.StringIO(_text(path, encoding), newline=None).readlines()
     start, separator, header = _find_header(lines, known_names(columns or {}))
     if len(header) < 2:
-        raise InputError(f"{path} holds no table: no line names two columns or more")
+        empty = not any(line.strip(_BLANK) for line in lines)
+        raise (NoRows if empty else InputError)(
+            f"{path} holds no table: no line names two columns or more"
+        )
     # Counted before anything is built, which would take half a minute at the limit.
     below = (line for line in islice(lines, start + 1, None) if line != lines[start])
     if len(lines) > most_rows and sum(bool(line.strip(_BLANK)) for line in below) > most_rows:
@@ -54,38 +65,46 @@ def read_table(
         notes.append(f"{path.name}: passed over {repeats} repeat(s) of the header")
     if spanning := [number for number, cells in rows.items() if "\n" in "".join(cells)]:
         for number in spanning if separator != " " else ():
-            if (
-                max(cell.count(separator) * ("\n" in cell) for cell in rows[number])
-                >= len(header) - 1
-            ):
+            # An instruction's text may hold many commas, but hardly a row's worth in each line.
+            counts = (
+                (cell.count(separator), len(re.findall("\n+", cell))) for cell in rows[number]
+            )
+            if any(0 < found == ends * (len(header) - 1) for found, ends in counts):
                 raise InputError(
                     f"{path}, line {number}: a quotation mark takes later rows into one cell"
                 )
-        notes.append(f"{path.name}: a quoted cell in line {spanning[0]} runs over several lines")
+        if "trial_type" not in header:  # jsPsych's screens often do
+            notes.append(
+                f"{path.name}: a quoted cell in line {spanning[0]} runs over several lines"
+            )
     if not rows:
-        raise InputError(f"{path} has no rows below its header")
+        raise NoRows(f"{path} has no rows below its header")
     table = pd.DataFrame(rows.values(), pd.Index(rows, name="line"), header, dtype=object)
     table.attrs["notes"] = notes
     return table
 
 
-def read_tables(
-    paths: Sequence[Path], columns: Mapping[str, str] | None = None, encoding: str = "utf-8"
-) -> pd.DataFrame:
-    """Several files with the same columns, one after another."""
-    tables: list[pd.DataFrame] = []
-    for path in paths:
-        tables.append(read_table(path, columns, encoding, MAX_ROWS - sum(map(len, tables))))
-    if len(tables) == 1:
-        return tables[0]
-    for path, table in zip(paths, tables, strict=True):
-        if [*map(plain, table.columns)] != [*map(plain, tables[0].columns)]:
-            raise InputError(f"{path} and {paths[0]} have different columns")
-        table.columns = tables[0].columns
-        table.index = pd.Index([f"{line} of {path}" for line in table.index], name="line")
-    joined = pd.concat(tables)
-    joined.attrs["notes"] = [note for table in tables for note in table.attrs["notes"]]
-    return joined
+def _from_json(path: Path, text: str, most_rows: int) -> pd.DataFrame:
+    """A list of trials, as jsPsych saves one. Their numbers stand in for lines."""
+    try:
+        trials = json.loads(text or "[]", parse_int=str, parse_float=str)
+        trials = trials["trials"] if isinstance(trials, dict) else trials
+        rows = [
+            {key: "" if cell is None else str(cell) for key, cell in row.items()} for row in trials
+        ]
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}, line {error.lineno}: not JSON ({error.msg})") from None
+    except (KeyError, TypeError, AttributeError, RecursionError):
+        raise InputError(f"{path} is no list of trials; to leave it out, add --skip") from None
+    if not rows:
+        raise NoRows(f"{path} has no trials")
+    if len(rows) > most_rows:
+        raise InputError(f"{path} takes the table past the limit of {MAX_ROWS:,} rows")
+    table = pd.DataFrame(rows, pd.RangeIndex(1, len(rows) + 1, name="line"), dtype=object).fillna(
+        ""
+    )
+    table.attrs["notes"] = []
+    return table
 
 
 def _text(path: Path, encoding: str) -> str:

@@ -2,23 +2,28 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from agents.behavioral.files import strays
-from agents.behavioral.files.columns import ROLES, assign, plain
+from agents.behavioral.files.columns import GAINS, assign, listed, named_column, plain, sounds_like
+from agents.behavioral.files.exports import trial_rows
 from agents.behavioral.files.ordering import check_order, combined, starts_of
 from agents.behavioral.files.parsing import Column, chances
+from agents.behavioral.files.rewards import Range, range_of, rewards_of
 from agents.common.errors import InputError, shell_word
 
 MAX_ROWS = 2_000_000
 MAX_OPTIONS = 4096
 _STUDY_COLUMNS = {"step", "context", "judgment", "exact"}  # mark a file of `study` or `simulate`
 # What a column means if it has one of a role's usual names, and varies.
-_IF_VARYING = {"block": "learning restarts there", "state": "each of its values is learned apart"}
-Range = tuple[float, float]
+_IF_VARYING = {
+    "block": "learning restarts there",
+    "state": "each of its values is learned apart",
+    "loss": "it comes off the reward",
+}
 
 
 @dataclass(frozen=True)
@@ -30,18 +35,21 @@ class Steps:
     block: np.ndarray  # no two participants share a number, nor do two blocks an episode's
     episode: np.ndarray
     context: np.ndarray
+    group: np.ndarray  # or the condition
     x: np.ndarray  # states that have no coordinates stand apart, so none is a neighbour
     y: np.ndarray
     chosen: np.ndarray  # False for a missed choice, whose x and y mean nothing
     reward: np.ndarray  # NaN where it is missing; such a step teaches nothing
     judgment: np.ndarray  # NaN where missed, and throughout when choices are fitted
     names: tuple[str, ...]  # of the participants
+    groups: tuple[str, ...]  # their names; none without the role
     options: np.ndarray | None  # (options, 2) the cells on offer, when choices are fitted
     labels: tuple[str, ...]  # of the options, when they are no cells
     reward_range: Range
     judged_after: bool
     timing_known: bool  # False if `judged_after` is only the default
     columns: dict[str, str]  # each role's column
+    passed_over: int  # rows that are no trials, or that `where` left out
     notes: tuple[str, ...]  # whatever was assumed or passed over
 
     @property
@@ -57,11 +65,27 @@ class Steps:
     def missed(self) -> int:
         return int(np.sum(np.isnan(self.judgment) if self.options is None else ~self.chosen))
 
+    def summary(self) -> dict[str, Any]:
+        return {
+            "fitted": "judgments" if self.options is None else "choices",
+            "participants": len(np.unique(self.participant)),
+            "rows": len(self.row),
+            "scored_rows": int(self.scored.sum()),
+            "missed_judgments": self.missed if self.options is None else 0,
+            "missed_choices": int(np.sum(~self.chosen)),
+            "passed_over_rows": self.passed_over,
+            "options": None if self.options is None else len(self.options),
+            "option_labels": self.labels,
+            "reward_range": self.reward_range,
+            "columns": self.columns,
+        }
+
     def of(self, participant: int) -> "Steps":
         """One participant's steps, with the whole table's reward range and options."""
-        rows = slice(*np.searchsorted(self.participant, [participant, participant + 1]))
-        arrays = {name: getattr(self, name)[rows] for name in _BY_ROW}
-        return replace(self, **arrays)
+        return self.only(slice(*np.searchsorted(self.participant, [participant, participant + 1])))
+
+    def only(self, rows: np.ndarray | slice) -> "Steps":
+        return replace(self, **{name: getattr(self, name)[rows] for name in _BY_ROW})
 
 
 _BY_ROW = (
@@ -70,6 +94,7 @@ _BY_ROW = (
     "block",
     "episode",
     "context",
+    "group",
     "x",
     "y",
     "chosen",
@@ -88,11 +113,13 @@ def prepare(
     judgment_range: Range | None = None,
     missing: Iterable[object] = (),
     real: Iterable[object] = (),
+    where: Iterable[str] = (),
 ) -> Steps:
     """Check a table with one row a step. `columns` maps roles to its own column names.
 
     Choices are fitted where there is no column of judgments, or with `choices=True`. `missing`
     lists the codes for a missing value, and `real` the values that only look like such codes.
+    `where` has conditions on the rows to use, such as "phase=main".
     """
     _check_arguments(table, judged, reward_range, judgment_range)
     known = strays.Known(_listed(missing), _listed(real))
@@ -100,11 +127,13 @@ def prepare(
     named = columns or {}
     unwanted = [role for role in _IF_VARYING if plain(named.get(role, "")) == "none"]
     named = {role: name for role, name in named.items() if role not in unwanted}
-    table = _without_empty_columns(table, named, notes)
+    table = _with_joined_columns(_without_empty_columns(table, named, notes), named)
     places = assign(table.columns, named, choices)
     places = {role: place for role, place in places.items() if role not in unwanted}
     if not places.keys() & {"judgment", "state", "x"}:
         raise InputError("choices need --state, or --x and --y")
+    rows = len(table)
+    table, positions = trial_rows(table, places, map(str, _listed(where)), notes)
     cells = {role: Column(table.iloc[:, place]) for role, place in places.items()}
     spare = table.iloc[:, [i for i in range(table.shape[1]) if i not in places.values()]]
     from_the_study = set(map(plain, table.columns)) >= _STUDY_COLUMNS
@@ -115,7 +144,8 @@ def prepare(
     answer = next(cells[role] for role in ("judgment", "x", "state") if role in cells)
     strays.refuse_shared_codes({answer: np.ones_like(chosen), cells["reward"]: chosen}, known)
     arrays["x"], arrays["y"] = _sectors(cells, chosen, notes)
-    arrays["reward"] = rewards = _rewards(cells, chosen, known, notes)
+    paid, rewards = rewards_of(cells, arrays, known, notes)
+    arrays["reward"] = rewards
     if reward_range is None and from_the_study and not (abs(rewards) > 1).any():
         reward_range = -1.0, 1.0  # though every mission may have been won
     arrays["judgment"] = np.full(len(table), np.nan)
@@ -129,23 +159,26 @@ def prepare(
     check_order(cells, spare, order, arrays["block"], arrays["episode"])
     if options is not None and not choices:
         _refuse_long_episodes(cells, arrays["episode"])
-    for role in _IF_VARYING:
-        if role not in (*cells, *unwanted) and not (role == "state" and "x" in cells):
-            _refuse_unused_column(role, spare, arrays["participant"])
+    settled = {*cells, *unwanted, *["state"] * ("x" in cells)}
+    settled |= set() if plain(cells["reward"].name) in GAINS else {"loss"}
+    for role in [role for role in _IF_VARYING if role not in settled]:
+        _refuse_unused_column(role, spare, arrays["participant"])
     if unused := [str(name) for name in spare.columns if plain(name) not in ("", "step")]:
-        notes.append(f"columns not used: {', '.join(unused)}")
+        notes.append(f"columns not used: {listed(unused)}")
     grouped = {name: array[order] for name, array in arrays.items()}
     grouped |= {name: combined(grouped[name]) for name in ("block", "episode")}
     return Steps(
-        row=order,
+        row=positions[order],
         **grouped,
         names=_names(cells["participant"], arrays["participant"], known, notes),
+        groups=_first_texts(cells["group"], arrays["group"]) if "group" in cells else (),
         options=options,
         labels=_option_labels(cells, arrays["x"], chosen),
-        reward_range=_reward_range(cells["reward"], arrays, reward_range, known, notes),
+        reward_range=range_of(paid, arrays, reward_range, known, notes),
         judged_after=judged == "after",
         timing_known=judged is not None or from_the_study,
         columns={role: column.name for role, column in cells.items()},
+        passed_over=rows - len(table),
         notes=tuple(notes),
     )
 
@@ -177,21 +210,38 @@ def _without_empty_columns(
     return table.loc[:, ~dropped]
 
 
+def _with_joined_columns(table: pd.DataFrame, named: Mapping[str, str]) -> pd.DataFrame:
+    """A label may be made of several columns, as in session+block."""
+    header = list(map(str, table.columns))
+    for role in named.keys() & {"participant", "block", "episode", "context", "group"}:
+        if "+" in named[role] and plain(named[role]) not in map(plain, header):
+            places = [named_column(f"--{role}", part, header) for part in named[role].split("+")]
+            first, *others = (table.iloc[:, place].astype(str) for place in places)
+            table = table.assign(**{named[role]: first.str.cat(others, sep=" ")})
+    return table
+
+
 def _refuse_unused_column(role: str, spare: pd.DataFrame, participant: np.ndarray) -> None:
-    for place, name in enumerate(spare.columns):
-        if plain(name) in ROLES[role]:
-            parts = combined(participant, Column(spare.iloc[:, place]).codes)
-            if parts.max() > participant.max():
-                raise InputError(
-                    f"the column {name} changes within a participant. If {_IF_VARYING[role]}, "
-                    f"add --{role} {shell_word(name)}; if not, add --{role} none"
-                )
+    def changes(place: int) -> int:
+        codes = Column(spare.iloc[:, place]).codes
+        return int(combined(participant, codes).max() - participant.max())
+
+    names = list(map(str, spare.columns))
+    likely = [place for place, name in enumerate(names) if sounds_like(name, role)]
+    if role == "block":  # of PsychoPy's nested loops, the outer one
+        loops = [place for place, name in enumerate(names) if name.endswith(".thisN")]
+        likely += sorted(filter(changes, loops), key=changes)[:-1]
+    for name in (names[place] for place in likely if changes(place)):
+        raise InputError(
+            f"the column {name} changes within a participant. If {_IF_VARYING[role]}, "
+            f"add --{role} {shell_word(name)}; if not, add --{role} none"
+        )
 
 
 def _names(
     column: Column, participant: np.ndarray, known: strays.Known, notes: list[str]
 ) -> tuple[str, ...]:
-    _, firsts, counts = np.unique(participant, return_index=True, return_counts=True)
+    counts = np.bincount(participant)
     # A slip in a name would otherwise pass for one more participant.
     if (fewest := counts.min()) < np.median(counts) / 10:
         rows = np.flatnonzero(participant == counts.argmin())
@@ -205,22 +255,26 @@ def _names(
                 )
         else:
             notes.append(f"participant {name!r} ({column.place(rows[0])}) has only {fewest} row(s)")
-    return tuple(column.texts[column.codes[row]] for row in firsts)
+    return _first_texts(column, participant)
+
+
+def _first_texts(column: Column, labels: np.ndarray) -> tuple[str, ...]:
+    return tuple(column.texts[column.codes[row]] for row in np.unique(labels, return_index=True)[1])
 
 
 def _labels(cells: Mapping[str, Column], rows: int, notes: list[str]) -> dict[str, np.ndarray]:
     def labels(role: str, otherwise: np.ndarray) -> np.ndarray:
         return cells[role].labels(notes) if role in cells else otherwise
 
-    for role in "block", "episode", "context":  # a participant's initials can be NA
+    for role in "block", "episode", "context", "group":  # a participant's initials can be NA
         if role in cells:
             cells[role].refuse_gaps()
     same = np.zeros(rows, np.int64)
     participant = labels("participant", same)
     block = combined(participant, labels("block", same))
     episode = combined(block, labels("episode", np.arange(rows)))
-    context = labels("context", same)
-    return {"participant": participant, "block": block, "episode": episode, "context": context}
+    others = {role: labels(role, same) for role in ("context", "group")}
+    return {"participant": participant, "block": block, "episode": episode} | others
 
 
 def _chosen(
@@ -255,49 +309,6 @@ def _option_labels(
         return ()
     firsts = np.unique(x[chosen], return_index=True)[1]
     return tuple(cells["state"].text(row) for row in np.flatnonzero(chosen)[firsts])
-
-
-def _rewards(
-    cells: Mapping[str, Column], chosen: np.ndarray, known: strays.Known, notes: list[str]
-) -> np.ndarray:
-    column = cells["reward"]
-    declared = column.among(known.missing)
-    rewards = column.numbers(declared | ~chosen)
-    column.refuse_thousands(cells["judgment"].decimal_marks() if "judgment" in cells else set())
-    if np.isnan(rewards).all():
-        raise InputError("every reward is missing")
-    if count := np.count_nonzero(declared & chosen):
-        notes.append(f"{count:,} reward(s) are missing, so those steps teach nothing")
-    return rewards
-
-
-def _reward_range(
-    column: Column,
-    arrays: Mapping[str, np.ndarray],
-    given: Range | None,
-    known: strays.Known,
-    notes: list[str],
-) -> Range:
-    rewards = arrays["reward"]
-    low, high = given or (np.nanmin(rewards), np.nanmax(rewards))
-    if low == high:
-        raise InputError(f"every reward is {low:g}; give their range with --reward-range LOW HIGH")
-    excess = np.maximum(low - rewards, rewards - high)
-    if not given:
-        far = strays.far_values(column, rewards, strays.Known())
-        real = [*known.real, *strays.plainly_real(far, arrays)]
-        strays.refuse_far_values(column, rewards, known._replace(real=real))
-        if far.any():
-            notes.append(f"read {column.text(int(far.argmax()))} as a real reward")
-        if far.any() and np.isnan(arrays["judgment"]).all():
-            # Values start midway, and a rare payoff must not decide where that is.
-            middle = (np.nanmin(rewards[~far]) + np.nanmax(rewards[~far])) / 2
-            low, high = min(low, 2 * middle - high), max(high, 2 * middle - low)
-    elif (far := (excess > (high - low) / 2) & ~column.among(known.real)).any():
-        strays.ask(column, far, f"far outside --reward-range {low:g} {high:g}")
-    if outside := int((excess > 0).sum()):
-        notes.append(f"{outside:,} rewards lie outside the range given, and are used as they are")
-    return float(low), float(high)
 
 
 def _options(

@@ -1,60 +1,23 @@
-"""Fit the four models, cross-validate them and compare them."""
+"""Fit the models with one set of parameters for everyone, cross-validate and compare them."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from agents.behavioral.files.steps import Steps, prepare
+from agents.behavioral.fitting.method import Method, Space
 from agents.behavioral.fitting.objectives import Objective, objective_for
-from agents.behavioral.fitting.optimize import Space, minimise
+from agents.behavioral.fitting.optimize import minimise
 from agents.behavioral.fitting.results import Comparison, ModelFit
-from agents.behavioral.fitting.uncertainty import assess
-from agents.behavioral.models import MODELS, SCALES, check_values
+from agents.behavioral.fitting.uncertainty import assess, check_model
+from agents.behavioral.models import MODELS, Named, by_preference, models_for
 from agents.common.errors import InputError
 
 MIN_SCORED = 10
 _STRETCHES = 5
-_COLDEST = 2e-4  # of the rewards' mean deviation: choices there are as good as greedy
-_SWITCHED_OFF = {"discount": 1.0, "forgetting": 1.0, "spill_over": 0.0, "weighting": 1.0}
-
-
-@dataclass(frozen=True)
-class Method:
-    """How to fit: the folds, the starts of the search, and which parameters are free."""
-
-    folds: int = 5
-    starts: int = 3
-    seed: int = 0  # deals the participants into folds
-    fit_discount: bool = False
-    spill_every_step: bool = False
-    fixed: Mapping[str, float] = field(default_factory=dict)  # in the models that have them
-
-    def __post_init__(self) -> None:
-        check_values(self.fixed)
-        if self.folds < 2 or self.starts < 1:
-            raise InputError("a fit needs at least two folds and one start")
-        if self.fit_discount and "discount" in self.fixed:
-            raise InputError("the discount cannot be both fitted and fixed")
-
-    def space(self, model: str, steps: Steps) -> Space:
-        names = list(MODELS[model])
-        if self.fit_discount or "discount" in self.fixed:
-            names.append("discount")
-        if steps.options is not None:
-            names.append("temperature")
-        elif "temperature" in self.fixed:
-            raise InputError("only a fit of choices has a temperature")
-        fixed = {name: float(self.fixed[name]) for name in names if name in self.fixed}
-        # The temperature's floor follows the rewards themselves, whatever range they were given.
-        spread = np.nanmean(abs(steps.reward - np.nanmean(steps.reward))) / np.ptp(
-            steps.reward_range
-        )
-        coldest = SCALES["temperature"]._replace(low=_COLDEST * (spread or 1))
-        free = tuple(name for name in names if name not in fixed)
-        return Space(free, fixed, SCALES | {"temperature": coldest})
 
 
 def compare(
@@ -63,16 +26,16 @@ def compare(
     progress: Callable[[int, int], None] | None = None,
     **reading: Any,
 ) -> Comparison:
-    """Fit each of the four models to a table of steps, with one set of parameters for everyone.
+    """Fit each of the method's models to a table of steps, with one set of parameters for everyone.
 
     `reading` says how to read the table: `columns`, `judged`, `choices`, `reward_range`,
-    `judgment_range`, `missing` and `real`, as the options of `wargus-lite fit` do.
+    `judgment_range`, `missing`, `real` and `where`, as the options of `wargus-lite fit` do.
     """
     method = method or Method()
-    steps = _steps(data, reading, method)
+    steps = checked_steps(data, reading, method)
     unit, units = _units(steps, method.folds)
     objective = objective_for(steps, method.spill_every_step)
-    spaces = {model: method.space(model, steps) for model in MODELS}
+    spaces = method.spaces(steps)
     labels = np.unique(units[objective.scored])
     folds = min(method.folds, len(labels))
     fold_of = np.full(units.max() + 1, -1)
@@ -80,48 +43,59 @@ def compare(
     report = progress or (lambda done, total: None)
 
     report(0, folds + 1)
-    heldout = {model: np.zeros(len(units)) for model in MODELS}
+    heldout = {model: np.zeros(len(units)) for model in spaces}
     for fold in range(folds):
         test = objective.scored & (fold_of[units] == fold)
         found = _search(objective, spaces, objective.scored & ~test, method.starts)
         for model, space in spaces.items():
-            heldout[model][test] = objective.losses(space.values(found[model]))[test]
+            losses = objective.of(space.model).losses(space.values(found[model]))
+            heldout[model][test] = losses[test]
         report(fold + 1, folds + 1)
     found = _search(objective, spaces, objective.scored, method.starts)
     independent = _independent(unit, units)
     fits = {
-        model: _described(objective, spaces[model], found[model], independent) for model in MODELS
+        model: _described(objective, spaces[model], found[model], independent) for model in spaces
     }
     report(folds + 1, folds + 1)
 
-    by_unit = pd.DataFrame({model: np.bincount(units, heldout[model])[labels] for model in MODELS})
+    by_unit = pd.DataFrame({model: np.bincount(units, heldout[model])[labels] for model in spaces})
     names = np.array(steps.names, object)[labels] if unit == "participant" else by_unit.index + 1
     by_unit.index = pd.Index(names, name=unit)
     notes = *steps.notes, *_cautions(steps, method, unit, len(labels))
-    return Comparison(steps, objective.measure, unit, folds, fits, by_unit, notes)
+    preference = by_preference(space.model for space in spaces.values())
+    return Comparison(
+        steps,
+        objective.measure,
+        unit,
+        folds,
+        fits,
+        by_unit,
+        notes,
+        preference,
+        method.spill_every_step,
+    )
 
 
 def fit_model(
-    data: pd.DataFrame | Steps, model: str, method: Method | None = None, **reading: Any
+    data: pd.DataFrame | Steps, model: Named, method: Method | None = None, **reading: Any
 ) -> ModelFit:
     """Fit one model to all rows, without cross-validation."""
     method = method or Method()
-    steps = _steps(data, reading, method)
-    if model not in MODELS:
-        raise InputError(f"no model is named {model!r}; choose from {', '.join(MODELS)}")
+    steps = checked_steps(data, reading, method)
+    own = models_for([model], steps.options is not None, only=True)[0]
     unit, units = _units(steps, method.folds)
     objective = objective_for(steps, method.spill_every_step)
-    inner = [name for name in MODELS if set(MODELS[name]) <= set(MODELS[model])]
-    spaces = {name: method.space(name, steps) for name in inner}
-    positions = _search(objective, spaces, objective.scored, method.starts)[model]
-    return _described(objective, spaces[model], positions, _independent(unit, units))
+    inner = [each for each in MODELS.values() if own.starts_from(each)]
+    spaces = {each.name: method.space(each, steps) for each in (*inner, own)}
+    positions = _search(objective, spaces, objective.scored, method.starts)[own.name]
+    return _described(objective, spaces[own.name], positions, _independent(unit, units))
 
 
 def compare_each(
     data: pd.DataFrame | Steps, method: Method | None = None, **reading: Any
 ) -> pd.DataFrame:
     """Compare the models for each participant alone: a row for each participant and model."""
-    steps = _steps(data, reading, method or Method())
+    steps = checked_steps(data, reading, method or Method())
     people = range(len(steps.names))
     found = [compare_one(steps.of(person), method) for person in people]
     return each_table([row for result in found for row in result["rows"]])
@@ -131,7 +105,7 @@ def compare_one(steps: Steps, method: Method | None = None) -> dict[str, Any]:
     """One participant's rows of `compare_each`, as plain values."""
     who = {"participant": steps.names[steps.participant[0]], "scored_rows": int(steps.scored.sum())}
     steps = replace(steps, timing_known=True)  # one person alone cannot settle that
-    if problem := _too_little(steps):
+    if problem := too_little(steps):
         return {"rows": [who | {"not_fitted": problem}]}
     return {"rows": [who | row for row in compare(steps, method).table().to_dict("records")]}
 
@@ -143,7 +117,8 @@ def each_table(rows: list[dict[str, Any]]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns)
 
 
-def _steps(data: pd.DataFrame | Steps, reading: Mapping[str, Any], method: Method) -> Steps:
+def checked_steps(data: pd.DataFrame | Steps, reading: Mapping[str, Any], method: Method) -> Steps:
+    """With their timing settled."""
     if isinstance(data, Steps) and reading:
         raise InputError(f"{', '.join(reading)} cannot change steps that are already prepared")
     steps = data if isinstance(data, Steps) else prepare(data, **reading)
@@ -154,12 +129,12 @@ def _steps(data: pd.DataFrame | Steps, reading: Mapping[str, Any], method: Metho
 
 def _doubt_about_timing(steps: Steps, method: Method) -> str | None:
     """Whether the judgments fit clearly better on the other side of their rows' outcomes."""
-    if steps.options is not None or _too_little(steps):
+    if steps.options is not None or too_little(steps):
         return None
     losses = []
     for after in steps.judged_after, not steps.judged_after:
         objective = objective_for(replace(steps, judged_after=after), method.spill_every_step)
-        space = method.space("default", steps)
+        space = method.space(MODELS["default"], steps)
         values = space.values(minimise(objective, space, objective.scored, 1))
         losses.append(objective.losses(values)[objective.scored].sum())
     if losses[1] >= losses[0] * min(0.95, np.exp(-10 / steps.scored.sum())):
@@ -171,7 +146,7 @@ def _doubt_about_timing(steps: Steps, method: Method) -> str | None:
     )
 
 
-def _too_little(steps: Steps) -> str | None:
+def too_little(steps: Steps) -> str | None:
     if (count := steps.scored.sum()) < MIN_SCORED:
         return f"{count} row(s) can be scored, and a fit needs {MIN_SCORED}"
     if len(np.unique(steps.episode[steps.scored])) < 2:
@@ -181,7 +156,7 @@ def _too_little(steps: Steps) -> str | None:
 
 def _units(steps: Steps, folds: int) -> tuple[str, np.ndarray]:
     """What is held out and paired: the largest kind of unit of which there are enough."""
-    if problem := _too_little(steps):
+    if problem := too_little(steps):
         raise InputError(problem)
     for unit, labels, enough in (
         ("participant", steps.participant, 2),
@@ -202,17 +177,18 @@ def _search(
 ) -> dict[str, np.ndarray]:
     """Each model's best positions. It also starts where each model inside it ended."""
     found: dict[str, np.ndarray] = {}
-    for model, space in spaces.items():
+    for model, space in sorted(spaces.items(), key=lambda pair: len(pair[1].model.parameters)):
+        check_model(objective, space)
         inner = [
             spaces[name].values(positions)
             for name, positions in found.items()
-            if set(MODELS[name]) < set(MODELS[model])
+            if space.model.starts_from(spaces[name].model)
         ]
         if "discount" in space.free:
             free = tuple(name for name in space.free if name != "discount")
             undiscounted = replace(space, free=free)
             inner.append(undiscounted.values(minimise(objective, undiscounted, rows, starts)))
-        also_from = [space.positions(_SWITCHED_OFF | values) for values in inner]
+        also_from = [space.positions(values) for values in inner]
         found[model] = minimise(objective, space, rows, starts, also_from)
     return found
 
@@ -220,10 +196,11 @@ def _search(
 def _described(
     objective: Objective, space: Space, positions: np.ndarray, units: np.ndarray
 ) -> ModelFit:
+    objective = objective.of(space.model)
     values = space.values(positions)
     loss = float(objective.losses(values)[objective.scored].sum())
     intervals, unidentified = assess(objective, space, positions, units)
-    return ModelFit(loss, values, intervals, unidentified, objective.predictions(values))
+    return ModelFit(loss, values, intervals, unidentified, objective.predictions(values), space)
 
 
 def _cautions(steps: Steps, method: Method, unit: str, units: int) -> list[str]:

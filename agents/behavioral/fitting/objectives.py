@@ -1,27 +1,38 @@
 """What a fit minimises: squared errors of judgments, or the surprise of choices."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from copy import copy
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from agents.behavioral.definition import Model
 from agents.behavioral.files.ordering import combined, starts_of
 from agents.behavioral.files.steps import Steps
-from agents.behavioral.fitting.predict import Bandit, Walk, choice_surprises, predict_judgments
-from agents.behavioral.models import make_rule
+from agents.behavioral.models import MODELS
+from agents.behavioral.passes import Bandit, Values, Walk, passes_of
 from agents.behavioral.rule import NO_STATE, SIDES
-
-Values = Mapping[str, float]
 
 
 class Objective(ABC):
+    """Of the default model, with the same values for everyone; `of` gives any other."""
+
     measure: str  # the loss's name in results
-    neighbours: np.ndarray
+    has_neighbours: bool
 
     def __init__(self, steps: Steps, spill_every_step: bool) -> None:
         self.scored = steps.scored
-        self._spill_every_step = spill_every_step
+        self._options = {"spill_every_step": spill_every_step}
+        self._passes = passes_of(MODELS["default"])
+        self._who = np.zeros(len(steps.row), np.int64)
+
+    def of(self, model: Model, who: np.ndarray | None = None) -> Self:
+        """With `who`, a value may be an array, in which it has each row's place."""
+        other = copy(self)
+        other._passes = passes_of(model)
+        other._who = self._who if who is None else who
+        return other
 
     @abstractmethod
     def outputs(self, values: Values) -> np.ndarray:
@@ -42,18 +53,32 @@ class Judgments(Objective):
     def __init__(self, steps: Steps, spill_every_step: bool = False) -> None:
         super().__init__(steps, spill_every_step)
         learner = combined(steps.block, steps.context)
-        state = combined(learner, steps.x, steps.y)
-        first = np.unique(state, return_index=True)[1]
+        order = np.argsort(learner, kind="stable")
+        state = np.empty_like(order)
         # A sector that a block never visits is never judged, so it needs no value.
-        self.neighbours = _neighbours(learner[first], steps.x[first], steps.y[first])
-        following = np.where(np.roll(starts_of(steps.episode), -1), NO_STATE, np.roll(state, -1))
+        state[order] = combined(learner[order], steps.x[order], steps.y[order])
+        first = np.unique(state, return_index=True)[1]
+        owner = learner[first]
+        stretch = np.column_stack([owner.searchsorted(owner), owner.searchsorted(owner, "right")])
+        neighbours, sides = _neighbours(owner, steps.x[first], steps.y[first])
+        low, high = steps.reward_range
         self._walk = Walk(
-            state, following, steps.reward, self.neighbours, *steps.reward_range, steps.judged_after
+            state,
+            np.where(np.roll(starts_of(steps.episode), -1), NO_STATE, np.roll(state, -1)),
+            stretch,
+            neighbours - stretch[:, :1],
+            sides,
+            ~pd.Index(learner).duplicated(),
+            steps.reward / (high - low),
+            steps.reward,
+            low / (high - low),
+            steps.judged_after,
         )
+        self.has_neighbours = bool(sides.any())
         self._judgments = np.nan_to_num(steps.judgment)
 
     def outputs(self, values: Values) -> np.ndarray:
-        return predict_judgments(self._walk, make_rule(values, self._spill_every_step))
+        return self._passes.judgments(self._walk, {**self._options, **values}, self._who)
 
     def losses(self, values: Values) -> np.ndarray:
         errors = self.outputs(values)
@@ -71,27 +96,32 @@ class Choices(Objective):
         super().__init__(steps, spill_every_step)
         assert steps.options is not None
         x, y = steps.options.T
-        self.neighbours = _neighbours(np.zeros_like(x), x, y)
         learner = combined(steps.block, steps.context)
         low, high = steps.reward_range
-        self._bandit = Bandit(
-            order=np.argsort(learner, kind="stable"),
-            restarts=~pd.Index(learner).duplicated(),
-            option=np.where(steps.chosen, _find((x, y), (steps.x, steps.y)), NO_STATE),
+        self.bandit = Bandit(
+            np.argsort(learner, kind="stable"),
+            ~pd.Index(learner).duplicated(),
+            np.where(steps.chosen, _find((x, y), (steps.x, steps.y)), NO_STATE),
             # Rounded, so that a reward in the very middle is 0 in any units.
-            reward=np.round((steps.reward - (low + high) / 2) / (high - low), 12),
-            neighbours=self.neighbours,
+            np.round((steps.reward - (low + high) / 2) / (high - low), 12),
+            steps.reward,
+            *_neighbours(np.zeros_like(x), x, y),
         )
+        self.has_neighbours = bool(self.bandit.sides.any())
 
     def outputs(self, values: Values) -> np.ndarray:
-        rule = make_rule(values, self._spill_every_step)
-        return choice_surprises(self._bandit, rule, float(values["temperature"]))
+        return self._passes.surprises(self.bandit, {**self._options, **values}, self._who)
 
     def losses(self, values: Values) -> np.ndarray:
         return self.outputs(values)
 
     def predictions(self, values: Values) -> np.ndarray:
-        return np.where(self._bandit.option == NO_STATE, np.nan, np.exp(-self.outputs(values)))
+        return np.where(self.bandit.option == NO_STATE, np.nan, np.exp(-self.outputs(values)))
+
+    def drawn(self, values: Values, random: np.random.Generator) -> np.ndarray:
+        """What the model would choose at each row, after the choices and rewards that were."""
+        dice = random.random(len(self._who))
+        return self._passes.choices(self.bandit, {**self._options, **values}, self._who, dice)
 
 
 def objective_for(steps: Steps, spill_every_step: bool = False) -> Objective:
@@ -104,6 +134,7 @@ def _find(known: tuple[np.ndarray, ...], sought: tuple[np.ndarray, ...]) -> np.n
     return np.where(found < 0, NO_STATE, found).astype(np.int64)
 
 
-def _neighbours(learner: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    sides = [_find((learner, x, y), (learner, x + dx, y + dy)) for dx, dy in SIDES]
-    return np.ascontiguousarray(np.column_stack(sides))
+def _neighbours(learner: np.ndarray, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each state's, with those that exist first; and how many do."""
+    near = np.column_stack([_find((learner, x, y), (learner, x + dx, y + dy)) for dx, dy in SIDES])
+    return np.ascontiguousarray(-np.sort(-near)), (near != NO_STATE).sum(axis=1)

@@ -1,38 +1,20 @@
 """Nelder-Mead from several starts, within the parameters' bounds."""
 
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy import optimize
 from scipy.stats import qmc
 
+from agents.behavioral.fitting.method import Space
 from agents.behavioral.fitting.objectives import Objective
-from agents.behavioral.models import Scale
 
 CANDIDATES_PER_PARAMETER = 8
 _ROUGH, _FINE = 2e-2, 1e-4  # simplex sizes at which to stop, in radians
 _STALLED, _PATIENCE = 1e-6, 10  # a relative gain, over so many iterations for each parameter
 _AT_BOUND = 1e-6
-
-
-@dataclass(frozen=True)
-class Space:
-    """One model's free parameters, each as a position between its bounds, 0 and 1."""
-
-    free: tuple[str, ...]
-    fixed: Mapping[str, float]
-    scales: Mapping[str, Scale]
-
-    def values(self, positions: np.ndarray) -> dict[str, float]:
-        pairs = zip(self.free, positions.tolist(), strict=True)
-        return {name: self.scales[name].value(position) for name, position in pairs} | dict(
-            self.fixed
-        )
-
-    def positions(self, values: Mapping[str, float]) -> np.ndarray:
-        return np.array([self.scales[name].position(values[name]) for name in self.free])
+_HOPELESS = 1e300
 
 
 def minimise(
@@ -50,11 +32,13 @@ def minimise(
     if not space.free:
         return np.empty(0)
     weights = rows.astype(float)
+    objective = objective.of(space.model)
 
     # Clipping a simplex to the bounds would flatten it there. An angle has no bounds to meet.
     def loss(angles: np.ndarray) -> float:
         losses = objective.losses(space.values(np.sin(angles) ** 2))
-        return float(np.einsum("i,i", weights, losses))
+        total = float(np.einsum("i,i", weights, losses))
+        return total if total < _HOPELESS else _HOPELESS  # also where a model gives NaN
 
     count = max(CANDIDATES_PER_PARAMETER * len(space.free), 2 * starts)
     candidates = qmc.Halton(len(space.free), scramble=False).random(count + 1)[1:]

@@ -7,7 +7,7 @@ import pandas as pd
 
 from agents.behavioral.files.steps import Steps
 from agents.behavioral.fitting.results import Comparison, ModelFit
-from agents.behavioral.models import MODELS, SCALES
+from agents.behavioral.models import PAPERS
 
 
 class Table(NamedTuple):
@@ -66,7 +66,11 @@ def losses(result: Comparison) -> Table:
 
 def parameters(result: Comparison) -> Table:
     rows = [
-        [model if place == 0 else "", f"{SCALES[name].symbol} {name}", *_estimate(fit, name)]
+        [
+            model if place == 0 else "",
+            f"{fit.space.scales[name].symbol} {name}".strip(),
+            *_estimate(fit, name),
+        ]
         for model, fit in result.models.items()
         for place, name in enumerate(fit.parameters)
     ]
@@ -77,7 +81,7 @@ def _estimate(fit: ModelFit, name: str) -> tuple[str, str]:
     if name in fit.unidentified:
         return "not identified", fit.unidentified[name]
     value = fit.values[name]
-    scale = SCALES[name]
+    scale = fit.space.scales[name]
     if name not in fit.intervals:
         return f"{value:.4f}", "fixed"
     low, high = fit.intervals[name]
@@ -101,19 +105,25 @@ def verdict(result: Comparison) -> str:
     return (
         f"Selected: {result.selected}, the simplest model within two standard errors, or one nat, "
         f"of the lowest held-out {result.measure.upper()}."
+        + " A bias of the paper's must beat its rivals by more."
+        * any(name not in PAPERS for name in result.models)
     )
 
 
-def individuals(each: pd.DataFrame) -> Table:
+def individuals(each: pd.DataFrame, result: Comparison) -> Table:
     """How often each model is selected, and the medians of the identified estimates."""
-    names = [name for name in SCALES if name in each]
+    scales = {name: s for fit in result.models.values() for name, s in fit.space.scales.items()}
     rows = []
-    for model in MODELS:
+    for model in result.models:
         fits = each[each["model"] == model]
-        estimates = [fits[name].dropna() for name in names]
+        estimates = [fits[name].dropna() for name in scales]
         medians = [
             f"{found.median():.3f} ({len(found)})" if len(found) else "" for found in estimates
         ]
         rows.append([model, str(int(fits["selected"].sum())), *medians])
     title = "Each participant alone: median estimates (and for how many they are identified)"
-    return Table(title, ["model", "selected for", *(SCALES[name].symbol for name in names)], rows)
+    return Table(
+        title,
+        ["model", "selected for", *(scale.symbol or name for name, scale in scales.items())],
+        rows,
+    )

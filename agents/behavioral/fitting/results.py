@@ -1,4 +1,4 @@
-"""What a comparison of the four models found."""
+"""What a comparison of the models found."""
 
 from dataclasses import dataclass
 from itertools import combinations
@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import stats
 
 from agents.behavioral.files.steps import Steps
-from agents.behavioral.models import SCALES
+from agents.behavioral.fitting.method import Space
 
 STANDARD_ERRORS = 2
 
@@ -23,12 +23,15 @@ class ModelFit:
     intervals: dict[str, tuple[float, float]]
     unidentified: dict[str, str]  # name: reason
     predictions: np.ndarray  # for each of the steps' rows
+    space: Space
 
     @property
     def parameters(self) -> dict[str, float | None]:
         """The estimates, with None for one that the data cannot identify."""
-        names = [name for name in SCALES if name in self.values]
-        return {name: None if name in self.unidentified else self.values[name] for name in names}
+        return {
+            name: None if name in self.unidentified else self.values[name]
+            for name in self.space.scales
+        }
 
 
 class PairedTest(NamedTuple):
@@ -39,7 +42,7 @@ class PairedTest(NamedTuple):
     difference: float  # summed over the units
     standard_error: float
     p: float
-    p_holm: float  # adjusted for all six tests
+    p_holm: float  # adjusted for the tests of all pairs
 
 
 @dataclass(frozen=True)
@@ -50,9 +53,11 @@ class Comparison:
     measure: str  # "ssd", or "nll" for choices
     unit: str  # what was held out and paired: "participant", or for one person something smaller
     folds: int
-    models: dict[str, ModelFit]  # simplest first
+    models: dict[str, ModelFit]
     heldout: pd.DataFrame  # the held-out loss of each unit (row) under each model (column)
     notes: tuple[str, ...]
+    preference: list[str]  # the models' names, in the order in which a tie goes
+    spill_every_step: bool
 
     @property
     def selected(self) -> str:
@@ -61,7 +66,7 @@ class Comparison:
         nat = (
             1.0 if self.measure == "nll" else 2 * self.heldout.sum().min() / self.steps.scored.sum()
         )
-        return select(self.heldout, nat)
+        return select(self.heldout[self.preference], nat)
 
     @property
     def tests(self) -> list[PairedTest]:
@@ -85,10 +90,10 @@ class Comparison:
                     strict=True,
                 )
             }
-            | {"unidentified": " ".join(fit.unidentified)}
             for name, fit in self.models.items()
         ]
-        return pd.DataFrame(rows, columns=list(rows[-1]))
+        unidentified = [" ".join(fit.unidentified) for fit in self.models.values()]
+        return pd.DataFrame(rows).assign(unidentified=unidentified)
 
     def predictions(self) -> pd.DataFrame:
         """Each model's prediction for each row, in the order of the user's table."""
@@ -97,21 +102,11 @@ class Comparison:
         if steps.options is None:
             columns["judgment"] = steps.judgment
         columns |= {"scored": steps.scored} | {n: fit.predictions for n, fit in self.models.items()}
-        return pd.DataFrame(columns, index=steps.row).sort_index()
+        table = pd.DataFrame(columns, index=steps.row).sort_index()
+        return table.assign(row=table.index + 1) if steps.passed_over else table
 
     def summary(self) -> dict[str, Any]:
-        steps = self.steps
-        return {
-            "fitted": "judgments" if steps.options is None else "choices",
-            "participants": len(np.unique(steps.participant)),
-            "rows": len(steps.row),
-            "scored_rows": int(steps.scored.sum()),
-            "missed_judgments": steps.missed if steps.options is None else 0,
-            "missed_choices": int(np.sum(~steps.chosen)),
-            "options": None if steps.options is None else len(steps.options),
-            "option_labels": steps.labels,
-            "reward_range": steps.reward_range,
-            "columns": steps.columns,
+        return self.steps.summary() | {
             "heldout_unit": self.unit,
             "folds": self.folds,
             "models": {name: self._model_summary(name) for name in self.models},
@@ -153,11 +148,16 @@ def paired_tests(heldout: pd.DataFrame) -> list[PairedTest]:
     gaps = [_gap(heldout, *pair) for pair in pairs]
     ratios = [abs(gap) / error if error else np.inf if gap else 0 for gap, error in gaps]
     p = 2 * stats.t.sf(ratios, len(heldout) - 1)
-    rank = np.argsort(p)
-    holm = np.empty(len(p))
-    holm[rank] = np.maximum.accumulate(p[rank] * np.arange(len(p), 0, -1)).clip(max=1)
-    rows = zip(pairs, gaps, p.tolist(), holm.tolist(), strict=True)
+    rows = zip(pairs, gaps, p.tolist(), holm(p).tolist(), strict=True)
     return [PairedTest(*pair, *gap, raw, adjusted) for pair, gap, raw, adjusted in rows]
+
+
+def holm(p: np.ndarray) -> np.ndarray:
+    """Adjusted, so that the chance of any false finding among them is held."""
+    rank = np.argsort(p)
+    adjusted = np.empty(len(p))
+    adjusted[rank] = np.maximum.accumulate(p[rank] * np.arange(len(p), 0, -1)).clip(max=1)
+    return adjusted
 
 
 def _gap(heldout: pd.DataFrame, first: str, second: str) -> tuple[float, float]:

@@ -5,16 +5,16 @@ from collections.abc import Callable
 import numpy as np
 from scipy import stats
 
-from agents.behavioral.fitting.objectives import Judgments, Objective, Values
-from agents.behavioral.fitting.optimize import Space
-from agents.behavioral.rule import NO_STATE
+from agents.behavioral.fitting.method import Space
+from agents.behavioral.fitting.objectives import Judgments, Objective
+from agents.behavioral.passes import Values
+from agents.common.errors import InputError
 
 _STEP = 1e-6
 _CURVATURE_STEP = 1e-3
 # The share of a parameter's effect that the others cannot mimic is about 1e-9 when it is only
 # rounding error, and above 1e-2 in ordinary fits.
 _DISTINCT = 1e-5
-_ORDINARY = {"weighting": 0.8, "learning_rate": 0.31, "spill_over": 0.17}
 
 Interval = tuple[float, float]
 
@@ -31,13 +31,7 @@ def assess(
         return {}, {}
     slopes = _slopes(objective, objective.outputs, space, positions)
     # Also at an ordinary point, since an output that is kept within [0, 1] has kinks.
-    usual = _ORDINARY | {"temperature": space.scales["temperature"].low * 2000}
-    ordinary = space.positions({name: usual.get(name, 0.83) for name in space.free})
-    reasons = _confounded(space, slopes)
-    reasons |= _confounded(space, _slopes(objective, objective.outputs, space, ordinary))
-    if "spill_over" in space.free and (objective.neighbours == NO_STATE).all():
-        reasons["spill_over"] = "no state has a neighbour"
-
+    reasons = _confounded(space, slopes) | never_identified(objective, space)
     margins = _margins(objective, space, positions, slopes, units)
     intervals = {}
     for name, position, margin in zip(space.free, positions, margins, strict=True):
@@ -47,6 +41,24 @@ def assess(
         if name not in reasons:
             intervals[name] = space.scales[name].value(low), space.scales[name].value(high)
     return intervals, reasons
+
+
+def never_identified(objective: Objective, space: Space) -> dict[str, str]:
+    """The parameters that these steps cannot identify, whatever was answered; and why."""
+    if not space.free:
+        return {}
+    reasons = _confounded(space, _slopes(objective, objective.outputs, space, space.ordinary))
+    if "spill_over" in space.free and not objective.has_neighbours:
+        reasons["spill_over"] = "no state has a neighbour"
+    return reasons
+
+
+def check_model(objective: Objective, space: Space) -> None:
+    """Refuse a model that does not compile or gives no numbers, before any work starts."""
+    values = space.values(space.ordinary)
+    if not np.isfinite(objective.of(space.model).outputs(values)).all():
+        shown = ", ".join(f"{name} = {value:.3g}" for name, value in values.items())
+        raise InputError(f"{space.model.name} gives NaN or infinity at {shown}")
 
 
 def _slopes(
@@ -60,7 +72,8 @@ def _slopes(
         function(space.values(positions + shift)) - function(space.values(positions - shift))
         for shift in _STEP * np.eye(len(positions))
     ]
-    return np.column_stack(rises)[objective.scored] / (2 * _STEP)
+    # A user's model may give no number just beyond a bound.
+    return np.nan_to_num(np.column_stack(rises)[objective.scored], posinf=0, neginf=0) / (2 * _STEP)
 
 
 def _confounded(space: Space, slopes: np.ndarray) -> dict[str, str]:

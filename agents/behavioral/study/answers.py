@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from agents.behavioral.files import read_table
+from agents.behavioral.files.folders import STUDY_FILE
 from agents.behavioral.files.parsing import Column
-from agents.behavioral.trials import FILE_NAME
 from agents.common.errors import InputError
 from agents.common.runs import Run
 
@@ -22,7 +22,7 @@ class Answers:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._journal = run.checkpoints / "answers.txt"
-        self.file = run.folder / FILE_NAME
+        self.file = run.folder / STUDY_FILE
         self._table = self._read_table()
         self.table_is_current = True
 
@@ -54,7 +54,7 @@ class Answers:
 
     def write_table(self, table: pd.DataFrame) -> None:
         try:
-            self._run.write_table(FILE_NAME, table)
+            self._run.write_table(STUDY_FILE, table)
             self.table_is_current = True
         except PermissionError:  # as on Windows, while Excel has it open
             self.table_is_current = False

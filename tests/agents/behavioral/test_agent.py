@@ -7,7 +7,7 @@ import pytest
 from agents.behavioral.agent import BehavioralAgent
 from agents.behavioral.files.steps import prepare
 from agents.behavioral.fitting.objectives import objective_for
-from agents.behavioral.models import MODELS, Parameters
+from agents.behavioral.models import MODELS, PAPERS, Parameters
 from agents.behavioral.trials import simulate
 from wargus_lite import uav_mission_v0
 
@@ -32,11 +32,13 @@ def test_first_two_trials_by_hand():
 
 
 @pytest.mark.parametrize("every_step", [False, True])
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", PAPERS)
 def test_the_fitter_predicts_what_the_agent_says(protocol, model, every_step):
     learner = Parameters(0.4, 0.9, 0.8, 0.2, 0.65, every_step).within(model)
     table = simulate(protocol, learner, participants=2, noise=0)
-    predicted = objective_for(prepare(table), every_step).predictions(learner.values())
+    predicted = (
+        objective_for(prepare(table), every_step).of(MODELS[model]).predictions(learner.values())
+    )
     assert predicted == pytest.approx(table["judgment"], abs=1e-4)
 
 

@@ -2,19 +2,24 @@
 
 import math
 from collections import defaultdict
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from agents.behavioral.definition import Lesson
 from agents.behavioral.files.steps import prepare
 from agents.behavioral.fitting.objectives import objective_for
-from agents.behavioral.models import Parameters
-from agents.behavioral.rule import NO_STATE, judgment, learn, prelec
+from agents.behavioral.models import Parameters, model_named
+from agents.behavioral.rule import prelec
 
-# Four sectors in a line. The second is updated.
-LINE = np.array([[NO_STATE, 1], [0, 2], [1, 3], [2, NO_STATE]])
 BIASED = {"learning_rate": 0.5, "discount": 0.9, "forgetting": 0.8, "spill_over": 0.25}
+
+
+def model_with(values):
+    name = "behavioral" if "spill_over" in values else "default"
+    return model_named(name + "+weighting" * ("weighting" in values))
 
 
 @pytest.mark.parametrize(
@@ -24,8 +29,6 @@ BIASED = {"learning_rate": 0.5, "discount": 0.9, "forgetting": 0.8, "spill_over"
         ({"learning_rate": 0.5}, 1, 0, [0.2, 0.7, -0.6, 1]),
         # 0.4 + 0.5 (0 − 0.6 − 0.4)
         ({"learning_rate": 0.5}, 0, -0.6, [0.2, -0.1, -0.6, 1]),
-        # 0.32 + 0.5 (1 − 0.32)
-        ({"learning_rate": 0.5, "forgetting": 0.8}, 1, 0, [0.2, 0.66, -0.6, 1]),
         # 0.16 + 0.5 (0.25 − 0.16), 0.32 + 0.5 (0.75 + 0.45 − 0.32), −0.48 + 0.5 (0.25 + 0.48)
         (BIASED, 1, 0.5, [0.205, 0.76, -0.115, 1]),
         # No reward, so nothing spills: 0.32 + 0.5 (0.45 − 0.32)
@@ -36,16 +39,16 @@ BIASED = {"learning_rate": 0.5, "discount": 0.9, "forgetting": 0.8, "spill_over"
     ],
 )
 def test_one_update(settings, reward, future, expected):
-    values = np.array([0.2, 0.4, -0.6, 1])
-    learn(values, LINE, 1, float(reward), float(future), Parameters(**settings).rule())
+    values = np.array([0.2, 0.4, -0.6, 1])  # four sectors in a line
+    p = SimpleNamespace(**{"spill_every_step": False} | Parameters().in_full() | settings)
+    model_with(settings).learn(values, Lesson(1, reward, p.discount * future, [0, 2], 0, None), p)
     assert values == pytest.approx(expected)
 
 
 def test_weighting():
     assert prelec(math.exp(-4), 0.5) == pytest.approx(math.exp(-2))
     assert prelec(1 / math.e, 0.3) == pytest.approx(1 / math.e)
-    assert [prelec(chance, 0.5) for chance in (-0.1, 0.0, 1.0, 1.1)] == [0, 0, 1, 1]
-    assert judgment(0.5, -1.0, 1.0, 1.0) == 0.75
+    assert [prelec(chance, 0.5) for chance in (0.0, 1.0)] == [0, 1]
 
 
 @pytest.mark.parametrize("settings", [{"forgetting": 1.1}, {"weighting": 0}, {"discount": np.nan}])
@@ -97,7 +100,7 @@ def test_judgments_match_plain_python(values, judged, every_step):
             plain_update(q, row, row.reward, future, values, every_step)
             value = before if judged == "before" else q[row.context, row.x, row.y]
             expected.append(plain_weighting((value + 2) / 6, values))
-    objective = objective_for(prepare(table, judged=judged), every_step)
+    objective = objective_for(prepare(table, judged=judged), every_step).of(model_with(values))
     assert objective.predictions(values) == pytest.approx(expected)
     assert objective.losses(values) == pytest.approx((table["judgment"] - expected) ** 2)
 
@@ -115,6 +118,6 @@ def test_choices_match_plain_python(values, temperature):
             }
             expected.append(-math.log(appeal[row.x, row.y] / sum(appeal.values())))
             plain_update(q, row, (row.reward - 1) / 6, 0, values, False)
-    objective = objective_for(prepare(table))
+    objective = objective_for(prepare(table)).of(model_with(values))
     assert objective.losses(values | {"temperature": temperature}) == pytest.approx(expected)
     assert objective.scored.tolist() == (table["episode"] > 0).tolist()

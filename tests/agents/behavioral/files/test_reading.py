@@ -214,8 +214,11 @@ def test_several_files(tmp_path):
     first.write_text(CLEAN[: CLEAN.index("bob")])
     second.write_text(f"{HEADER.upper()}\n{CLEAN[CLEAN.index('bob') :]}".replace(",", ";"))
     assert_clean(prepare(read_tables([first, second])))
-    with pytest.raises(ValueError, match=r"line 2 of .*a\.csv: episode is '1', out of order"):
-        prepare(read_tables([first, first]))
+    second.write_text(first.read_text())
+    with pytest.raises(ValueError, match=r"line 2 of .*b\.csv: episode is '1', out of order"):
+        prepare(read_tables([first, second]))
+    with pytest.raises(ValueError, match="given twice"):
+        read_tables([first, first])
 
 
 @pytest.mark.parametrize("convert", [pd.DataFrame.copy, pd.DataFrame.convert_dtypes])

@@ -9,11 +9,11 @@ from scipy import optimize, signal, stats
 
 from agents.behavioral.files import read_table
 from agents.behavioral.files.steps import prepare
-from agents.behavioral.fitting.comparison import Method, compare, compare_each, fit_model
+from agents.behavioral.fitting import Method, compare, compare_each, fit_model
 from agents.behavioral.fitting.objectives import objective_for
-from agents.behavioral.fitting.recovery import Recovery, accuracy, estimates_table
 from agents.behavioral.fitting.results import paired_tests, select
-from agents.behavioral.models import MODELS, Parameters
+from agents.behavioral.models import MODELS, PAPERS, Parameters
+from agents.behavioral.recovery import Recovery, accuracy, estimates_table
 from agents.behavioral.trials import simulate
 
 CASES = Path(__file__).parents[1] / "cases"
@@ -47,11 +47,11 @@ def test_the_full_model_is_found(result):
     assert result.selected == FULL
     for name, (low, high) in result.models[FULL].intervals.items():
         assert abs((low + high) / 2 - getattr(TRUTH, name)) < 0.8 * (high - low) < 0.12
-    assert set(result.models[FULL].intervals) == set(MODELS[FULL])
+    assert set(result.models[FULL].intervals) == set(MODELS[FULL].parameters)
 
 
 @pytest.mark.parametrize("noise", [0, 0.1])
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", PAPERS)
 def test_the_generating_model_is_selected(protocol, model, noise):
     table = simulate(protocol, TRUTH.within(model), 30 if noise else 6, noise, seed=5)
     assert compare(table, QUICK).selected == model
@@ -66,9 +66,11 @@ def test_without_noise_all_five_parameters_come_back(protocol, every_step):
 
 
 def test_another_optimiser_finds_nothing_better(table, result):
-    objective = objective_for(prepare(table))
+    objective = objective_for(prepare(table)).of(MODELS[FULL])
     found = optimize.differential_evolution(
-        lambda point: objective.losses(dict(zip(MODELS[FULL], point, strict=True))).sum(),
+        lambda point: objective.losses(
+            dict(zip(MODELS[FULL].parameters, point, strict=True))
+        ).sum(),
         [(0, 1), (0, 1), (0, 1), (0.1, 10)],
         popsize=8,
         seed=0,
@@ -152,7 +154,7 @@ def test_no_model_is_worse_than_one_inside_it(reading):
     steps = prepare(read_table(CASES / "nested_model_worse.csv"), **reading)
     losses = {name: fit.loss for name, fit in compare(steps, QUICK).models.items()}
     for outer, inner in itertools.permutations(MODELS, 2):
-        if set(MODELS[inner]) < set(MODELS[outer]):
+        if MODELS[outer].starts_from(MODELS[inner]):
             assert losses[outer] <= losses[inner] + 1e-9
     assert fit_model(steps, FULL, QUICK).loss == pytest.approx(losses[FULL])
 
@@ -222,8 +224,8 @@ def test_the_simpler_model_stands_within_two_standard_errors(gain, expected):
 
 @pytest.mark.slow
 def test_intervals_cover_the_truth(protocol):
-    recovery = Recovery(protocol, TRUTH, 43, 0.1)
-    found = accuracy(estimates_table(recovery.estimates(seed) for seed in range(500, 560)))
+    recovery = Recovery(protocol)
+    found = accuracy(estimates_table(recovery.estimates(FULL, seed) for seed in range(500, 560)))
     assert (found["coverage"] > 0.8).all()
     assert (found["correlation"] > 0.9).all()
 

@@ -1,0 +1,70 @@
+"""One model's hierarchical fit, as the plain values that a job returns."""
+
+from typing import Any
+
+import numpy as np
+
+from agents.behavioral.files.steps import Steps
+from agents.behavioral.fitting.method import Method
+from agents.behavioral.fitting.objectives import objective_for
+from agents.behavioral.fitting.uncertainty import never_identified
+from agents.behavioral.hierarchy.evidence import log_evidence
+from agents.behavioral.hierarchy.likelihood import Likelihood
+from agents.behavioral.hierarchy.posterior import Posterior, sample
+from agents.evaluation.seeds import derive
+
+_SIMULATED = 20  # draws of everybody's values, for the figure of behaviour
+
+
+def fit_people(steps: Steps, method: Method, model: str) -> dict[str, Any]:
+    """The fields of a `PeopleFit`."""
+    likelihood, posterior, found = _sampled(steps, method, model, False, "people")
+    spreads = np.sqrt(posterior.covariances.diagonal(axis1=1, axis2=2))
+    above, below = (likelihood.natural(posterior.means + side * spreads) for side in (1, -1))
+    return found | {
+        "individuals": _individuals(likelihood, posterior)[:, 0],
+        "typical": interval(likelihood.natural(posterior.means)),
+        "spread": interval((above - below) / 2),
+        "evidence": log_evidence(likelihood, posterior, derive(method.seed, "evidence")),
+        "draws": likelihood.natural(posterior.logits[:: len(spreads) // _SIMULATED].astype(float)),
+    }
+
+
+def fit_group(steps: Steps, method: Method, model: str, group: int | None) -> dict[str, Any]:
+    """One group's people alone or, with None, everybody with values for each condition."""
+    own = steps if group is None else steps.only(steps.group == group)
+    likelihood, posterior, found = _sampled(own, method, model, group is None, f"group {group}")
+    means = likelihood.by_condition(posterior.means)
+    return found | {
+        "people": np.unique(own.participant),
+        "individuals": _individuals(likelihood, posterior),
+        "logits": means,
+        "typical": likelihood.natural(means),
+    }
+
+
+def interval(draws: np.ndarray) -> np.ndarray:
+    """(..., 3): the mean over the first axis, and the ends of the central 95%."""
+    return np.stack([draws.mean(axis=0), *np.quantile(draws, [0.025, 0.975], axis=0)], axis=-1)
+
+
+def _sampled(
+    steps: Steps, method: Method, model: str, by_condition: bool, purpose: str
+) -> tuple[Likelihood, Posterior, dict[str, Any]]:
+    space = method.spaces(steps)[model]
+    likelihood = Likelihood(steps, space, method.spill_every_step, by_condition)
+    reasons = never_identified(objective_for(steps, method.spill_every_step).of(space.model), space)
+    watched = np.resize([name not in reasons for name in likelihood.scales], likelihood.size)
+    posterior = sample(likelihood, watched, derive(method.seed, purpose), method.effort)
+    return likelihood, posterior, {
+        "names": list(likelihood.scales),
+        "unidentified": reasons,
+        "effective": posterior.effective,
+        "r_hat": posterior.r_hat,
+    }  # fmt: skip
+
+
+def _individuals(likelihood: Likelihood, posterior: Posterior) -> np.ndarray:
+    """(people, conditions, parameters, 3)."""
+    each = posterior.logits.transpose(1, 0, 2)
+    return np.array([interval(likelihood.natural(likelihood.by_condition(own))) for own in each])

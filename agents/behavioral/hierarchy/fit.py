@@ -1,0 +1,87 @@
+"""A whole hierarchical comparison: every model, their shares, and then any groups."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from agents.behavioral.files.steps import Steps
+from agents.behavioral.fitting.comparison import checked_steps, too_little
+from agents.behavioral.fitting.method import Method
+from agents.behavioral.fitting.objectives import objective_for
+from agents.behavioral.fitting.uncertainty import check_model
+from agents.behavioral.hierarchy.estimates import fit_group, fit_people
+from agents.behavioral.hierarchy.evidence import model_shares
+from agents.behavioral.hierarchy.groups import MIN_PEOPLE, are_conditions, compared
+from agents.behavioral.hierarchy.posterior import AGREED, ENOUGH
+from agents.behavioral.hierarchy.results import Hierarchy, PeopleFit, selected
+from agents.behavioral.models import by_preference
+from agents.common.errors import InputError
+from agents.common.workers import Job
+from agents.evaluation.seeds import derive
+
+MAX_PEOPLE = 10_000
+Jobs = Callable[[str, Mapping[str, Job]], Mapping[str, Mapping[str, Any]]]
+
+
+def in_turn(_: str, jobs: Mapping[str, Job]) -> dict[str, Mapping[str, Any]]:
+    return {name: job() for name, job in jobs.items()}
+
+
+def fit_hierarchical(
+    data: pd.DataFrame | Steps, method: Method | None = None, run: Jobs = in_turn, **reading: Any
+) -> Hierarchy:
+    """Fit each person under a group distribution that is learned with them, for every model.
+
+    `reading` is as for `compare`. With a "group" among its `columns`, the groups or conditions are
+    then compared under the selected model. `run` takes a stage's name and its jobs.
+    """
+    method = method or Method()
+    steps = checked_steps(data, reading, method)
+    if not MIN_PEOPLE <= len(steps.names) <= MAX_PEOPLE:
+        raise InputError(
+            f"a hierarchical fit takes {MIN_PEOPLE} to {MAX_PEOPLE:,} participants, "
+            f"not {len(steps.names):,}"
+        )
+    if problem := too_little(steps):
+        raise InputError(problem)
+    within = bool(steps.groups) and are_conditions(steps)
+    spaces = method.spaces(steps)
+    objective = objective_for(steps, method.spill_every_step)
+    for name, space in spaces.items():
+        check_model(objective, space)
+        if not space.free and steps.options is not None:
+            raise InputError(f"every parameter of {name} is fixed, so people cannot differ in it")
+
+    keys = {name: str(number) for number, name in enumerate(spaces)}
+    slow_first = sorted(spaces, key=lambda name: -len(spaces[name].free))
+    done = run("models", {keys[m]: partial(fit_people, steps, method, m) for m in slow_first})
+    models = {name: PeopleFit(spaces[name], **done[keys[name]]) for name in spaces}
+    evidence = np.column_stack([fit.evidence for fit in models.values()])
+    preference = by_preference(space.model for space in spaces.values())
+    best = selected(dict(zip(models, evidence.sum(axis=0), strict=True)), preference)
+    notes = [*steps.notes, *(note for name in spaces for note in _doubts(name, done[keys[name]]))]
+    if silent := len(steps.names) - len(np.unique(steps.participant[steps.scored])):
+        notes.append(f"{silent} participant(s) have no row that can be scored, and get the group's")
+
+    groups = None
+    if steps.groups:
+        parts = [None] if within else range(len(steps.groups))
+        jobs = {str(part): partial(fit_group, steps, method, best, part) for part in parts}
+        fits = list(run("groups", jobs).values())
+        groups = compared(steps, best, fits)
+        notes += [note for fit in fits for note in _doubts("the groups", fit)][:1]
+    shares = model_shares(evidence, derive(method.seed, "shares"))
+    return Hierarchy(steps, models, best, *shares, groups, tuple(notes), method.spill_every_step)
+
+
+def _doubts(name: str, fit: Mapping[str, Any]) -> list[str]:
+    if fit["effective"] >= ENOUGH and fit["r_hat"] <= AGREED:
+        return []
+    return [
+        f"the sampler did not settle for {name} ({fit['effective']:.0f} effective draws, R-hat "
+        f"{fit['r_hat']:.2f}), so those figures are rough; try --effort 4, or hold a "
+        f"parameter with --fix"
+    ]

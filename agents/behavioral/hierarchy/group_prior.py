@@ -1,0 +1,71 @@
+"""The prior on the group's Gaussian over logits.
+
+Its mean is about even over each parameter's range. Its covariance has Huang and Wand's (2013)
+prior: inverse Wishart given a rate for each parameter, which makes each spread half-t.
+"""
+
+import math
+
+import numpy as np
+from scipy.special import gammaln, multigammaln
+
+MEAN_WIDTH = 1.7
+SPREAD_WIDTH = 1.0
+FREEDOM = 4  # of the half-t; above 2 it also keeps correlations from ±1
+
+
+def draw_mean(logits: np.ndarray, precision: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    size = len(precision)
+    covariance = np.linalg.inv(len(logits) * precision + np.eye(size) / MEAN_WIDTH**2)
+    centre = covariance @ precision @ logits.sum(axis=0)
+    return centre + np.linalg.cholesky(covariance) @ random.standard_normal(size)
+
+
+def draw_precision(
+    deviations: np.ndarray, rates: np.ndarray, random: np.random.Generator
+) -> np.ndarray:
+    """By Bartlett's decomposition."""
+    count, size = deviations.shape
+    scatter = deviations.T @ deviations + np.diag(2 * FREEDOM * rates)
+    root = np.tril(random.standard_normal((size, size)), -1)
+    root += np.diag(np.sqrt(random.chisquare(FREEDOM + size - 1 + count - np.arange(size))))
+    scaled = np.linalg.solve(np.linalg.cholesky(scatter).T, root)
+    return scaled @ scaled.T
+
+
+def draw_rates(precision: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    shape = (FREEDOM + len(precision)) / 2
+    return random.gamma(shape, 1 / (FREEDOM * precision.diagonal() + SPREAD_WIDTH**-2))
+
+
+def regression_precision(rates: np.ndarray) -> np.ndarray:
+    """Of the means, and of factors on the spreads that scale the rates with them."""
+    return np.append(np.full(len(rates), MEAN_WIDTH**-2), 2 * rates / SPREAD_WIDTH**2)
+
+
+def unbounded(means: np.ndarray, covariances: np.ndarray) -> np.ndarray:
+    """For each draw: the mean, the spreads' logarithms and the correlations' Fisher z."""
+    spreads, correlations = _parts(covariances)
+    return np.column_stack([means, np.log(spreads), np.arctanh(correlations)])
+
+
+def log_density(means: np.ndarray, covariances: np.ndarray) -> np.ndarray:
+    """Of each draw, in the coordinates of `unbounded`."""
+    size = means.shape[1]
+    half = (FREEDOM + size - 1) / 2
+    total = -0.5 * ((means / MEAN_WIDTH) ** 2 + math.log(2 * math.pi * MEAN_WIDTH**2)).sum(axis=1)
+    total -= multigammaln(half, size) + (half + (size + 1) / 2) * np.linalg.slogdet(covariances)[1]
+    total += size * (
+        half * math.log(FREEDOM) + gammaln(half + 0.5) - gammaln(0.5) - math.log(SPREAD_WIDTH)
+    )
+    own = np.linalg.inv(covariances).diagonal(axis1=1, axis2=2)
+    total -= (half + 0.5) * np.log(FREEDOM * own + SPREAD_WIDTH**-2).sum(axis=1)
+    spreads, correlations = _parts(covariances)
+    jacobian = size * math.log(2) + (size + 1) * np.log(spreads).sum(axis=1)
+    return total + jacobian + np.log1p(-(correlations**2)).sum(axis=1)
+
+
+def _parts(covariances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    spreads = np.sqrt(covariances.diagonal(axis1=1, axis2=2))
+    rows, columns = np.triu_indices(spreads.shape[1], 1)
+    return spreads, covariances[:, rows, columns] / (spreads[:, rows] * spreads[:, columns])

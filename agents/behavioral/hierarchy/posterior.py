@@ -1,0 +1,86 @@
+"""Running two chains until they agree, and have enough effective draws."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import logit
+from scipy.stats import qmc
+
+from agents.behavioral.hierarchy.approximation import Approximation
+from agents.behavioral.hierarchy.chain import Chain
+from agents.behavioral.hierarchy.likelihood import Likelihood
+
+ENOUGH, AGREED = 50, 1.1  # effective draws and R-hat, below and above which a fit is in doubt
+_WANTED, _CLOSE = 100, 1.05  # those at which the chains stop
+_CHAINS, _WARM_UP, _KEPT = 2, 400, 600
+_DOUBLINGS = 3
+_CANDIDATES = 200
+
+
+class Posterior(NamedTuple):
+    """Draws, on the first axis."""
+
+    logits: np.ndarray  # (draws, people, size)
+    means: np.ndarray
+    covariances: np.ndarray
+    approximations: list[Approximation]  # of each chain; their draws follow one another
+    effective: float  # the fewest effective draws of a watched mean or spread
+    r_hat: float  # the worst
+
+
+def sample(likelihood: Likelihood, watched: np.ndarray, seed: int, effort: int = 1) -> Posterior:
+    """`watched` marks the logits that must settle. Those on a ridge may never."""
+    random = np.random.default_rng(seed)
+    chains = [Chain(likelihood, start, random) for start in _starts(likelihood)]
+    for chain in chains:
+        chain.warm_up(_WARM_UP * math.isqrt(effort))
+    kept: list[list[tuple[np.ndarray, ...]]] = [[] for _ in chains]
+    for doubling in range(_DOUBLINGS + 1):
+        for chain, own in zip(chains, kept, strict=True):
+            del own[::2]
+            while len(own) < _KEPT:
+                for _ in range(effort * 2**doubling):
+                    chain.sweep()
+                own.append((chain.logits.astype(np.float32), chain.mean, chain.precision))
+        means, precisions = (np.array([[draw[i] for draw in own] for own in kept]) for i in (1, 2))
+        covariances = np.linalg.inv(precisions)
+        spreads = np.sqrt(covariances.diagonal(axis1=2, axis2=3))
+        effective, r_hat = diagnose(np.concatenate([means[..., watched], spreads[..., watched]], 2))
+        if effective >= _WANTED * min(effort, 4) and r_hat <= _CLOSE:
+            break
+    logits = np.array([draw[0] for own in kept for draw in own])
+    approximations = [chain.approximation for chain in chains]
+    return Posterior(
+        logits, np.concatenate(means), np.concatenate(covariances), approximations, effective, r_hat
+    )
+
+
+def diagnose(draws: np.ndarray) -> tuple[float, float]:
+    """From (chains, draws, quantities): the least effective size, and the greatest split R-hat.
+
+    As in Gelman and others' Bayesian Data Analysis, with Geyer's initial positive sequence.
+    """
+    chains, length, count = draws.shape
+    if not count:
+        return float(chains * length), 1.0
+    halves = draws.reshape(2 * chains, length // 2, count)
+    length //= 2
+    within = halves.var(axis=1, ddof=1).mean(axis=0)
+    pooled = within * (length - 1) / length + halves.mean(axis=1).var(axis=0, ddof=1)
+    power = np.abs(np.fft.rfft(halves - halves.mean(axis=1, keepdims=True), 2 * length, 1)) ** 2
+    covariances = np.fft.irfft(power.mean(axis=0), axis=0)[:length] / length
+    correlations = 1 - (within - covariances) / pooled
+    pairs = correlations[: length - 1 : 2] + correlations[1::2]
+    time = 2 * (pairs * np.cumprod(pairs > 0, axis=0)).sum(axis=0) - 1
+    return float(2 * chains * length / max(time.max(), 1)), float(np.sqrt(pooled / within).max())
+
+
+def _starts(likelihood: Likelihood) -> np.ndarray:
+    """The best of an even spread of values that everybody shares."""
+    own = len(likelihood.scales)
+    candidates = np.zeros((_CANDIDATES, likelihood.size))
+    positions = qmc.Halton(own, scramble=False).random(_CANDIDATES + 1)[1:]
+    candidates[:, :own] = logit(0.04 + 0.92 * positions)
+    fits = [likelihood(np.tile(each, (likelihood.people, 1))).sum() for each in candidates]
+    return candidates[np.argsort(fits)[::-1][:_CHAINS]]

@@ -1,0 +1,265 @@
+"""Compiled passes of any model over recorded steps, with parameters that may differ by row."""
+
+import math
+import re
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.core.errors import NumbaError
+
+from agents.behavioral import rule
+from agents.behavioral.definition import MEMORIES, Lesson, Model
+from agents.behavioral.models import is_built_in
+from agents.behavioral.rule import NO_STATE
+from agents.common.errors import InputError
+from agents.common.jit import checked, either_way, kernel
+from agents.common.storage import digest
+
+Values = Mapping[str, Any]  # for each parameter a number, or one for each person
+_OTHERWISE = {"weigh": rule.unweighted, "bonus": rule.no_bonus, "start": rule.midway}
+_UNLESS_GIVEN = {"discount": 1.0, "temperature": 1.0, "spill_every_step": 0.0}
+_NONE, _NO_TABLE = np.zeros(0), np.zeros((0, 0))
+
+
+class Walk(NamedTuple):
+    """Steps with judgments. Each context of each block has a stretch of states of its own."""
+
+    state: np.ndarray  # (rows,)
+    following: np.ndarray  # (rows,) the next row's state, or NO_STATE at an episode's end
+    stretch: np.ndarray  # (states, 2) the first state of each one's stretch, and the one after it
+    neighbours: np.ndarray  # (states, 4) within the stretch; those that exist come first
+    sides: np.ndarray  # (states,) how many exist
+    restarts: np.ndarray  # (rows,) whether its stretch is met here first
+    reward: np.ndarray  # (rows,) in widths of the rewards' range
+    paid: np.ndarray
+    low: float  # that range's lower end, in the same unit
+    judged_after: bool
+
+
+class Bandit(NamedTuple):
+    """Choices. Rewards are in widths of their range, from its middle."""
+
+    order: np.ndarray  # (rows,) the rows, with each block's contexts one after another
+    restarts: np.ndarray  # (rows,) whether learning starts afresh at this row
+    option: np.ndarray  # (rows,) or NO_STATE for a missed choice
+    reward: np.ndarray  # (rows,)
+    paid: np.ndarray
+    neighbours: np.ndarray  # (options, 4)
+    sides: np.ndarray
+
+
+class Passes:
+    """`who` has the place of each row's parameters among the values."""
+
+    def __init__(self, model: Model) -> None:
+        self._name = model.name
+        self._fields = [*model.parameters, *_UNLESS_GIVEN]
+        self._record = np.dtype([(name, float) for name in self._fields])
+        hooks = _OTHERWISE | model.hooks
+        # Numba's cache tells functions apart by name. One's own are compiled anew, so never stale.
+        names = [hook.__name__ for hook in hooks.values()] if is_built_in(model) else []
+        if not names:
+            hooks = {name: checked(hook) for name, hook in hooks.items()}
+
+        def compiled(function: Callable[..., None]) -> Any:
+            function.__qualname__ = "_".join(
+                [function.__name__, *names, digest(repr(self._fields).encode())]
+            )
+            return kernel(function, cache=bool(names))
+
+        self._judge = compiled(_judging(hooks["learn"], hooks["weigh"], hooks["start"]))
+        self._choose = compiled(_choosing(**hooks))
+
+    def judgments(self, walk: Walk, values: Values, who: np.ndarray) -> np.ndarray:
+        """The judgment that the learner gives at each row."""
+        found = np.empty(len(who))
+        room = np.empty(len(walk.sides)), np.empty((len(walk.sides), MEMORIES))
+        self._run(self._judge, walk, self._people(values), who, *room, found)
+        return found
+
+    def surprises(self, bandit: Bandit, values: Values, who: np.ndarray) -> np.ndarray:
+        """−ln of the softmax probability of each row's choice, or 0 where none was made."""
+        return self._chosen(bandit, values, who, _NONE, _NO_TABLE)
+
+    def choices(
+        self,
+        bandit: Bandit,
+        values: Values,
+        who: np.ndarray,
+        dice: np.ndarray,
+        payoffs: np.ndarray = _NO_TABLE,
+    ) -> np.ndarray:
+        """An option drawn at each row. The learner goes on from the recorded choice or, given
+        every option's `payoffs` from 0 to 1 at each row, from its own.
+        """
+        return self._chosen(bandit, values, who, dice, payoffs).astype(int)
+
+    def _chosen(self, bandit: Bandit, values: Values, who: np.ndarray, *drawing: Any) -> np.ndarray:
+        found = np.zeros(len(who))
+        room = np.empty((5, len(bandit.sides))), np.empty((len(bandit.sides), MEMORIES))
+        self._run(self._choose, bandit, self._people(values), who, *room, *drawing, found)
+        return found
+
+    def _people(self, values: Values) -> np.ndarray:
+        columns = [values.get(name, _UNLESS_GIVEN.get(name)) for name in self._fields]
+        people = np.empty((max(map(np.size, columns)), len(columns)))
+        for place, column in enumerate(columns):
+            people[:, place] = column
+        return people.view(self._record)[:, 0]
+
+    def _run(self, function: Any, *arguments: Any) -> None:
+        try:
+            function(*arguments)
+        except NumbaError as error:
+            raise InputError(f"{self._name} cannot be compiled: {_cause(error)}") from None
+        except KeyError as error:  # how Numba reports a field that a record lacks
+            raise InputError(
+                f"{self._name} reads p.{error.args[0]}, which is no parameter of it"
+            ) from None
+        except IndexError:
+            raise InputError(f"{self._name} reads or writes past the end of an array") from None
+
+
+@lru_cache(64)
+def _passes(name: str, parameters: tuple, hooks: tuple) -> Passes:
+    return Passes(Model(name, dict(parameters), **dict(hooks)))
+
+
+def passes_of(model: Model) -> Passes:
+    return _passes(model.name, tuple(model.parameters.items()), tuple(model.hooks.items()))
+
+
+def _cause(error: NumbaError) -> str:
+    """Numba's first complaint, and the user's line."""
+    text = re.sub(r"\x1b\[[\d;]*m|Failed in \w+ mode pipeline.*", "", str(error)).strip()
+    cause = re.sub(r"Record\(.*\)", "the parameters", text.partition("\n")[0])[:200]
+    place = re.search(r'File "(.*?)", line (\d+)', text)
+    advice = "; a function that it calls needs @numba.njit" * ("Untyped global" in cause)
+    return cause + (f" ({place[1]}, line {place[2]})" if place else "") + advice
+
+
+def _judging(learn: Any, weigh: Any, start: Any) -> Callable[..., None]:
+    def judge(
+        walk: Walk,
+        people: np.ndarray,
+        who: np.ndarray,
+        values: np.ndarray,
+        memory: np.ndarray,
+        found: np.ndarray,
+    ) -> None:
+        for row in range(len(who)):
+            if walk.restarts[row]:
+                first, end = walk.stretch[walk.state[row]]
+                for state in range(first, end):
+                    values[state] = walk.low + start(people[who[row]])
+                    for slot in range(MEMORIES):
+                        memory[state, slot] = 0
+        for row in range(len(who)):
+            p, state, following = people[who[row]], walk.state[row], walk.following[row]
+            before = values[state]
+            if not math.isnan(walk.reward[row]):
+                first, end = walk.stretch[state, 0], walk.stretch[state, 1]
+                future = 0.0 if following == NO_STATE else p.discount * values[following]
+                near = walk.neighbours[state, : walk.sides[state]]
+                reward, paid = walk.reward[row], walk.paid[row]
+                step = Lesson(state - first, reward, future, near, paid, memory[first:end])
+                learn(values[first:end], step, p)
+            found[row] = (values[state] if walk.judged_after else before) - walk.low
+        for row in range(len(who)):
+            found[row] = _within(weigh(_within(found[row]), people[who[row]]))
+
+    return judge
+
+
+def _choosing(learn: Any, weigh: Any, bonus: Any, start: Any) -> Callable[..., None]:
+    def choose(
+        bandit: Bandit,
+        people: np.ndarray,
+        who: np.ndarray,
+        room: np.ndarray,
+        memory: np.ndarray,
+        dice: np.ndarray,
+        payoffs: np.ndarray,
+        found: np.ndarray,
+    ) -> None:
+        # An option's score, and its appeal exp(score − level), are kept while its value and bonus
+        # stay as they were.
+        values, scored, bonuses, scores, appeals = room[0], room[1], room[2], room[3], room[4]
+        level, last, person = 0.0, NO_STATE, NO_STATE
+        for row in bandit.order:
+            p = people[who[row]]
+            if bandit.restarts[row]:
+                level, last = 0.0, NO_STATE
+                for option in range(len(values)):
+                    values[option] = start(p) - 0.5
+                    for slot in range(MEMORIES):
+                        memory[option, slot] = 0
+            if bandit.restarts[row] or who[row] != person:
+                person = who[row]
+                for option in range(len(values)):
+                    scored[option] = math.nan
+            if bandit.option[row] == NO_STATE:
+                continue
+            for option in range(len(values)):
+                value, extra = values[option], bonus(option, last, memory, p)
+                if value == scored[option] and extra == bonuses[option]:
+                    continue
+                if option and value == scored[option - 1] and extra == bonuses[option - 1]:
+                    scores[option], appeals[option] = scores[option - 1], appeals[option - 1]
+                else:
+                    # Outside the rewards' range a value goes on rising, so β = 1 changes nothing.
+                    chance = _within(value + 0.5)
+                    scores[option] = (value + (weigh(chance, p) - chance)) / p.temperature + extra
+                    appeals[option] = math.exp(min(scores[option] - level, 500.0))
+                scored[option], bonuses[option] = value, extra
+            total = _total(appeals)
+            if not 1e-100 < total < 1e100:  # at a low temperature, scores leave a float's range
+                level = _levelled(scores, appeals)
+                total = _total(appeals)
+            last, reward, paid = bandit.option[row], bandit.reward[row], bandit.paid[row]
+            if len(dice):
+                found[row] = drawn = _drawn(appeals, dice[row] * total)
+                if len(payoffs):
+                    last, reward, paid = drawn, payoffs[row, drawn] - 0.5, payoffs[row, drawn]
+            else:
+                found[row] = math.log(total) + level - scores[last]
+            if not math.isnan(reward):
+                near = bandit.neighbours[last, : bandit.sides[last]]
+                learn(values, Lesson(last, reward, 0.0, near, paid, memory), p)
+
+    return choose
+
+
+@either_way
+def _within(chance: float) -> float:
+    return 0.0 if chance < 0 else 1.0 if chance > 1 else chance  # NaN stays, and is reported
+
+
+@kernel(fastmath={"reassoc"})
+def _total(appeals: np.ndarray) -> float:
+    # Summed afresh: a running total would lose the small terms when a large one leaves it.
+    total = 0.0
+    for option in range(len(appeals)):
+        total += appeals[option]
+    return total
+
+
+@either_way
+def _levelled(scores: np.ndarray, appeals: np.ndarray) -> float:
+    level = -math.inf
+    for score in scores:
+        level = max(level, score)
+    for option in range(len(scores)):
+        appeals[option] = math.exp(scores[option] - level)
+    return level
+
+
+@either_way
+def _drawn(appeals: np.ndarray, mark: float) -> int:
+    for option in range(len(appeals) - 1):
+        mark -= appeals[option]
+        if mark < 0:
+            return option
+    return len(appeals) - 1

@@ -1,0 +1,146 @@
+"""The fitted models' simulated behaviour beside the data."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from agents.behavioral.files.ordering import combined
+from agents.behavioral.files.steps import Steps
+from agents.behavioral.fitting.objectives import Choices, objective_for
+from agents.behavioral.fitting.results import Comparison
+from agents.behavioral.hierarchy.results import Hierarchy
+from agents.behavioral.passes import Values
+from agents.behavioral.plots.style import literal, styles
+
+_SIMULATIONS = 20
+Measure = Callable[[np.ndarray], np.ndarray]  # from each row's answer, a number or NaN
+
+
+class Panel(NamedTuple):
+    title: str
+    across: str
+    x: np.ndarray  # for each row; NaN leaves it out
+    measure: Measure
+
+
+def behaviour_figure(result: Comparison | Hierarchy) -> Figure:
+    """Each model answers after what each person really chose and got."""
+    steps = result.steps
+    observed, panels, trait, of_people = (_judged if steps.options is None else _chosen)(steps)
+    figure = Figure(figsize=(15, 4.4), layout="constrained")
+    *boxes, people = figure.subplots(1, len(panels) + 1)
+    for axes, panel in zip(boxes, panels, strict=True):
+        rows = pd.Series(panel.measure(observed)).groupby([panel.x, steps.participant]).mean()
+        each = rows.groupby(level=0)
+        margins = 1.96 * each.sem().fillna(0)
+        axes.errorbar(
+            margins.index,
+            each.mean(),
+            margins,
+            fmt="o",
+            color="black",
+            ms=3,
+            label="people",
+            zorder=3,
+        )
+        axes.set(title=panel.title, xlabel=panel.across)
+    for model, style in styles(result.models).items():
+        answers = list(_simulated(result, model))
+        for axes, panel in zip(boxes, panels, strict=True):
+            mean = pd.Series(np.mean([panel.measure(each) for each in answers], axis=0))
+            curve = mean.groupby([panel.x, steps.participant]).mean().groupby(level=0).mean()
+            axes.plot(curve, label=model, **style)
+        if model == result.selected:
+            expected = np.mean([of_people(each) for each in answers], axis=0)
+            people.plot(of_people(observed), expected, ".", color=style["color"])
+    people.axline((middle := np.nanmean(of_people(observed)), middle), slope=1, color="0.4", ls=":")
+    people.set(title=trait, xlabel="observed", ylabel=f"simulated by {result.selected}")
+    figure.legend(*boxes[0].get_legend_handles_labels(), loc="outside lower center", ncols=8)
+    return literal(figure)
+
+
+def _simulated(result: Comparison | Hierarchy, model: str) -> Iterator[np.ndarray]:
+    steps, random = result.steps, np.random.default_rng(0)
+    draws: list[Values]
+    if isinstance(result, Hierarchy):
+        who, draws = steps.participant, result.models[model].drawn_values()
+    else:
+        fit = result.models[model]
+        errors = {"noise": np.sqrt([fit.loss / steps.scored.sum()]), "carry_over": 0}
+        who, draws = 0 * steps.participant, [errors | fit.values] * _SIMULATIONS
+    objective = objective_for(steps, result.spill_every_step).of(
+        result.models[model].space.model, who
+    )
+    for values in draws:
+        if isinstance(objective, Choices):
+            yield objective.drawn(values, random)
+        else:
+            widths = (values["noise"] / np.sqrt(1 - values["carry_over"] ** 2))[who]
+            stated = random.normal(objective.predictions(values), widths).clip(0, 1)
+            yield np.where(steps.scored, stated, np.nan)
+
+
+def _judged(steps: Steps) -> tuple[np.ndarray, list[Panel], str, Measure]:
+    rows = pd.DataFrame({"block": steps.block, "reward": steps.reward})
+    episodes = rows.groupby(steps.episode).agg({"block": "first", "reward": "sum"})
+    earlier = episodes.groupby("block")["reward"]
+    last = earlier.shift(int(not steps.judged_after)).to_numpy()[steps.episode]
+    step = pd.Series(steps.episode).groupby(steps.episode).cumcount().to_numpy(float)
+    fifth = earlier.shift(5 - steps.judged_after).to_numpy()[steps.episode]
+    other = ("step of the episode", step) if step.any() else ("reward five episodes back", fifth)
+    panels = [
+        Panel("Mean judgment", across, _binned(x, bins), np.asarray)
+        for across, x, bins in (
+            ("episode of the block", _episode_numbers(steps), 25),
+            ("reward of the last episode", last, 6),
+            (*other, 8),
+        )
+    ]
+
+    def deviations(answers: np.ndarray) -> np.ndarray:
+        return pd.Series(answers).groupby(steps.participant).std().to_numpy()
+
+    return steps.judgment, panels, "Each person's standard deviation", deviations
+
+
+def _chosen(steps: Steps) -> tuple[np.ndarray, list[Panel], str, Measure]:
+    options = Choices(steps).bandit.option
+    rows = pd.DataFrame({"option": options, "reward": steps.reward})[steps.chosen]
+    earlier = rows.groupby(combined(steps.block, steps.context)[steps.chosen])
+    last, second = (earlier.shift(back).reindex(range(len(options))) for back in (1, 2))
+
+    def repeats(of: pd.DataFrame) -> Measure:
+        before = of["option"].to_numpy()
+        return lambda answers: np.where(np.isnan(before), np.nan, answers == before)
+
+    def shares(answers: np.ndarray) -> np.ndarray:
+        return pd.Series(repeats(last)(answers)).groupby(steps.participant).mean().to_numpy()
+
+    again = "Repeats the last choice"
+    panels = [
+        Panel(again, "episode of the block", _binned(_episode_numbers(steps), 20), repeats(last)),
+        Panel(again, "its reward", _binned(last["reward"].to_numpy(), 8), repeats(last)),
+        Panel(
+            "Repeats the choice before",
+            "its reward",
+            _binned(second["reward"].to_numpy(), 8),
+            repeats(second),
+        ),
+    ]
+    return options, panels, "Each person's share of repeats", shares
+
+
+def _episode_numbers(steps: Steps) -> np.ndarray:
+    return pd.Series(steps.episode).groupby(steps.block).rank(method="dense").to_numpy()
+
+
+def _binned(x: np.ndarray, most: int) -> np.ndarray:
+    """Where it has many values, the mean of each of some equally full bins."""
+    values = pd.Series(x)
+    if values.nunique() <= most:
+        return x
+    bins = pd.qcut(values, most, labels=False, duplicates="drop")
+    return values.groupby(bins).transform("mean").to_numpy()

@@ -1,0 +1,203 @@
+"""The sampler and the evidence against quadrature and the prior, and whole fits on known people."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import integrate, signal, stats
+from scipy.special import expit, logit, logsumexp
+
+from agents.behavioral import MODELS, BanditTask, Population, simulate
+from agents.behavioral.files.steps import prepare
+from agents.behavioral.fitting import Method
+from agents.behavioral.fitting.objectives import objective_for
+from agents.behavioral.hierarchy import fit_hierarchical, group_prior
+from agents.behavioral.hierarchy.chain import Chain
+from agents.behavioral.hierarchy.evidence import model_shares
+from agents.behavioral.hierarchy.likelihood import Likelihood
+from agents.behavioral.hierarchy.posterior import diagnose
+from agents.behavioral.recovery import Recovery, accuracy, estimates_table
+
+HALF_T = stats.t(group_prior.FREEDOM, scale=group_prior.SPREAD_WIDTH)
+DEFAULT = Method(models=["default"])
+
+
+def bandit(people, seed=0, spread=0.6, **values):
+    return simulate(BanditTask(2, 30, 4), Population("default", values, spread), people, seed=seed)
+
+
+def test_one_parameter_agrees_with_quadrature():
+    steps = prepare(bandit(10, spread=1))
+    result = fit_hierarchical(
+        steps, Method(models="default", fixed={"temperature": 0.15}, effort=2)
+    )
+    objective, grid = objective_for(steps), np.linspace(-14, 14, 1401)
+    losses = (objective.losses({"learning_rate": r, "temperature": 0.15}) for r in expit(grid))
+    logs = -np.array([np.bincount(steps.participant, each * steps.scored) for each in losses])
+    means, spreads = (
+        x.ravel() for x in np.meshgrid(np.arange(-4, 3, 0.1), np.arange(0.025, 5, 0.05))
+    )
+    groups = stats.norm.pdf(grid, means[:, None], spreads[:, None]) * 0.02
+    own = np.exp(logs - logs.max(axis=0))
+    joint = np.log(groups @ own).sum(axis=1) + logs.max(axis=0).sum() + np.log(0.1 * 0.05)
+    joint += stats.norm.logpdf(means, 0, group_prior.MEAN_WIDTH) + np.log(2 * HALF_T.pdf(spreads))
+    weights = np.exp(joint - logsumexp(joint))
+    people = own * (groups.T @ (weights[:, None] / (groups @ own)))
+
+    fit = result.models["default"]
+    assert fit.evidence.sum() == pytest.approx(logsumexp(joint), abs=0.5)
+    assert fit.typical[0, 0] == pytest.approx(weights @ expit(means), abs=0.01)
+    assert fit.individuals[:, 0, 0] == pytest.approx(expit(grid) @ people, abs=0.02)
+    lows = expit(grid[(people.cumsum(axis=0) < 0.025).sum(axis=0)])
+    assert fit.individuals[:, 0, 1] == pytest.approx(lows, abs=0.025)
+
+
+class Gaussian:
+    """Each of three people's two logits, seen once with noise."""
+
+    people, size = 3, 2
+    seen = np.zeros((3, 2))
+
+    def by_row(self, logits):
+        return -0.5 * np.square(logits - self.seen).ravel() / 4
+
+    def summed(self, rows):
+        return np.add.reduceat(rows, [0, 2, 4])
+
+    def __call__(self, logits):
+        return self.summed(self.by_row(logits))
+
+
+def test_with_data_drawn_anew_after_each_sweep_the_chain_gives_the_prior():
+    """Geweke's test of all the moves together."""
+    likelihood, random = Gaussian(), np.random.default_rng(0)
+    chain, draws = Chain(likelihood, np.zeros(2), random), []
+    chain.warm_up(60)
+    for _ in range(8000):
+        likelihood.seen = chain.logits + 2 * random.standard_normal((3, 2))
+        chain._fits = likelihood(chain.logits)
+        chain.sweep()
+        covariance = np.linalg.inv(chain.precision)
+        spreads = np.sqrt(covariance.diagonal())
+        draws.append((*chain.mean, *spreads, covariance[0, 1] / spreads.prod()))
+    means, spreads, correlation = np.split(np.array(draws), [2, 4], axis=1)
+    assert means.std() == pytest.approx(group_prior.MEAN_WIDTH, rel=0.07)
+    levels = np.array([0.1, 0.5, 0.9])
+    assert np.quantile(spreads, levels) == pytest.approx(HALF_T.ppf((1 + levels) / 2), rel=0.12)
+    assert correlation.var() == pytest.approx(1 / (group_prior.FREEDOM + 1), rel=0.07)
+
+
+def test_the_priors_density_sums_to_one():
+    wide = stats.t(3, scale=1.7)
+    points = wide.rvs((200_000, 5), random_state=0).clip(-12, 12)
+    points[:, 4] /= 3
+    spreads = np.exp(points[:, 2:4])
+    covariances = spreads[:, :, None] * spreads[:, None]
+    covariances[:, [0, 1], [1, 0]] *= np.tanh(points[:, 4:])
+    assert group_prior.unbounded(points[:, :2], covariances) == pytest.approx(points)
+    proposal = wide.logpdf(points * [1, 1, 1, 1, 3]).sum(axis=1) + np.log(3)
+    ratios = np.exp(group_prior.log_density(points[:, :2], covariances) - proposal)
+    assert ratios.mean() == pytest.approx(1, abs=0.02)
+
+
+def test_the_likelihood_of_judgments_is_a_censored_gaussian_whose_errors_persist():
+    judged = [0.3, np.nan, 1, 0, 0.6]
+    table = pd.DataFrame({"participant": 1, "episode": range(5), "reward": [1, 1, 0, 0, 1]})
+    steps = prepare(table.assign(judgment=judged))
+    likelihood = Likelihood(steps, Method().space(MODELS["default"], steps), False)
+    values = 0.5, 0.2, 0.6
+    logits = [logit(s.position(v)) for s, v in zip(likelihood.scales.values(), values, strict=True)]
+    expected = (
+        stats.norm.logpdf(0.3, 0.5, 0.2 / 0.8)
+        + stats.norm.logsf(1, 0.875 + 0.6 * -0.2, 0.2)
+        + stats.norm.logcdf(0, 0.4375 + 0.6 * 0.125, 0.2)
+        + stats.norm.logpdf(0.6, 0.21875 + 0.6 * -0.4375, 0.2)
+    )
+    assert likelihood(np.array([logits])) == pytest.approx([expected])
+
+
+def test_the_diagnosis_of_chains():
+    noise = np.random.default_rng(0).standard_normal((2, 20_000, 1))
+    effective, r_hat = diagnose(signal.lfilter([1], [1, -0.8], noise, axis=1))
+    assert (effective, r_hat) == pytest.approx((40_000 / 9, 1), rel=0.15)
+    assert diagnose(noise + np.array([0, 2])[:, None, None])[1] > 1.4
+
+
+def test_the_shares_agree_with_quadrature():
+    evidence = np.random.default_rng(0).normal([0.5, 0], 1.5, (12, 2))
+
+    def density(share):
+        return np.prod(np.exp(evidence) @ [share, 1 - share])
+
+    mean = integrate.quad(lambda r: r * density(r), 0, 1)[0] / integrate.quad(density, 0, 1)[0]
+    shares, chances = model_shares(evidence, 0)
+    assert shares[:, 0].mean() == pytest.approx(mean, abs=0.02)
+    assert chances[:, 0].sum() == pytest.approx(14 * mean - 1, abs=0.3)
+
+
+def test_people_are_estimated_better_than_alone(protocol):
+    recovery = Recovery(protocol, 16, named=["default"], spread=0.3, hierarchical=True, noise=0.2)
+    found = recovery.estimates("default", 1000)
+    errors = accuracy(estimates_table([found], "individuals")).loc["learning_rate"]
+    assert errors["rms_error"] < errors["separate_rms_error"]
+    assert errors["coverage"] > 0.8
+    assert not found["halves"][0]["differs"]
+
+
+def test_a_mixture_of_models_is_told_apart():
+    task, sticky = BanditTask(2, 30, 4), Population("perseveration", {"perseveration": 2}, 0.1)
+    others = simulate(task, sticky, 10, seed=1).assign(participant=lambda t: "k" + t["participant"])
+    table = pd.concat([bandit(10, spread=0.1), others])
+    result = fit_hierarchical(table, Method(models=["default", "perseveration"]))
+    assert result.selected == "perseveration"
+    row = result.table().iloc[1]
+    assert row["share_low"] < 0.5 < row["share_high"]
+    assert result.chances[:10, 0].mean() > 0.6 > 0.1 > result.chances[10:, 0].mean()
+    assert list(result.individuals()) == [
+        "participant",
+        "model",
+        "parameter",
+        "estimate",
+        "low",
+        "high",
+    ]
+
+
+def test_what_is_not_identified_stays_empty():
+    result = fit_hierarchical(bandit(4), Method(models="behavioral", fixed={"forgetting": 1}))
+    known = result.individuals().groupby("parameter")["estimate"].count().to_dict()
+    assert known == {"learning_rate": 4, "spill_over": 0, "temperature": 0}
+
+
+@pytest.mark.parametrize("within", [False, True])
+def test_a_difference_is_found_in_the_parameter_that_has_it(within):
+    slow = bandit(14, 1, 0.3, learning_rate=0.15).assign(kind="slow")
+    quick = bandit(14, 1 if within else 2, 0.3, learning_rate=0.6).assign(kind="quick")
+    quick["block"] += 10
+    quick["participant"] += "" if within else "b"
+    groups = fit_hierarchical(pd.concat([slow, quick]), DEFAULT, columns={"group": "kind"}).groups
+    rate, temperature = groups.differences.itertuples()
+    assert (groups.within, rate.differs, temperature.differs) == (within, True, False)
+    assert rate.low < 0.45 < rate.high
+    rates = groups.individuals.query("parameter == 'learning_rate'").groupby("group")["estimate"]
+    assert rates.count().tolist() == [14, 14]
+    assert rates.median().to_dict() == pytest.approx({"slow": 0.15, "quick": 0.6}, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("label", "message"),
+    [
+        (lambda t: "all", "has 1 value"),
+        (lambda t: t["participant"] == "simulated-1", "for 1 participant"),
+        (lambda t: t.index > 500, "'simulated-5' has both"),
+    ],
+)
+def test_groups_that_cannot_be_compared(label, message):
+    with pytest.raises(ValueError, match=message):
+        fit_hierarchical(bandit(8).assign(kind=label), DEFAULT, columns={"group": "kind"})
+
+
+@pytest.mark.slow
+def test_intervals_cover_people_who_differ(protocol):
+    recovery = Recovery(protocol, spread=0.5, hierarchical=True)
+    found = [recovery.estimates("behavioral+weighting", seed) for seed in range(500, 510)]
+    assert accuracy(estimates_table(found, "individuals"))["coverage"].between(0.9, 0.99).all()
