@@ -47,10 +47,14 @@ def never_identified(objective: Objective, space: Space) -> dict[str, str]:
     """The parameters that these steps cannot identify, whatever was answered; and why."""
     if not space.free:
         return {}
-    reasons = _confounded(space, _slopes(objective, objective.outputs, space, space.ordinary))
+    reasons = confounded(objective, space, space.ordinary)
     if "spill_over" in space.free and not objective.has_neighbours:
         reasons["spill_over"] = "no state has a neighbour"
     return reasons
+
+
+def confounded(objective: Objective, space: Space, positions: np.ndarray) -> dict[str, str]:
+    return _confounded(space, _slopes(objective, objective.outputs, space, positions))
 
 
 def check_model(objective: Objective, space: Space) -> None:

@@ -12,6 +12,7 @@ from agents.behavioral.hierarchy import group_prior
 from agents.behavioral.hierarchy.approximation import Approximation, Proposal
 from agents.behavioral.hierarchy.likelihood import Likelihood
 
+_SKETCHED = 40  # sweeps
 _ACCEPTED = 0.3  # the share of a random walk's steps that the warm-up aims at
 
 
@@ -36,10 +37,11 @@ class Chain:
 
     def warm_up(self, sweeps: int) -> None:
         for sweep in range(sweeps):
-            if sweep < 30 and not sweep % 3:
-                self.approximation.learn(self.logits, 0.6 if sweep else 1)
-            elif not sweep % 12:
-                self.approximation.learn(self.logits, max(0.08, 0.6 / (1 + sweep / 50)))
+            if self._sweeps < _SKETCHED and not sweep % 3:
+                self.approximation.sketch(self.logits, 0.6 if self._sweeps else 1)
+            elif not sweep % 20:
+                spread = self.approximation.under(self.mean, self.precision).spread
+                self.approximation.refine(self.logits, spread, max(0.1, 0.6 / (1 + sweep / 60)))
             self._tuning = 0.5 / math.sqrt(1 + sweep / 20)
             self.sweep()
         self._tuning = 0.0
@@ -50,13 +52,14 @@ class Chain:
         self._sweeps += 1
         proposal = self.approximation.under(self.mean, self.precision)
         self._leap(proposal)
-        if turn % 2:
-            self._move_together(proposal.spread)
-        elif turn % 8:
+        if turn % 3:
             self._walk(proposal)
         else:
             self._draw_afresh()
-        self._regress()
+        if turn % 2:
+            self._move_together(proposal.spread)
+        else:
+            self._regress()
         self.mean = group_prior.draw_mean(self.logits, self.precision, random)
         self.precision = group_prior.draw_precision(self.logits - self.mean, self._rates, random)
         self._rates = group_prior.draw_rates(self.precision, random)

@@ -11,6 +11,7 @@ from agents.behavioral.fitting.uncertainty import never_identified
 from agents.behavioral.hierarchy.evidence import log_evidence
 from agents.behavioral.hierarchy.likelihood import Likelihood
 from agents.behavioral.hierarchy.posterior import Posterior, sample
+from agents.behavioral.hierarchy.redundancy import without_ridges
 from agents.evaluation.seeds import derive
 
 _SIMULATED = 20  # draws of everybody's values, for the figure of behaviour
@@ -52,10 +53,12 @@ def _sampled(
     steps: Steps, method: Method, model: str, by_condition: bool, purpose: str
 ) -> tuple[Likelihood, Posterior, dict[str, Any]]:
     space = method.spaces(steps)[model]
-    likelihood = Likelihood(steps, space, method.spill_every_step, by_condition)
-    reasons = never_identified(objective_for(steps, method.spill_every_step).of(space.model), space)
-    watched = np.resize([name not in reasons for name in likelihood.scales], likelihood.size)
-    posterior = sample(likelihood, watched, derive(method.seed, purpose), method.effort)
+    objective = objective_for(steps, method.spill_every_step).of(space.model)
+    reasons = never_identified(objective, space)
+    likelihood = Likelihood(
+        steps, without_ridges(objective, space), method.spill_every_step, by_condition
+    )
+    posterior = sample(likelihood, derive(method.seed, purpose), method.effort)
     return likelihood, posterior, {
         "names": list(likelihood.scales),
         "unidentified": reasons,

@@ -3,15 +3,14 @@
 import math
 
 import numpy as np
-from scipy.special import logsumexp, softmax
+from scipy.special import softmax
 
 from agents.behavioral.hierarchy import group_prior
-from agents.behavioral.hierarchy.approximation import Approximation
+from agents.behavioral.hierarchy.approximation import marginal
 from agents.behavioral.hierarchy.likelihood import Likelihood
 from agents.behavioral.hierarchy.posterior import Posterior
 
-_GROUPS, _SAMPLES = 40, 50
-_FROM_THE_GROUP = 10  # of the samples; they guard against a posterior of an odd shape
+_GROUPS = 40  # draws of the group, under which everybody's marginal likelihood is found
 _SHARE_DRAWS = 6000
 
 
@@ -35,36 +34,6 @@ def log_evidence(likelihood: Likelihood, posterior: Posterior, seed: int) -> np.
     entropy = np.linalg.slogdet(2 * math.pi * math.e * spread)[1] / 2
     cost = group_prior.log_density(means, covariances).mean() + entropy
     return np.mean(by_person, axis=0) + cost / likelihood.people
-
-
-def marginal(
-    likelihood: Likelihood,
-    approximation: Approximation,
-    mean: np.ndarray,
-    covariance: np.ndarray,
-    random: np.random.Generator,
-) -> np.ndarray:
-    """ln P(each person's data | this group), by importance sampling."""
-    proposal = approximation.under(mean, np.linalg.inv(covariance))
-    root = np.linalg.cholesky(covariance)
-    drawn = [proposal.draw(random) for _ in range(_SAMPLES - _FROM_THE_GROUP)]
-    points = np.array(
-        [*drawn, *(mean + random.standard_normal((_FROM_THE_GROUP, *drawn[0].shape)) @ root.T)]
-    )
-    deviates = (points - mean) @ np.linalg.inv(root).T
-    prior = (
-        -0.5 * (deviates**2 + math.log(2 * math.pi)).sum(axis=-1) - np.log(root.diagonal()).sum()
-    )
-    share = _FROM_THE_GROUP / _SAMPLES
-    near = math.log1p(-share) + proposal.log_shape(points) + proposal.log_constant
-    logs = (
-        np.array(list(map(likelihood, points)))
-        + prior
-        - np.logaddexp(near, math.log(share) + prior)
-    )
-    # The logarithm of a mean falls short by half its relative variance.
-    shortfall = (np.square(softmax(logs, axis=0)).sum(axis=0) - 1 / _SAMPLES) / 2
-    return logsumexp(logs, axis=0) - math.log(_SAMPLES) + shortfall
 
 
 def model_shares(evidence: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:

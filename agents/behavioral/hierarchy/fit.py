@@ -16,6 +16,7 @@ from agents.behavioral.hierarchy.estimates import fit_group, fit_people
 from agents.behavioral.hierarchy.evidence import model_shares
 from agents.behavioral.hierarchy.groups import MIN_PEOPLE, are_conditions, compared
 from agents.behavioral.hierarchy.posterior import AGREED, ENOUGH
+from agents.behavioral.hierarchy.redundancy import twins, without_ridges
 from agents.behavioral.hierarchy.results import Hierarchy, PeopleFit, selected
 from agents.behavioral.models import by_preference
 from agents.common.errors import InputError
@@ -52,8 +53,11 @@ def fit_hierarchical(
     objective = objective_for(steps, method.spill_every_step)
     for name, space in spaces.items():
         check_model(objective, space)
+        spaces[name] = space = without_ridges(objective, space)
         if not space.free and steps.options is not None:
             raise InputError(f"every parameter of {name} is fixed, so people cannot differ in it")
+    same = twins(objective, spaces)
+    spaces = {name: space for name, space in spaces.items() if name not in same}
 
     keys = {name: str(number) for number, name in enumerate(spaces)}
     slow_first = sorted(spaces, key=lambda name: -len(spaces[name].free))
@@ -63,6 +67,7 @@ def fit_hierarchical(
     preference = by_preference(space.model for space in spaces.values())
     best = selected(dict(zip(models, evidence.sum(axis=0), strict=True)), preference)
     notes = [*steps.notes, *(note for name in spaces for note in _doubts(name, done[keys[name]]))]
+    notes += [f"{name} is left out: here it can do only what {same[name]} does" for name in same]
     if silent := len(steps.names) - len(np.unique(steps.participant[steps.scored])):
         notes.append(f"{silent} participant(s) have no row that can be scored, and get the group's")
 

@@ -1,18 +1,20 @@
 """Running two chains until they agree, and have enough effective draws."""
 
 import math
+from copy import deepcopy
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import logit
 from scipy.stats import qmc
 
-from agents.behavioral.hierarchy.approximation import Approximation
+from agents.behavioral.hierarchy.approximation import Approximation, marginal
 from agents.behavioral.hierarchy.chain import Chain
-from agents.behavioral.hierarchy.likelihood import Likelihood
+from agents.behavioral.hierarchy.likelihood import ERRORS, Likelihood
 
 ENOUGH, AGREED = 50, 1.1  # effective draws and R-hat, below and above which a fit is in doubt
 _WANTED, _CLOSE = 100, 1.05  # those at which the chains stop
+_APART, _POORER = 1.5, 20  # an R-hat at which they start again, and nats
 _CHAINS, _WARM_UP, _KEPT = 2, 400, 600
 _DOUBLINGS = 3
 _CANDIDATES = 200
@@ -25,12 +27,13 @@ class Posterior(NamedTuple):
     means: np.ndarray
     covariances: np.ndarray
     approximations: list[Approximation]  # of each chain; their draws follow one another
-    effective: float  # the fewest effective draws of a watched mean or spread
+    effective: float  # the fewest effective draws of a mean or spread
     r_hat: float  # the worst
 
 
-def sample(likelihood: Likelihood, watched: np.ndarray, seed: int, effort: int = 1) -> Posterior:
-    """`watched` marks the logits that must settle. Those on a ridge may never."""
+def sample(likelihood: Likelihood, seed: int, effort: int = 1) -> Posterior:
+    """The spreads of the judgments' errors need not settle: they are often all but 0."""
+    watched = np.resize([name not in ERRORS for name in likelihood.scales], likelihood.size)
     random = np.random.default_rng(seed)
     chains = [Chain(likelihood, start, random) for start in _starts(likelihood)]
     for chain in chains:
@@ -46,14 +49,35 @@ def sample(likelihood: Likelihood, watched: np.ndarray, seed: int, effort: int =
         means, precisions = (np.array([[draw[i] for draw in own] for own in kept]) for i in (1, 2))
         covariances = np.linalg.inv(precisions)
         spreads = np.sqrt(covariances.diagonal(axis1=2, axis2=3))
-        effective, r_hat = diagnose(np.concatenate([means[..., watched], spreads[..., watched]], 2))
+        effective, r_hat = diagnose(np.concatenate([means, spreads[..., watched]], 2))
         if effective >= _WANTED * min(effort, 4) and r_hat <= _CLOSE:
             break
+        if doubling and effective * 2 ** (_DOUBLINGS - doubling) < ENOUGH:
+            break  # it would not be enough at the end either
+        if not doubling and r_hat > _APART:
+            _start_again(likelihood, chains, random)
+            kept = [[] for _ in chains]
     logits = np.array([draw[0] for own in kept for draw in own])
     approximations = [chain.approximation for chain in chains]
     return Posterior(
         logits, np.concatenate(means), np.concatenate(covariances), approximations, effective, r_hat
     )
+
+
+def _start_again(likelihood: Likelihood, chains: list[Chain], random: np.random.Generator) -> None:
+    """With another warm-up. A chain in a far poorer mode first joins the best."""
+    fits = [
+        marginal(
+            likelihood, each.approximation, each.mean, np.linalg.inv(each.precision), random
+        ).sum()
+        for each in chains
+    ]
+    best = chains[int(np.argmax(fits))]
+    for place, fit in enumerate(fits):
+        if fit < max(fits) - _POORER:
+            chains[place] = deepcopy(best, {id(likelihood): likelihood, id(random): random})
+    for chain in chains:
+        chain.warm_up(_WARM_UP)
 
 
 def diagnose(draws: np.ndarray) -> tuple[float, float]:
@@ -62,8 +86,6 @@ def diagnose(draws: np.ndarray) -> tuple[float, float]:
     As in Gelman and others' Bayesian Data Analysis, with Geyer's initial positive sequence.
     """
     chains, length, count = draws.shape
-    if not count:
-        return float(chains * length), 1.0
     halves = draws.reshape(2 * chains, length // 2, count)
     length //= 2
     within = halves.var(axis=1, ddof=1).mean(axis=0)

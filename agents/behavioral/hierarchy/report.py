@@ -59,7 +59,10 @@ def _population(result: Hierarchy) -> Table:
             if name in fit.unidentified
             else [name, _ends(*typical), _ends(*spread)]
             for name, typical, spread in zip(fit.names, fit.typical, fit.spread, strict=True)
-        ] + [[name, f"{value:g}", "fixed"] for name, value in fit.space.fixed.items()]
+        ] + [
+            [name, f"held at {value:g}", fit.unidentified.get(name, "")]
+            for name, value in fit.space.fixed.items()
+        ]
         for place, (name, *cells) in enumerate(own):
             rows.append([model * (place == 0), f"{scales[name].symbol} {name}".strip(), *cells])
     columns = ["model", "parameter", "the typical person", "spread between people"]

@@ -115,7 +115,8 @@ class Hierarchy:
             known = [name for name in fit.names if name not in fit.unidentified]
             models[model] |= {
                 "parameters": {name: ends[0] for name, ends in typical.items()}
-                | {**fit.space.fixed},
+                | {**fit.space.fixed}
+                | dict.fromkeys(fit.unidentified),
                 "intervals": {name: typical[name][1:] for name in known},
                 "spreads": {name: spread[name][0] for name in known},
                 "unidentified": fit.unidentified,

@@ -71,7 +71,7 @@ def test_with_data_drawn_anew_after_each_sweep_the_chain_gives_the_prior():
     """Geweke's test of all the moves together."""
     likelihood, random = Gaussian(), np.random.default_rng(0)
     chain, draws = Chain(likelihood, np.zeros(2), random), []
-    chain.warm_up(60)
+    chain.warm_up(80)
     for _ in range(8000):
         likelihood.seen = chain.logits + 2 * random.standard_normal((3, 2))
         chain._fits = likelihood(chain.logits)
@@ -163,9 +163,16 @@ def test_a_mixture_of_models_is_told_apart():
 
 
 def test_what_is_not_identified_stays_empty():
-    result = fit_hierarchical(bandit(4), Method(models="behavioral", fixed={"forgetting": 1}))
+    result = fit_hierarchical(bandit(4), Method(models=["behavioral+weighting"]))
     known = result.individuals().groupby("parameter")["estimate"].count().to_dict()
-    assert known == {"learning_rate": 4, "spill_over": 0, "temperature": 0}
+    assert known == {"learning_rate": 0, "forgetting": 0, "weighting": 4, "temperature": 4}
+    assert result.summary()["models"]["behavioral+weighting"]["parameters"]["spill_over"] is None
+
+
+def test_a_model_that_is_another_over_again_takes_no_share():
+    result = fit_hierarchical(bandit(4), Method(models=["default", "behavioral"]))
+    assert list(result.models) == ["default"]
+    assert "behavioral is left out" in result.notes[-1]
 
 
 @pytest.mark.parametrize("within", [False, True])

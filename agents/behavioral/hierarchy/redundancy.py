@@ -1,0 +1,35 @@
+"""Parameters and models that add nothing on some steps. A sampler crawls along their ridges."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from agents.behavioral.fitting.method import Space
+from agents.behavioral.fitting.objectives import Objective
+from agents.behavioral.fitting.uncertainty import confounded
+
+
+def without_ridges(objective: Objective, space: Space) -> Space:
+    """With each parameter switched off that the others can make up for."""
+    objective = objective.of(space.model)
+    for name in reversed(space.free):
+        off = space.scales[name].off
+        if isinstance(off, int | float) and name in confounded(objective, space, space.ordinary):
+            free = tuple(other for other in space.free if other != name)
+            space = replace(space, free=free, fixed={**space.fixed, name: float(off)})
+    return space
+
+
+def twins(objective: Objective, spaces: Mapping[str, Space]) -> dict[str, str]:
+    """For each model that is then an earlier one over again, that one's name."""
+    found: dict[str, str] = {}
+    first: dict[tuple, list[tuple[str, np.ndarray]]] = {}
+    for name, space in spaces.items():
+        points = space.ordinary, 1 - space.ordinary
+        outputs = np.array([objective.of(space.model).outputs(space.values(at)) for at in points])
+        alike = first.setdefault(tuple((key, space.scales[key]) for key in space.free), [])
+        if same := [other for other, theirs in alike if np.allclose(outputs, theirs, atol=1e-9)]:
+            found[name] = same[0]
+        alike.append((name, outputs))
+    return found
