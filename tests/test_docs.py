@@ -26,7 +26,7 @@ SMALL = {
     "recover": "--datasets 1 --participants 6 --trials 4 --workers 1",
     "pac-table": "--trials 1 --unpruned 0 --workers 1",
     "search": "--horizon 2",
-    "fit": "--workers 1",
+    "fit": "--workers 1 --model default",
     "lifelong": "--seeds 1 --battles 2 --battle-episodes 2 --switch-battles 1 --source-episodes 2"
     " --held-out 1 --budget 1 --scratch-episodes 1 --workers 1",
 }
@@ -69,7 +69,14 @@ def supply(arguments, command, shared):
         path = Path(name)
         if (shared / "human" / name).exists():
             path.symlink_to(shared / "human" / name)
-        elif name != "simulated":
+        elif name == "psychopy":
+            command("simulate", "--arms", 2, "--participants", 6, "--out", "bandit")
+            rows = pd.read_csv("bandit/choices.csv")
+            rows = rows.rename(columns={"state": "key_resp.keys", "reward": "outcome"})
+            path.mkdir(exist_ok=True)
+            for place, (who, own) in enumerate(rows.groupby("participant")):
+                own.assign(diagnosis=place % 2).to_csv(path / f"{who}.csv", index=False)
+        elif name not in ("simulated", "answers"):
             command("simulate", "--participants", 6, "--seed", number, "--out", f"made/{path.stem}")
             rows = pd.read_csv(f"made/{path.stem}/judgments.csv")
             rows["participant"] = rows["participant"].astype(str) + path.stem
