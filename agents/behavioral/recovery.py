@@ -83,7 +83,7 @@ class Recovery:
         if self.hierarchical:
             people = fit_hierarchical(steps, method)
             table = people.table().set_index("model")
-            best, share = table["log_evidence"].idxmax(), table.loc[model, "share"]
+            best, share = table["log_evidence"].idxmax(), table["share"].get(model)
             return found | {"selected": people.selected, "lowest": best, "share": share}
         result = compare(steps, method)
         return found | {"selected": result.selected, "lowest": result.heldout.sum().idxmin()}
@@ -201,10 +201,14 @@ def accuracy(estimates: pd.DataFrame) -> pd.DataFrame:
     rows = {}
     for (model, name), found in estimates.groupby(["model", "parameter"], sort=False):
         errors = (found["estimate"] - found["true"]).dropna()
-        varied = min(found["true"].nunique(), found["estimate"].nunique()) > 2
+        pairs = found[["true", "estimate"]]
+        if "participant" in found:  # within a data set, whose typical values are all known better
+            pairs = (pairs - pairs.groupby(found["seed"]).transform("mean")).round(12)
         rows[name if estimates["model"].nunique() == 1 else f"{model}: {name}"] = row = {
             "identified": len(errors),
-            "correlation": found["estimate"].corr(found["true"]) if varied else np.nan,
+            "correlation": pairs["estimate"].corr(pairs["true"])
+            if pairs.nunique().min() > 2
+            else np.nan,
             "bias": errors.mean(),
             "rms_error": np.sqrt((errors**2).mean()),
             "coverage": found["true"].between(found["low"], found["high"])[errors.index].mean(),

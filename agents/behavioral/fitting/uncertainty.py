@@ -47,14 +47,18 @@ def never_identified(objective: Objective, space: Space) -> dict[str, str]:
     """The parameters that these steps cannot identify, whatever was answered; and why."""
     if not space.free:
         return {}
-    reasons = confounded(objective, space, space.ordinary)
+    reasons = _confounded(space, _slopes(objective, objective.outputs, space, space.ordinary))
     if "spill_over" in space.free and not objective.has_neighbours:
         reasons["spill_over"] = "no state has a neighbour"
     return reasons
 
 
-def confounded(objective: Objective, space: Space, positions: np.ndarray) -> dict[str, str]:
-    return _confounded(space, _slopes(objective, objective.outputs, space, positions))
+def directions(objective: Objective, space: Space) -> int:
+    """In how many independent ways the parameters can change the outputs."""
+    slopes = _slopes(objective, objective.outputs, space, space.ordinary)
+    sizes = np.linalg.norm(slopes, axis=0)
+    scaled = slopes / np.where(sizes > _DISTINCT, sizes, np.inf)
+    return int(np.linalg.matrix_rank(scaled, _DISTINCT))
 
 
 def check_model(objective: Objective, space: Space) -> None:

@@ -129,7 +129,8 @@ def marginal(
         - np.logaddexp(near, math.log(share) + prior)
     )
     # The logarithm of a mean falls short by half its relative variance.
-    shortfall = (np.square(softmax(logs, axis=0)).sum(axis=0) - 1 / _SAMPLES) / 2
+    parts = np.split(softmax(logs, axis=0), [-_FROM_THE_GROUP])
+    shortfall = sum(len(part) * part.var(axis=0, ddof=1) for part in parts) / 2
     return logsumexp(logs, axis=0) - math.log(_SAMPLES) + shortfall
 
 

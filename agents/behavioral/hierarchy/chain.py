@@ -41,7 +41,11 @@ class Chain:
                 self.approximation.sketch(self.logits, 0.6 if self._sweeps else 1)
             elif not sweep % 20:
                 spread = self.approximation.under(self.mean, self.precision).spread
-                self.approximation.refine(self.logits, spread, max(0.1, 0.6 / (1 + sweep / 60)))
+                # From a third of the way, a plain mean that forgets all before it.
+                since = (sweep - sweeps // 3) // 20
+                self.approximation.refine(
+                    self.logits, spread, 0.7 if since < 0 else 1 / (1 + since)
+                )
             self._tuning = 0.5 / math.sqrt(1 + sweep / 20)
             self.sweep()
         self._tuning = 0.0

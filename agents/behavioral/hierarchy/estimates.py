@@ -19,7 +19,7 @@ _SIMULATED = 20  # draws of everybody's values, for the figure of behaviour
 
 def fit_people(steps: Steps, method: Method, model: str) -> dict[str, Any]:
     """The fields of a `PeopleFit`."""
-    likelihood, posterior, found = _sampled(steps, method, model, False, "people")
+    likelihood, posterior, found = _sampled(steps, steps, method, model, False, "people")
     spreads = np.sqrt(posterior.covariances.diagonal(axis1=1, axis2=2))
     above, below = (likelihood.natural(posterior.means + side * spreads) for side in (1, -1))
     return found | {
@@ -34,7 +34,9 @@ def fit_people(steps: Steps, method: Method, model: str) -> dict[str, Any]:
 def fit_group(steps: Steps, method: Method, model: str, group: int | None) -> dict[str, Any]:
     """One group's people alone or, with None, everybody with values for each condition."""
     own = steps if group is None else steps.only(steps.group == group)
-    likelihood, posterior, found = _sampled(own, method, model, group is None, f"group {group}")
+    likelihood, posterior, found = _sampled(
+        steps, own, method, model, group is None, f"group {group}"
+    )
     means = likelihood.by_condition(posterior.means)
     return found | {
         "people": np.unique(own.participant),
@@ -50,13 +52,14 @@ def interval(draws: np.ndarray) -> np.ndarray:
 
 
 def _sampled(
-    steps: Steps, method: Method, model: str, by_condition: bool, purpose: str
+    steps: Steps, own: Steps, method: Method, model: str, by_condition: bool, purpose: str
 ) -> tuple[Likelihood, Posterior, dict[str, Any]]:
+    """The bounds follow all the `steps`, so that every group's logits mean the same."""
     space = method.spaces(steps)[model]
     objective = objective_for(steps, method.spill_every_step).of(space.model)
     reasons = never_identified(objective, space)
     likelihood = Likelihood(
-        steps, without_ridges(objective, space), method.spill_every_step, by_condition
+        own, without_ridges(objective, space), method.spill_every_step, by_condition
     )
     posterior = sample(likelihood, derive(method.seed, purpose), method.effort)
     return likelihood, posterior, {
@@ -64,6 +67,7 @@ def _sampled(
         "unidentified": reasons,
         "effective": posterior.effective,
         "r_hat": posterior.r_hat,
+        "modes": posterior.modes,
     }  # fmt: skip
 
 

@@ -56,7 +56,9 @@ def fit_hierarchical(
         spaces[name] = space = without_ridges(objective, space)
         if not space.free and steps.options is not None:
             raise InputError(f"every parameter of {name} is fixed, so people cannot differ in it")
-    same = twins(objective, spaces)
+    same = twins(
+        objective, {name: spaces[name] for name in by_preference(s.model for s in spaces.values())}
+    )
     spaces = {name: space for name, space in spaces.items() if name not in same}
 
     keys = {name: str(number) for number, name in enumerate(spaces)}
@@ -83,10 +85,13 @@ def fit_hierarchical(
 
 
 def _doubts(name: str, fit: Mapping[str, Any]) -> list[str]:
+    modes = [f"the chains found two modes for {name} and kept the better; there may be more"]
+    modes *= fit["modes"] > 1
     if fit["effective"] >= ENOUGH and fit["r_hat"] <= AGREED:
-        return []
+        return modes
     return [
+        *modes,
         f"the sampler did not settle for {name} ({fit['effective']:.0f} effective draws, R-hat "
         f"{fit['r_hat']:.2f}), so those figures are rough; try --effort 4, or hold a "
-        f"parameter with --fix"
+        f"parameter with --fix",
     ]

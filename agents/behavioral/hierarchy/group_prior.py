@@ -44,7 +44,7 @@ def regression_precision(rates: np.ndarray) -> np.ndarray:
 
 
 def unbounded(means: np.ndarray, covariances: np.ndarray) -> np.ndarray:
-    """For each draw: the mean, the spreads' logarithms and the correlations' Fisher z."""
+    """For each draw: the mean, the spreads' logarithms and the partial correlations' Fisher z."""
     spreads, correlations = _parts(covariances)
     return np.column_stack([means, np.log(spreads), np.arctanh(correlations)])
 
@@ -62,10 +62,13 @@ def log_density(means: np.ndarray, covariances: np.ndarray) -> np.ndarray:
     total -= (half + 0.5) * np.log(FREEDOM * own + SPREAD_WIDTH**-2).sum(axis=1)
     spreads, correlations = _parts(covariances)
     jacobian = size * math.log(2) + (size + 1) * np.log(spreads).sum(axis=1)
-    return total + jacobian + np.log1p(-(correlations**2)).sum(axis=1)
+    powers = (size - np.tril_indices(size, -1)[1]) / 2
+    return total + jacobian + np.log1p(-(correlations**2)) @ powers
 
 
 def _parts(covariances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    spreads = np.sqrt(covariances.diagonal(axis1=1, axis2=2))
-    rows, columns = np.triu_indices(spreads.shape[1], 1)
-    return spreads, covariances[:, rows, columns] / (spreads[:, rows] * spreads[:, columns])
+    """Each correlation is given the parameters before it. Unlike plain ones, these vary freely."""
+    roots = np.linalg.cholesky(covariances)
+    left = np.sqrt(np.cumsum(roots[..., ::-1] ** 2, axis=-1)[..., ::-1])
+    rows, columns = np.tril_indices(roots.shape[1], -1)
+    return left[..., 0], roots[:, rows, columns] / left[:, rows, columns]

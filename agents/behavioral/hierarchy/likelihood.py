@@ -82,25 +82,33 @@ def _to_log_densities(
     log_noise: np.ndarray,
     carry_over: np.ndarray,
 ) -> None:
-    """In place. A judgment at an end of the scale stands for any beyond it."""
-    error, first = 0.0, True
+    """In place. A judgment at an end of the scale stands for any beyond it.
+
+    The error of such a one is not seen, so its mean and variance are carried on as a Gaussian's.
+    """
+    error, doubt = 0.0, 0.0
     for row, judged in enumerate(judgments):
-        first |= fresh[row]
+        person = who[row]
+        if fresh[row]:
+            error, doubt = 0.0, noise[person] ** 2 / (1 - carry_over[person] ** 2)
         if math.isnan(judged):
             predicted[row] = 0
             continue
-        person = who[row]
         width, log_width, carried = noise[person], log_noise[person], carry_over[person] * error
-        if first:
-            width /= math.sqrt(1 - carry_over[person] ** 2)
-            log_width, carried, first = math.log(width), 0.0, False
-        error = judged - predicted[row]
+        if doubt:
+            width = math.sqrt(width**2 + carry_over[person] ** 2 * doubt)
+            log_width = math.log(width)
+        error, doubt = judged - predicted[row], 0.0
         deviate = (error - carried) / width
+        log_density = -0.5 * deviate**2 - 0.5 * math.log(2 * math.pi)
         if 0 < judged < 1:
-            predicted[row] = -0.5 * deviate**2 - log_width - 0.5 * math.log(2 * math.pi)
+            predicted[row] = log_density - log_width
+            continue
+        side = 1.0 if judged >= 1 else -1.0
+        beyond = side * deviate
+        if beyond < 30:
+            predicted[row] = math.log(0.5 * math.erfc(beyond / math.sqrt(2)))
         else:
-            beyond = deviate if judged >= 1 else -deviate
-            if beyond < 30:
-                predicted[row] = math.log(0.5 * math.erfc(beyond / math.sqrt(2)))
-            else:
-                predicted[row] = -0.5 * beyond**2 - math.log(beyond * math.sqrt(2 * math.pi))
+            predicted[row] = log_density - math.log(beyond + 1 / beyond)
+        mean = math.exp(log_density - predicted[row])
+        error, doubt = carried + side * width * mean, width**2 * max(1 + mean * (beyond - mean), 0)

@@ -29,6 +29,7 @@ class Posterior(NamedTuple):
     approximations: list[Approximation]  # of each chain; their draws follow one another
     effective: float  # the fewest effective draws of a mean or spread
     r_hat: float  # the worst
+    modes: int  # 2 if a chain had to leave a far poorer one
 
 
 def sample(likelihood: Likelihood, seed: int, effort: int = 1) -> Posterior:
@@ -39,6 +40,7 @@ def sample(likelihood: Likelihood, seed: int, effort: int = 1) -> Posterior:
     for chain in chains:
         chain.warm_up(_WARM_UP * math.isqrt(effort))
     kept: list[list[tuple[np.ndarray, ...]]] = [[] for _ in chains]
+    modes = 1
     for doubling in range(_DOUBLINGS + 1):
         for chain, own in zip(chains, kept, strict=True):
             del own[::2]
@@ -55,17 +57,23 @@ def sample(likelihood: Likelihood, seed: int, effort: int = 1) -> Posterior:
         if doubling and effective * 2 ** (_DOUBLINGS - doubling) < ENOUGH:
             break  # it would not be enough at the end either
         if not doubling and r_hat > _APART:
-            _start_again(likelihood, chains, random)
+            modes += _start_again(likelihood, chains, random)
             kept = [[] for _ in chains]
     logits = np.array([draw[0] for own in kept for draw in own])
     approximations = [chain.approximation for chain in chains]
     return Posterior(
-        logits, np.concatenate(means), np.concatenate(covariances), approximations, effective, r_hat
+        logits,
+        np.concatenate(means),
+        np.concatenate(covariances),
+        approximations,
+        effective,
+        r_hat,
+        modes,
     )
 
 
-def _start_again(likelihood: Likelihood, chains: list[Chain], random: np.random.Generator) -> None:
-    """With another warm-up. A chain in a far poorer mode first joins the best."""
+def _start_again(likelihood: Likelihood, chains: list[Chain], random: np.random.Generator) -> bool:
+    """With another warm-up. Returns whether a chain first had to leave a far poorer mode."""
     fits = [
         marginal(
             likelihood, each.approximation, each.mean, np.linalg.inv(each.precision), random
@@ -78,6 +86,7 @@ def _start_again(likelihood: Likelihood, chains: list[Chain], random: np.random.
             chains[place] = deepcopy(best, {id(likelihood): likelihood, id(random): random})
     for chain in chains:
         chain.warm_up(_WARM_UP)
+    return bool(min(fits) < max(fits) - _POORER)
 
 
 def diagnose(draws: np.ndarray) -> tuple[float, float]:

@@ -7,17 +7,18 @@ import numpy as np
 
 from agents.behavioral.fitting.method import Space
 from agents.behavioral.fitting.objectives import Objective
-from agents.behavioral.fitting.uncertainty import confounded
+from agents.behavioral.fitting.uncertainty import directions
 
 
 def without_ridges(objective: Objective, space: Space) -> Space:
-    """With each parameter switched off that the others can make up for."""
+    """With each parameter switched off that the others can make up for, also once it is off."""
     objective = objective.of(space.model)
-    for name in reversed(space.free):
+    for name in reversed(list(space.model.parameters)):
         off = space.scales[name].off
-        if isinstance(off, int | float) and name in confounded(objective, space, space.ordinary):
+        if name in space.free[1:] and isinstance(off, int | float):
             free = tuple(other for other in space.free if other != name)
-            space = replace(space, free=free, fixed={**space.fixed, name: float(off)})
+            held = replace(space, free=free, fixed={**space.fixed, name: float(off)})
+            space = held if directions(objective, held) == directions(objective, space) else space
     return space
 
 

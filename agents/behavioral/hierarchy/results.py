@@ -29,6 +29,7 @@ class PeopleFit:
     unidentified: Mapping[str, str]  # name: reason
     effective: float
     r_hat: float
+    modes: int  # that the chains met
     draws: np.ndarray  # (a few, people, parameters) from the posterior
 
     def known(self, ends: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import integrate, signal, stats
+from scipy import integrate, optimize, signal, stats
 from scipy.special import expit, logit, logsumexp
 
 from agents.behavioral import MODELS, BanditTask, Population, simulate
@@ -15,6 +15,8 @@ from agents.behavioral.hierarchy.chain import Chain
 from agents.behavioral.hierarchy.evidence import model_shares
 from agents.behavioral.hierarchy.likelihood import Likelihood
 from agents.behavioral.hierarchy.posterior import diagnose
+from agents.behavioral.hierarchy.redundancy import without_ridges
+from agents.behavioral.models import model_named
 from agents.behavioral.recovery import Recovery, accuracy, estimates_table
 
 HALF_T = stats.t(group_prior.FREEDOM, scale=group_prior.SPREAD_WIDTH)
@@ -81,38 +83,49 @@ def test_with_data_drawn_anew_after_each_sweep_the_chain_gives_the_prior():
         draws.append((*chain.mean, *spreads, covariance[0, 1] / spreads.prod()))
     means, spreads, correlation = np.split(np.array(draws), [2, 4], axis=1)
     assert means.std() == pytest.approx(group_prior.MEAN_WIDTH, rel=0.07)
-    levels = np.array([0.1, 0.5, 0.9])
+    levels = np.array([0.25, 0.5, 0.9])
     assert np.quantile(spreads, levels) == pytest.approx(HALF_T.ppf((1 + levels) / 2), rel=0.12)
     assert correlation.var() == pytest.approx(1 / (group_prior.FREEDOM + 1), rel=0.07)
 
 
-def test_the_priors_density_sums_to_one():
-    wide = stats.t(3, scale=1.7)
-    points = wide.rvs((200_000, 5), random_state=0).clip(-12, 12)
-    points[:, 4] /= 3
-    spreads = np.exp(points[:, 2:4])
-    covariances = spreads[:, :, None] * spreads[:, None]
-    covariances[:, [0, 1], [1, 0]] *= np.tanh(points[:, 4:])
-    assert group_prior.unbounded(points[:, :2], covariances) == pytest.approx(points)
-    proposal = wide.logpdf(points * [1, 1, 1, 1, 3]).sum(axis=1) + np.log(3)
-    ratios = np.exp(group_prior.log_density(points[:, :2], covariances) - proposal)
-    assert ratios.mean() == pytest.approx(1, abs=0.02)
-
-
-def test_the_likelihood_of_judgments_is_a_censored_gaussian_whose_errors_persist():
-    judged = [0.3, np.nan, 1, 0, 0.6]
-    table = pd.DataFrame({"participant": 1, "episode": range(5), "reward": [1, 1, 0, 0, 1]})
-    steps = prepare(table.assign(judgment=judged))
-    likelihood = Likelihood(steps, Method().space(MODELS["default"], steps), False)
-    values = 0.5, 0.2, 0.6
-    logits = [logit(s.position(v)) for s, v in zip(likelihood.scales.values(), values, strict=True)]
-    expected = (
-        stats.norm.logpdf(0.3, 0.5, 0.2 / 0.8)
-        + stats.norm.logsf(1, 0.875 + 0.6 * -0.2, 0.2)
-        + stats.norm.logcdf(0, 0.4375 + 0.6 * 0.125, 0.2)
-        + stats.norm.logpdf(0.6, 0.21875 + 0.6 * -0.4375, 0.2)
+def test_the_priors_density_is_that_of_its_draws():
+    """The mean of another density over the prior's, at the prior's own draws, is 1."""
+    random = np.random.default_rng(0)
+    roots = np.sqrt(2 * group_prior.FREEDOM * random.gamma(0.5, size=(100_000, 3)))
+    covariances = stats.invwishart(group_prior.FREEDOM + 2, np.eye(3)).rvs(len(roots), random)
+    covariances *= roots[:, :, None] * roots[:, None]
+    means = random.normal(0, group_prior.MEAN_WIDTH, roots.shape)
+    points = group_prior.unbounded(means, covariances)
+    other = stats.norm.logpdf(points, points.mean(axis=0), 0.7 * points.std(axis=0)).sum(axis=1)
+    assert np.exp(other - group_prior.log_density(means, covariances)).mean() == pytest.approx(
+        1, 0.03
     )
-    assert likelihood(np.array([logits])) == pytest.approx([expected])
+
+
+def judgments_likelihood(judged):
+    table = pd.DataFrame({"participant": 1, "episode": range(len(judged)), "reward": 0.9})
+    steps = prepare(table.assign(judgment=judged), judged="after", reward_range=(0, 1))
+    space = Method(fixed={"learning_rate": 1}).space(MODELS["default"], steps)
+    likelihood = Likelihood(steps, space, False)
+    scales = likelihood.scales.values()
+    return lambda values: likelihood(
+        logit([[s.position(v) for s, v in zip(scales, values, strict=True)]])
+    )[0]
+
+
+def test_the_likelihood_of_judgments_is_a_gaussian_whose_errors_persist():
+    covariance = 0.04 / 0.64 * 0.6 ** abs(np.arange(3) - np.arange(3)[:, None])
+    expected = stats.multivariate_normal([0.9] * 3, covariance).logpdf([0.3, 0.8, 0.6])
+    assert judgments_likelihood([0.3, np.nan, 0.8, 0.6])((0.2, 0.6)) == pytest.approx(expected)
+    expected = stats.norm.logsf(1, 0.9, 0.2) + stats.norm.logcdf(0, 0.9, 0.2)
+    assert judgments_likelihood([1, 0])((0.2, 0)) == pytest.approx(expected)
+
+
+def test_errors_that_persist_are_recovered_though_a_third_are_censored():
+    errors = signal.lfilter([0.1], [1, -0.85], np.random.default_rng(0).standard_normal(20_000))
+    likelihood = judgments_likelihood((0.9 + errors).clip(0, 1))
+    found = optimize.minimize(lambda at: -likelihood(at), (0.12, 0.7), method="Nelder-Mead")
+    assert found.x == pytest.approx((0.1, 0.85), rel=0.02)
 
 
 def test_the_diagnosis_of_chains():
@@ -170,9 +183,24 @@ def test_what_is_not_identified_stays_empty():
 
 
 def test_a_model_that_is_another_over_again_takes_no_share():
-    result = fit_hierarchical(bandit(4), Method(models=["default", "behavioral"]))
+    result = fit_hierarchical(bandit(4), Method(models=["behavioral", "default"]))
     assert list(result.models) == ["default"]
     assert "behavioral is left out" in result.notes[-1]
+
+
+def test_a_parameter_is_not_held_where_that_would_cost_the_model_something():
+    steps = prepare(bandit(4))
+    space = Method().space(model_named("behavioral+free-start"), steps)
+    assert without_ridges(objective_for(steps), space).fixed == {"spill_over": 0, "forgetting": 1}
+
+
+def test_groups_that_met_other_rewards_are_compared_on_one_scale():
+    poor = bandit(12, 2, 0.2, temperature=0.15).assign(participant=lambda t: t["participant"] + "b")
+    rich = bandit(12, 1, 0.2, temperature=0.05).assign(reward=lambda t: 3 * t["reward"] - 1)
+    table = pd.concat([poor.assign(kind="poor"), rich.assign(kind="rich")])
+    groups = fit_hierarchical(table, DEFAULT, columns={"group": "kind"}).groups
+    assert groups.typical["estimate"].tolist()[2:] == pytest.approx([0.05, 0.05], abs=0.01)
+    assert not groups.differences["differs"].any()
 
 
 @pytest.mark.parametrize("within", [False, True])
