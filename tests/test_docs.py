@@ -69,13 +69,16 @@ def supply(arguments, command, shared):
         path = Path(name)
         if (shared / "human" / name).exists():
             path.symlink_to(shared / "human" / name)
-        elif name == "psychopy":
+        elif name in ("psychopy", "jspsych"):
             command("simulate", "--arms", 2, "--participants", 6, "--out", "bandit")
             rows = pd.read_csv("bandit/choices.csv")
-            rows = rows.rename(columns={"state": "key_resp.keys", "reward": "outcome"})
+            names = ("key_resp.keys", "outcome") if name == "psychopy" else ("response", "points")
+            rows = rows.rename(columns=dict(zip(("state", "reward"), names, strict=True)))
             path.mkdir(exist_ok=True)
             for place, (who, own) in enumerate(rows.groupby("participant")):
-                own.assign(diagnosis=place % 2).to_csv(path / f"{who}.csv", index=False)
+                own.assign(diagnosis=place % 2, task="choice").to_csv(
+                    path / f"{who}.csv", index=False
+                )
         elif name not in ("simulated", "answers"):
             command("simulate", "--participants", 6, "--seed", number, "--out", f"made/{path.stem}")
             rows = pd.read_csv(f"made/{path.stem}/judgments.csv")

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from inspect import signature
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,12 @@ from agents.common.errors import InputError
 
 MAX_PARAMETERS = 12
 MEMORIES = 4
-HOOKS = "learn", "weigh", "bonus", "start"
+HOOKS = {
+    "learn": "values, step, p",
+    "weigh": "chance, p",
+    "bonus": "option, last, memory, p",
+    "start": "p",
+}
 # What a fit itself adds to a model's parameters, and the columns of its tables.
 RESERVED = frozenset((
     "discount", "temperature", "spill_every_step", "noise", "carry_over",
@@ -78,8 +84,10 @@ class Model:
             raise InputError(f"{self.name} needs a dict of at most {MAX_PARAMETERS} parameters")
         for name, each in self.parameters.items():
             _check(self.name, name, each)
-        if not all(map(callable, self.hooks.values())):
-            raise InputError(f"{self.name}: each of {', '.join(HOOKS)} is a function, or None")
+        for hook, function in self.hooks.items():
+            count = len(signature(function).parameters) if callable(function) else None
+            if count != len(HOOKS[hook].split()):
+                raise InputError(f"{self.name}: {hook} must be a function of ({HOOKS[hook]})")
 
     @property
     def hooks(self) -> dict[str, Any]:

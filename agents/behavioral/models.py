@@ -62,7 +62,11 @@ def model_named(name: Named) -> Model:
         return MODELS[key]
     else:
         model = reduce(add, map(_part, [name] if names_a_function(name) else name.split("+")))
-    return model if model.learn else replace(_DEFAULT + model, name=model.name)
+    if model.learn:
+        return model
+    return replace(
+        model, parameters={**_DEFAULT.parameters, **model.parameters}, learn=_DEFAULT.learn
+    )
 
 
 def models_for(named: Sequence[Named], choices: bool, only: bool = False) -> list[Model]:

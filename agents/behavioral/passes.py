@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -61,6 +62,7 @@ class Passes:
         # Numba's cache tells functions apart by name. One's own are compiled anew, so never stale.
         names = [hook.__name__ for hook in hooks.values()] if is_built_in(model) else []
         if not names:
+            _check_returns(model, self._record)
             hooks = {name: checked(hook) for name, hook in hooks.items()}
 
         def compiled(function: Callable[..., None]) -> Any:
@@ -118,6 +120,10 @@ class Passes:
             raise InputError(
                 f"{self._name} reads p.{error.args[0]}, which is no parameter of it"
             ) from None
+        except TypeError:
+            raise InputError(
+                f"a function of {self._name} does not always return a number"
+            ) from None
         except IndexError:
             raise InputError(f"{self._name} reads or writes past the end of an array") from None
 
@@ -129,6 +135,18 @@ def _passes(name: str, parameters: tuple, hooks: tuple) -> Passes:
 
 def passes_of(model: Model) -> Passes:
     return _passes(model.name, tuple(model.parameters.items()), tuple(model.hooks.items()))
+
+
+def _check_returns(model: Model, record: np.dtype) -> None:
+    """A rule that returns its new value would otherwise pass for one that never learns."""
+    p, memory = np.ones(1, record).view(np.recarray)[0], np.zeros((100, MEMORIES))
+    returned = None
+    with suppress(Exception), np.errstate(all="ignore"):  # compiling reports any other fault
+        returned = model.hooks["learn"](
+            np.zeros(100), Lesson(0, 1, 0, np.ones(1, int), 1, memory), p
+        )
+    if returned is not None:
+        raise InputError(f"{model.name}: learn must change values in place, and return nothing")
 
 
 def _cause(error: NumbaError) -> str:

@@ -50,6 +50,7 @@ def either_way(function: Callable[..., Any]) -> Any:
 
 
 def checked(function: Callable[..., Any]) -> Any:
-    """A user's function, for a kernel to call. An index out of range raises an error."""
+    """A user's function, for a kernel to call. It may make arrays, and indices are checked."""
     plain = getattr(function, "py_func", function)
-    return njit(**_OPTIONS, forceinline=True, boundscheck=True)(plain)
+    runtime: dict[str, Any] = dict.fromkeys(_NO_RUNTIME, True)  # it would inherit its caller's
+    return njit(**_OPTIONS, **runtime, forceinline=True, boundscheck=True)(plain)

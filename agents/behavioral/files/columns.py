@@ -65,10 +65,11 @@ def assign(header: Iterable[object], named: Mapping[str, str], choices: bool) ->
     if strange := named.keys() - ROLES:
         raise InputError(f"no role is named {strange.pop()!r}; choose from {', '.join(ROLES)}")
     found = {role: named_column(f"--{role}", name, names) for role, name in named.items()}
-    if len(set(found.values())) < len(found):
+    own = [place for role, place in found.items() if role != "group"]  # a block can be a condition
+    if len(set(own)) < len(own):
         raise InputError("one column is given for two roles; each role needs its own")
     for role in [role for role in ROLES if role not in (*found, *_ONLY_IF_NAMED)]:
-        places = [place for place in _places(role, names) if place not in found.values()]
+        places = [place for place in _places(role, names) if place not in own]
         if len(places) > 1:
             raise InputError(f"{len(places)} columns are named {role}; rename all but one")
         if places:
@@ -133,8 +134,10 @@ def _guesses(found: Mapping[str, int], names: list[str]) -> dict[str, str]:
     free = {plain(name): name for place, name in enumerate(names) if place not in found.values()}
     guesses: dict[str, str] = {}
     for role, others in ROLES.items():
-        likely = [free[other] for other in others if other in free and other != "stimulus"]
-        likely += [name for name in free.values() if _as_exported(name, role)]
+        exported = [name for name in free.values() if _as_exported(name, role)]
+        likely = exported * (role == "block")  # PsychoPy's "session" is the same throughout
+        likely += [free[other] for other in others if other in free and other != "stimulus"]
+        likely += exported
         likely += [free[other] for other in others if other in free]
         likely += [name for key, name in free.items() if len(role) > 1 and key.startswith(role[:6])]
         gains = plain(guesses.get("reward")) in GAINS

@@ -16,7 +16,8 @@ from agents.common.errors import InputError, shell_word
 
 STUDY_FILE, BANDIT_FILE = "judgments.csv", "choices.csv"
 MAX_FILES = 20_000
-_SUFFIXES = (".csv", ".tsv"), (".json",), (".txt", ".dat")  # the first kind that a folder has
+_TABLES = ".csv", ".tsv"
+_SUFFIXES = (*_TABLES, ".json"), (".txt", ".dat")  # the first kind that a folder has
 _HIDDEN = re.compile(r"(^|/)(\.|~\$|__MACOSX)")
 _SHORT = 0.25  # of the usual file's rows: one that also lacks a column ended before its trials
 Paths = Sequence[str | PathLike[str]] | str | PathLike[str]
@@ -31,6 +32,14 @@ def files_in(paths: Paths, skip: Iterable[str] = ()) -> list[Path]:
         if len(kept) == len(found):
             raise InputError(f"--skip {shell_word(pattern)} matches no file")
         found = kept
+    # A folder's JSON file beside a table of the same name says the same, or describes it.
+    tables = {file.with_suffix("") for file in found if file.suffix.lower() in _TABLES}
+    given = set(_listed(paths))
+    found = [
+        f
+        for f in found
+        if f in given or f.suffix.lower() != ".json" or f.with_suffix("") not in tables
+    ]
     if not 0 < len(found) <= MAX_FILES:
         raise InputError(f"there are {len(found):,} files, and a fit takes 1 to {MAX_FILES:,}")
     return found
@@ -57,10 +66,12 @@ def read_tables(
     for path in files:
         try:
             table = read_table(path, named, encoding, room)
-        except NoRows:
+        except InputError as error:
             if path in _listed(paths):
                 raise
-            notes.append(f"passed over {path}, which has no rows")
+            if not isinstance(error, NoRows):
+                raise InputError(f"{error}; {_or_skip(path)}") from None
+            notes.append(f"passed over {path}, which has no trials")
             continue
         if path in tables:
             raise InputError(f"{path} is given twice")
@@ -225,7 +236,7 @@ def _refuse_shared_beginnings(paths: list[Path]) -> None:
 def _refuse_second_files(tables: Tables, named: Mapping[str, str]) -> None:
     """It may be a fresh start, a continuation, or somebody else under the default name."""
     block = named.get("block", "block")
-    if plain(block) == "none":
+    if plain(block) in ("none", "loop"):
         return
     first: dict[tuple[str, ...], Path] = {}
     for path, table in tables.items():

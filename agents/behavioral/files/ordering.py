@@ -79,9 +79,9 @@ def _after(column: Column, previous: int, advice: str) -> str:
 
 def _advice(cells: Mapping[str, Column], spare: pd.DataFrame, previous: int, row: int) -> str:
     sort = "; put the rows in the order in which they happened"
-    if "block" in cells:
-        return sort
     changed = spare.iloc[previous].astype(str).to_numpy() != spare.iloc[row].astype(str).to_numpy()
     likely = [str(name) for name in spare.columns[changed] if sounds_like(name, "block")]
+    if "block" in cells and not likely:
+        return sort
     name = shell_word(likely[0]) if likely else "COLUMN"
     return f"{sort}, or if learning restarts here, add --block {name}"

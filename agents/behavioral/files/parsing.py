@@ -29,7 +29,9 @@ MISSING = {
 _NO_VALUE = {"na", "n/a", "#n/a", "nan", "null"}  # as programs write it; "none" can be a label
 LARGEST = 1e12
 _TRUTH = {"true": "1", "false": "0"}
-_LIST_OF_ONE = re.compile(r"""^\[u?(['"]?)([^,'"]+)\1\]$""")  # as PsychoPy writes a key or a click
+# As PsychoPy writes a key or a click, or the same one twice.
+_LIST_OF_ONE = re.compile(r"""^\[(u?(['"]?)([^,'"]+)\2)(, ?\1)*\]$""")
+_CURRENCY = re.compile(r"(?<![^+-])[$€£¥] ?| ?[$€£¥]$")
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _WHOLE_WITH_POINT = re.compile(r"^([+-]?\d+)[.,]0{1,2}$")
 _GUARDED_FORMULA = re.compile(r"^'(?='*[=+\-@])")  # as spreadsheets and our own files guard one
@@ -156,8 +158,9 @@ def _clean(cell: object) -> str:
     if not isinstance(cell, str) and pd.isna(cell) is True:
         return ""
     text = _GUARDED_FORMULA.sub("", unicodedata.normalize("NFKC", str(cell)))
-    text = _LIST_OF_ONE.sub(r"\2", text)
-    return " ".join(text.replace("−", "-").split())
+    text = _LIST_OF_ONE.sub(r"\3", text)
+    text = " ".join(text.replace("−", "-").split())
+    return amount if _NUMBER.fullmatch(amount := _CURRENCY.sub("", text)) else text
 
 
 def chances(

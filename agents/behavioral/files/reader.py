@@ -17,6 +17,7 @@ from agents.common.errors import InputError
 
 MAX_BYTES = 200 * 2**20
 HEADER_LINES = 100
+_LONGEST_HEADER = 100_000
 SEPARATORS = ",;\t| "
 _BLANK = SEPARATORS + "\n"
 
@@ -38,9 +39,11 @@ def read_table(
     `columns` maps roles to the file's own column names, which helps to find the header.
     """
     path = Path(path)
-    if path.suffix.lower() == ".json":
-        return _from_json(path, _text(path, encoding), most_rows)
-    lines = io.StringIO(_text(path, encoding), newline=None).readlines()
+    text = _text(path, encoding)
+    if path.suffix.lower() == ".json" or text.startswith('[{"'):
+        return _from_json(path, text, most_rows)
+    csv.field_size_limit(MAX_BYTES)  # a screen's picture can stand in a cell
+    lines = io.StringIO(text, newline=None).readlines()
     start, separator, header = _find_header(lines, known_names(columns or {}))
     if len(header) < 2:
         empty = not any(line.strip(_BLANK) for line in lines)
@@ -87,15 +90,19 @@ def read_table(
 def _from_json(path: Path, text: str, most_rows: int) -> pd.DataFrame:
     """A list of trials, as jsPsych saves one. Their numbers stand in for lines."""
     try:
-        trials = json.loads(text or "[]", parse_int=str, parse_float=str)
-        trials = trials["trials"] if isinstance(trials, dict) else trials
+        # JATOS writes one list a line.
+        lists = text.splitlines() if re.match(r"\[.*\]\s*\n\[", text) else [text or "[]"]
+        found = [json.loads(each, parse_int=str, parse_float=str) for each in lists if each.strip()]
+        trials = [
+            row for each in found for row in (each["trials"] if isinstance(each, dict) else each)
+        ]
         rows = [
             {key: "" if cell is None else str(cell) for key, cell in row.items()} for row in trials
         ]
     except json.JSONDecodeError as error:
         raise InputError(f"{path}, line {error.lineno}: not JSON ({error.msg})") from None
     except (KeyError, TypeError, AttributeError, RecursionError):
-        raise InputError(f"{path} is no list of trials; to leave it out, add --skip") from None
+        raise NoRows(f"{path} is no list of trials") from None
     if not rows:
         raise NoRows(f"{path} has no trials")
     if len(rows) > most_rows:
@@ -130,7 +137,7 @@ def _find_header(lines: list[str], known: set[str]) -> tuple[int, str, list[str]
     best_score = (0, False, 0)
     for number, line in enumerate(islice(lines, HEADER_LINES)):
         for separator in SEPARATORS:
-            text = line.strip(" \n")[: csv.field_size_limit()]
+            text = line.strip(" \n")[:_LONGEST_HEADER]
             cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
             cells = [cell.strip() for cell in cells]
             while cells and not cells[-1]:

@@ -48,7 +48,14 @@ def rewards_of(
             column, cells["loss"], arrays["participant"], known, notes
         )
     declared |= column.among(known.missing)
-    rewards = column.numbers(declared | ~chosen)
+    empty = column.among([""]) & chosen & ~declared
+    if (empty & ~column.among(known.real)).any():
+        missing, real = (column.option(name, "") for name in ("missing", "real"))
+        column.refuse(
+            empty,
+            f"but there was an answer. If it is unknown, add {missing}; if it is 0, add {real}",
+        )
+    rewards = np.where(empty, 0, column.numbers(declared | empty | ~chosen))
     column.refuse_thousands(cells["judgment"].decimal_marks() if "judgment" in cells else set())
     if np.isnan(rewards).all():
         raise InputError("every reward is missing")

@@ -8,11 +8,19 @@ import numpy as np
 import pandas as pd
 
 from agents.behavioral.files import strays
-from agents.behavioral.files.columns import GAINS, assign, listed, named_column, plain, sounds_like
+from agents.behavioral.files.columns import (
+    GAINS,
+    assign,
+    listed,
+    named_column,
+    plain,
+    sounds_like,
+)
 from agents.behavioral.files.exports import trial_rows
 from agents.behavioral.files.ordering import check_order, combined, starts_of
 from agents.behavioral.files.parsing import Column, chances
 from agents.behavioral.files.rewards import Range, range_of, rewards_of
+from agents.behavioral.files.screens import loop_runs
 from agents.common.errors import InputError, shell_word
 
 MAX_ROWS = 2_000_000
@@ -127,6 +135,8 @@ def prepare(
     named = columns or {}
     unwanted = [role for role in _IF_VARYING if plain(named.get(role, "")) == "none"]
     named = {role: name for role, name in named.items() if role not in unwanted}
+    by_loop = named.get("block") == "loop" and "loop" not in table
+    table = table.assign(loop=0) if by_loop else table
     table = _with_joined_columns(_without_empty_columns(table, named, notes), named)
     places = assign(table.columns, named, choices)
     places = {role: place for role, place in places.items() if role not in unwanted}
@@ -134,12 +144,16 @@ def prepare(
         raise InputError("choices need --state, or --x and --y")
     rows = len(table)
     table, positions = trial_rows(table, places, map(str, _listed(where)), notes)
+    runs = loop_runs(table)
+    table = table.assign(loop=runs) if by_loop else table
     cells = {role: Column(table.iloc[:, place]) for role, place in places.items()}
     spare = table.iloc[:, [i for i in range(table.shape[1]) if i not in places.values()]]
     from_the_study = set(map(plain, table.columns)) >= _STUDY_COLUMNS
 
     arrays = _labels(cells, len(table), notes)
     order = np.argsort(arrays["participant"], kind="stable")
+    if plain(cells["reward"].name) in GAINS and "loss" not in (*cells, *unwanted):
+        _refuse_unused_column("loss", spare, arrays["participant"])
     arrays["chosen"] = chosen = _chosen(cells, len(table), known, notes)
     answer = next(cells[role] for role in ("judgment", "x", "state") if role in cells)
     strays.refuse_shared_codes({answer: np.ones_like(chosen), cells["reward"]: chosen}, known)
@@ -160,9 +174,15 @@ def prepare(
     if options is not None and not choices:
         _refuse_long_episodes(cells, arrays["episode"])
     settled = {*cells, *unwanted, *["state"] * ("x" in cells)}
-    settled |= set() if plain(cells["reward"].name) in GAINS else {"loss"}
-    for role in [role for role in _IF_VARYING if role not in settled]:
+    for role in [role for role in ("block", "state") if role not in settled]:
         _refuse_unused_column(role, spare, arrays["participant"])
+    if "block" not in unwanted and arrays["block"].max() == arrays["participant"].max():
+        again = starts_of(runs) & ~starts_of(arrays["participant"])
+        answer.refuse(
+            again,
+            "where a loop starts within a participant. If learning restarts there, add --block "
+            "loop; if not, add --block none; and --where can leave a loop out",
+        )
     if unused := [str(name) for name in spare.columns if plain(name) not in ("", "step")]:
         notes.append(f"columns not used: {listed(unused)}")
     grouped = {name: array[order] for name, array in arrays.items()}
@@ -222,20 +242,14 @@ def _with_joined_columns(table: pd.DataFrame, named: Mapping[str, str]) -> pd.Da
 
 
 def _refuse_unused_column(role: str, spare: pd.DataFrame, participant: np.ndarray) -> None:
-    def changes(place: int) -> int:
-        codes = Column(spare.iloc[:, place]).codes
-        return int(combined(participant, codes).max() - participant.max())
-
-    names = list(map(str, spare.columns))
-    likely = [place for place, name in enumerate(names) if sounds_like(name, role)]
-    if role == "block":  # of PsychoPy's nested loops, the outer one
-        loops = [place for place, name in enumerate(names) if name.endswith(".thisN")]
-        likely += sorted(filter(changes, loops), key=changes)[:-1]
-    for name in (names[place] for place in likely if changes(place)):
-        raise InputError(
-            f"the column {name} changes within a participant. If {_IF_VARYING[role]}, "
-            f"add --{role} {shell_word(name)}; if not, add --{role} none"
-        )
+    for place, name in enumerate(spare.columns):
+        if sounds_like(name, role) and not str(name).endswith(("RepN", "TrialN")):
+            parts = combined(participant, Column(spare.iloc[:, place]).codes)
+            if parts.max() > participant.max():
+                raise InputError(
+                    f"the column {name} changes within a participant. If {_IF_VARYING[role]}, "
+                    f"add --{role} {shell_word(name)}; if not, add --{role} none"
+                )
 
 
 def _names(

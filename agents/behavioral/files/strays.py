@@ -148,7 +148,8 @@ def refuse_odd_options(
         if real[rows].any():
             continue
         if len(paid) == 1 and (paid[0] in floor or np.isnan(paid[0])):
-            ask(column, rows, f"chosen {counts[label]:,} time(s) and never rewarded")
+            least = " above the least" * bool(np.nan_to_num(paid[0]))
+            ask(column, rows, f"chosen {counts[label]:,} time(s) and never rewarded{least}")
         if counts[label] < usual / 25:
             ask(column, rows, f"chosen only {counts[label]:,} time(s), as a slip would be")
 

@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from agents.behavioral.files.columns import listed
+from agents.behavioral.files.ordering import combined
 from agents.behavioral.files.steps import Steps
-from agents.behavioral.fitting.comparison import checked_steps, too_little
+from agents.behavioral.fitting.comparison import MIN_SCORED, checked_steps, too_little
 from agents.behavioral.fitting.method import Method
 from agents.behavioral.fitting.objectives import objective_for
 from agents.behavioral.fitting.uncertainty import check_model
@@ -70,8 +72,7 @@ def fit_hierarchical(
     best = selected(dict(zip(models, evidence.sum(axis=0), strict=True)), preference)
     notes = [*steps.notes, *(note for name in spaces for note in _doubts(name, done[keys[name]]))]
     notes += [f"{name} is left out: here it can do only what {same[name]} does" for name in same]
-    if silent := len(steps.names) - len(np.unique(steps.participant[steps.scored])):
-        notes.append(f"{silent} participant(s) have no row that can be scored, and get the group's")
+    notes += _odd_people(steps)
 
     groups = None
     if steps.groups:
@@ -79,9 +80,44 @@ def fit_hierarchical(
         jobs = {str(part): partial(fit_group, steps, method, best, part) for part in parts}
         fits = list(run("groups", jobs).values())
         groups = compared(steps, best, fits)
+        if (
+            combined(steps.block, steps.context, steps.group).max()
+            > combined(steps.block, steps.context).max()
+        ):
+            notes.append(
+                "values carry over from one condition to the next; if learning "
+                "restarts, see --block"
+            )
         notes += [note for fit in fits for note in _doubts("the groups", fit)][:1]
     shares = model_shares(evidence, derive(method.seed, "shares"))
+    commonest = list(models)[shares[0].mean(axis=0).argmax()]
+    if (
+        shares[0][:, list(models).index(best)] < shares[0][:, list(models).index(commonest)]
+    ).mean() > 0.9:
+        notes.append(
+            f"more people follow {commonest}; {best} wins by a few, whom evidence.csv shows"
+        )
     return Hierarchy(steps, models, best, *shares, groups, tuple(notes), method.spill_every_step)
+
+
+def _odd_people(steps: Steps) -> list[str]:
+    """One who always answers alike can decide the selection, and stall the sampler."""
+    answers = steps.judgment if steps.options is None else combined(steps.x, steps.y)
+    each = (
+        pd.Series(answers).where(steps.scored).groupby(steps.participant).agg(["nunique", "count"])
+    )
+    silent, alike = each["count"] == 0, (each["nunique"] == 1) & (each["count"] >= MIN_SCORED)
+    notes = []
+    for rows, said in (
+        (silent, "have no row that can be scored, so their estimates are the group's"),
+        (
+            alike,
+            "always gave the same answer, which can sway the whole fit; --where can leave them out",
+        ),
+    ):
+        if names := [steps.names[person] for person in each.index[rows]]:
+            notes.append(f"{len(names)} participant(s) {said}: {listed(names)}")
+    return notes
 
 
 def _doubts(name: str, fit: Mapping[str, Any]) -> list[str]:

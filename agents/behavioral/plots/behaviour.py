@@ -43,7 +43,7 @@ def behaviour_figure(result: Comparison | Hierarchy) -> Figure:
             fmt="o",
             color="black",
             ms=3,
-            label="people",
+            label="people, ± 1.96 standard errors",
             zorder=3,
         )
         axes.set(title=panel.title, xlabel=panel.across)

@@ -17,7 +17,7 @@ QUICK = {"folds": 2, "starts": 1}
 
 def decaying(values, step, p):
     news = step.reward + step.future - values[step.state]
-    values *= p.kept
+    values[:] = values * p.kept
     values[step.state] += p.rate * news
     step.memory[step.state, 0] += step.paid
 
@@ -178,6 +178,10 @@ def undefined(values, step, p):
     values[step.state] = math.sqrt(-1 - p.rate)
 
 
+def returning(values, step, p):
+    return values[step.state] + p.rate
+
+
 def helped(values, step, p):
     far(values, step, p)
 
@@ -186,6 +190,7 @@ def helped(values, step, p):
     ("learn", "message"),
     [
         (misspelt, "reads p.rote, which is no parameter"),
+        (returning, "in place, and return nothing"),
         (far, "past the end of an array"),
         (undefined, "gives NaN or infinity at rate"),
         (helped, r"test_own_models.py, line \d+.*needs @numba.njit"),

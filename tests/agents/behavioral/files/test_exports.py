@@ -114,21 +114,56 @@ def test_where_keeps_a_reward_that_stands_in_another_row(read):
     assert_clean(read([jspsych(own, True) for own in PEOPLE], JSPSYCH, where="task=choice"), 126)
 
 
-def test_two_kinds_of_screen_with_rewards_are_asked_about(read):
+@pytest.mark.parametrize("labelled", [True, False])
+@pytest.mark.parametrize("key", ["null", "enter"])
+def test_feedback_that_repeats_the_reward_is_no_trial(read, key, labelled):
     tables = [
         jspsych(own, True).assign(points=lambda t: t["points"].bfill(limit=1)) for own in PEOPLE
     ]
     for table in tables:
-        table.loc[table["task"] == "feedback", "response"] = "enter"
-    with pytest.raises(ValueError, match=r"line \d+ of .*p9.csv: task is 'feedback'") as error:
+        table.loc[(table["task"] == "feedback") & table["points"].notna(), "response"] = key
+    assert_clean(read([t if labelled else t.drop(columns="task") for t in tables], JSPSYCH), 126)
+
+
+@pytest.mark.parametrize("screen", ["feedback", "rating"])
+def test_other_answers_between_the_trials_are_asked_about(read, screen):
+    tables = [jspsych(own, True) for own in PEOPLE]
+    for number, table in enumerate(tables):
+        if screen == "rating":
+            ratings = table[table["task"] == "choice"].assign(task=screen, game=None)
+            tables[number] = table = pd.concat([table, ratings]).sort_index(kind="stable")
+        rows = (table["task"] == screen).to_numpy()
+        table.loc[rows, "response"] = np.resize(["f", "j", "j"], rows.sum())
+    with pytest.raises(
+        ValueError, match=r"line \d+ of .*p9.csv: .*alone are, add --where task=choice"
+    ):
         read(tables, JSPSYCH)
-    assert_clean(read(tables, JSPSYCH, where=advice(error, "where")), 126)
+    assert_clean(read(tables, JSPSYCH, where="task=choice"), 126 + 60 * (screen == "rating"))
+
+
+def test_a_screen_that_sometimes_comes_before_the_feedback_loses_no_reward(read):
+    tables = [jspsych(own, True) for own in PEOPLE]
+    waits = [table[table["task"] == "choice"][::4][[]].assign(task="wait") for table in tables]
+    tables = [pd.concat(pair).sort_index(kind="stable") for pair in zip(tables, waits, strict=True)]
+    assert_clean(read(tables, JSPSYCH), 141)
+
+
+def test_money_clicks_and_an_outcome_that_is_written_only_for_a_win(read):
+    tables = list(map(psychopy, PEOPLE))
+    for table in tables:
+        table["outcome"] = table["outcome"].replace({1: "$1.00", 0: ""})
+        table["key_resp.keys"] = table["key_resp.keys"].replace({"f": "['f', 'f']"})
+    with pytest.raises(ValueError, match="if it is 0") as error:
+        read(tables, PSYCHOPY)
+    assert_clean(read(tables, PSYCHOPY, real=advice(error, "real")), 9)
 
 
 @pytest.mark.parametrize(
     ("practice", "others"),
     [
         ({"practice.thisN": [0, 1]}, {}),
+        ({"loopPractice.thisN": [0, 1]}, {}),
+        ({"condition": "choice_practice"}, {"condition": "choice"}),
         ({"phase": "Practice"}, {"phase": "main"}),
         ({"is_practice": "true"}, {"is_practice": "false"}),
     ],
@@ -168,6 +203,27 @@ def test_two_loops_with_columns_of_their_own_are_joined(read):
         read(tables, PSYCHOPY)
     assert advice(error, "rename") == "resp2.keys=key_resp.keys"
     assert_clean(read(tables, PSYCHOPY, rename={"resp2.keys": "key_resp.keys"}), 9)
+
+
+def test_a_second_loop_with_its_own_rewards_too_is_not_taken_for_instructions(read):
+    tables, names = list(map(psychopy, PEOPLE)), {"resp2.keys": "key_resp.keys", "won": "outcome"}
+    for table in tables:
+        second = table["blocks.thisN"] == 1
+        for new, old in (names | {"more.thisN": "trials.thisN"}).items():
+            table[new], table[old] = table[old].where(second), table[old].mask(second)
+    with pytest.raises(ValueError, match="--rename"):
+        read(tables, PSYCHOPY)
+    with pytest.raises(ValueError, match="an answer but no reward"):
+        read(tables, PSYCHOPY, rename={"resp2.keys": "key_resp.keys"})
+    assert_clean(read(tables, PSYCHOPY, rename=names), 9)
+
+
+def test_a_loop_that_starts_again_is_asked_about(read):
+    tables = [psychopy(own).drop(columns="blocks.thisN") for own in PEOPLE]
+    columns = {"state": "key_resp.keys", "reward": "outcome"}
+    with pytest.raises(ValueError, match=r"line 14 of .*p9.csv: .*--block loop"):
+        read(tables, columns)
+    assert_clean(read(tables, columns | {"block": "loop"}), 9)
 
 
 def test_a_participants_second_file_is_asked_about(read):
