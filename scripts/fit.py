@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from agents.behavioral.files.folders import files_in, read_tables
-from agents.behavioral.files.steps import prepare
+from agents.behavioral.files.preparing import prepare
 from agents.behavioral.fitting import Method, report
 from agents.common.errors import InputError
 from wargus_lite_scripts.output import Cluster, Out, Seed, WorkerCount, digest, open_run

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from agents.behavioral.definition import Model
-from agents.behavioral.files.steps import Steps, prepare
+from agents.behavioral.files.preparing import prepare
+from agents.behavioral.files.steps import Steps
 from agents.behavioral.fitting.comparison import compare, fit_model
 from agents.behavioral.fitting.method import Method
 from agents.behavioral.fitting.objectives import objective_for

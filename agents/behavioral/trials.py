@@ -108,7 +108,7 @@ def _judgments(
     table: "pd.DataFrame", population: Population, reward_range: tuple[float, float], seed: int
 ) -> np.ndarray:
     """Nobody's judgment changes what happens, so any model can be run over the missions flown."""
-    from agents.behavioral.files.steps import prepare
+    from agents.behavioral.files.preparing import prepare
     from agents.behavioral.fitting.objectives import objective_for
 
     steps = prepare(table, reward_range=reward_range)

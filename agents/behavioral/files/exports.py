@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import pandas as pd
 
-from agents.behavioral.files import doubts
+from agents.behavioral.files import doubts, strays
 from agents.behavioral.files.parsing import Column
 from agents.behavioral.files.screens import Screens, condition, filled, like
 from agents.common.errors import InputError
@@ -14,7 +14,11 @@ _NEARLY_ALL, _MANY = 0.8, 0.25
 
 
 def trial_rows(
-    table: pd.DataFrame, places: Mapping[str, int], where: Iterable[str], notes: list[str]
+    table: pd.DataFrame,
+    places: Mapping[str, int],
+    where: Iterable[str],
+    known: strays.Known,
+    notes: list[str],
 ) -> tuple[pd.DataFrame, np.ndarray]:
     """Those that pass `where` and are trials, whether answered or missed; and their positions."""
     conditions = [condition(table, text) for text in where]
@@ -26,7 +30,7 @@ def trial_rows(
     answer = Column(
         table.iloc[:, next(places[r] for r in ("judgment", "x", "state") if r in places)]
     )
-    answered = ~answer.missing() & kept
+    answered = ~strays.unanswered(answer, known) & kept
     paying = [places[role] for role in ("reward", "loss") if role in places]
     screens = Screens(table, places)
     if screens.exported:

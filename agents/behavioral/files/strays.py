@@ -111,11 +111,16 @@ def _bulk(distinct: np.ndarray, counts: np.ndarray) -> tuple[int, int]:
     return low, high
 
 
-def missed_choices(column: Column, known: Known, notes: list[str]) -> np.ndarray:
-    """The rows in which nothing was chosen, by what the user has said or by their label."""
-    declared = column.among(known.missing)
+def unanswered(column: Column, known: Known) -> np.ndarray:
+    """The rows without an answer, by what the user has said or by their label."""
     worded = column.by_row(bool(_NO_CHOICE.fullmatch(plain(text))) for text in column.texts)
-    likely = (worded | column.missing()) & ~declared & ~column.among(known.real)
+    return ((worded | column.missing()) & ~column.among(known.real)) | column.among(known.missing)
+
+
+def missed_choices(column: Column, known: Known, notes: list[str]) -> np.ndarray:
+    """The unanswered rows, unless not answering may be a choice."""
+    declared = column.among(known.missing)
+    likely = unanswered(column, known) & ~declared
     written = likely & column.by_row(map(bool, column.texts))
     others = len(set(column.codes[~likely & ~declared]))
     if written.mean() > 1 / 5 or (written.any() and others < 2):  # not responding can be a choice

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from agents.behavioral.files.steps import Steps, prepare
+from agents.behavioral.files.preparing import prepare
+from agents.behavioral.files.steps import Steps
 from agents.behavioral.fitting.method import Method, Space
 from agents.behavioral.fitting.objectives import Objective, objective_for
 from agents.behavioral.fitting.optimize import minimise

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from agents.behavioral.agent import BehavioralAgent
-from agents.behavioral.files.steps import prepare
+from agents.behavioral.files.preparing import prepare
 from agents.behavioral.fitting.objectives import objective_for
 from agents.behavioral.models import MODELS, PAPERS, Parameters
 from agents.behavioral.trials import simulate

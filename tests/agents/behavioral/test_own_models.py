@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from agents.behavioral import BanditTask, Model, Parameter, Parameters, Population, simulate
-from agents.behavioral.files.steps import prepare
+from agents.behavioral.files.preparing import prepare
 from agents.behavioral.fitting import Method, compare, fit_model
 from agents.behavioral.fitting.objectives import objective_for
 from agents.behavioral.models import MODELS, by_preference, model_named, models_for

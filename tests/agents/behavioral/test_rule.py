@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from agents.behavioral.definition import Lesson
-from agents.behavioral.files.steps import prepare
+from agents.behavioral.files.preparing import prepare
 from agents.behavioral.fitting.objectives import objective_for
 from agents.behavioral.models import Parameters, model_named
 from agents.behavioral.rule import prelec

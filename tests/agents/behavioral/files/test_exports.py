@@ -10,7 +10,7 @@ import pytest
 
 from agents.behavioral import BanditTask, Population, simulate
 from agents.behavioral.files import read_tables
-from agents.behavioral.files.steps import prepare
+from agents.behavioral.files.preparing import prepare
 
 CLEAN = simulate(BanditTask(2, 10, 2), Population("default"), 3)
 CLEAN["state"] = CLEAN["state"].map({1: "f", 2: "j"}).mask(CLEAN.index.isin([3, 25]))
@@ -91,6 +91,12 @@ def test_psychopy(read, episode):
     assert_clean(steps, 9)
     assert steps.names == ("ann", "p10", "007")
     assert "passed over 9 row(s) that are no trials" in "\n".join(steps.notes)
+
+
+@pytest.mark.parametrize(("code", "missing"), [("too slow", []), ("-1", ["-1"])])
+def test_a_missed_trial_with_a_code_is_no_instruction(read, code, missing):
+    tables = [psychopy(own).replace({"None": code}) for own in PEOPLE]
+    assert_clean(read(tables, PSYCHOPY, missing=missing), 9)
 
 
 def test_the_suggested_options_read_psychopys_files(read):

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from agents.behavioral.files import read_table, read_tables
-from agents.behavioral.files.steps import prepare
+from agents.behavioral.files.preparing import prepare
 
 CLEAN = """\
 participant,episode,x,y,reward,judgment

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from agents.behavioral import Parameters, simulate
-from agents.behavioral.files.steps import prepare
+from agents.behavioral.files.preparing import prepare
 from agents.behavioral.fitting import fit_model
 
 RANDOM = np.random.default_rng(0)

@@ -8,7 +8,7 @@ import pytest
 from scipy import optimize, signal, stats
 
 from agents.behavioral.files import read_table
-from agents.behavioral.files.steps import prepare
+from agents.behavioral.files.preparing import prepare
 from agents.behavioral.fitting import Method, compare, compare_each, fit_model
 from agents.behavioral.fitting.objectives import objective_for
 from agents.behavioral.fitting.results import paired_tests, select

@@ -7,7 +7,7 @@ from scipy import integrate, optimize, signal, stats
 from scipy.special import expit, logit, logsumexp
 
 from agents.behavioral import MODELS, BanditTask, Population, simulate
-from agents.behavioral.files.steps import prepare
+from agents.behavioral.files.preparing import prepare
 from agents.behavioral.fitting import Method
 from agents.behavioral.fitting.objectives import objective_for
 from agents.behavioral.hierarchy import fit_hierarchical, group_prior

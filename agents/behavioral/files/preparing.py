@@ -1,0 +1,142 @@
+"""From a table to its steps, with every check."""
+
+from collections.abc import Iterable, Mapping
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from agents.behavioral.files import strays
+from agents.behavioral.files.columns import (
+    GAINS,
+    assign,
+    listed,
+    plain,
+)
+from agents.behavioral.files.exports import trial_rows
+from agents.behavioral.files.labels import first_texts, labels_of, participants_names
+from agents.behavioral.files.options import (
+    chosen_rows,
+    option_labels,
+    options_of,
+    refuse_long_episodes,
+    sectors_of,
+)
+from agents.behavioral.files.ordering import check_order, combined
+from agents.behavioral.files.parsing import Column, chances
+from agents.behavioral.files.rewards import Range, range_of, rewards_of
+from agents.behavioral.files.screens import loop_runs
+from agents.behavioral.files.spare_columns import (
+    IF_VARYING,
+    refuse_new_loops,
+    refuse_unused_column,
+    with_joined_columns,
+    without_empty_columns,
+)
+from agents.behavioral.files.steps import MAX_ROWS, Steps
+from agents.common.errors import InputError
+
+_STUDY_COLUMNS = {"step", "context", "judgment", "exact"}  # mark a file of `study` or `simulate`
+
+
+def prepare(
+    table: pd.DataFrame,
+    columns: Mapping[str, str] | None = None,
+    *,
+    judged: Literal["before", "after"] | None = None,
+    choices: bool = False,
+    reward_range: Range | None = None,
+    judgment_range: Range | None = None,
+    missing: Iterable[object] = (),
+    real: Iterable[object] = (),
+    where: Iterable[str] = (),
+) -> Steps:
+    """Check a table with one row a step. `columns` maps roles to its own column names.
+
+    Choices are fitted where there is no column of judgments, or with `choices=True`. `missing`
+    lists the codes for a missing value, and `real` the values that only look like such codes.
+    `where` has conditions on the rows to use, such as "phase=main".
+    """
+    _check_arguments(table, judged, reward_range, judgment_range)
+    known = strays.Known(_listed(missing), _listed(real))
+    notes = list(table.attrs.get("notes", ()))
+    named = columns or {}
+    unwanted = [role for role in IF_VARYING if plain(named.get(role, "")) == "none"]
+    named = {role: name for role, name in named.items() if role not in unwanted}
+    by_loop = named.get("block") == "loop" and "loop" not in table
+    table = table.assign(loop=0) if by_loop else table
+    table = with_joined_columns(without_empty_columns(table, named, notes), named)
+    places = assign(table.columns, named, choices)
+    places = {role: place for role, place in places.items() if role not in unwanted}
+    if not places.keys() & {"judgment", "state", "x"}:
+        raise InputError("choices need --state, or --x and --y")
+    rows = len(table)
+    table, positions = trial_rows(table, places, map(str, _listed(where)), known, notes)
+    runs = loop_runs(table)
+    table = table.assign(loop=runs) if by_loop else table
+    cells = {role: Column(table.iloc[:, place]) for role, place in places.items()}
+    spare = table.iloc[:, [i for i in range(table.shape[1]) if i not in places.values()]]
+    from_the_study = set(map(plain, table.columns)) >= _STUDY_COLUMNS
+
+    arrays = labels_of(cells, len(table), notes)
+    order = np.argsort(arrays["participant"], kind="stable")
+    if plain(cells["reward"].name) in GAINS and "loss" not in (*cells, *unwanted):
+        refuse_unused_column("loss", spare, arrays["participant"])
+    arrays["chosen"] = chosen = chosen_rows(cells, len(table), known, notes)
+    answer = next(cells[role] for role in ("judgment", "x", "state") if role in cells)
+    strays.refuse_shared_codes({answer: np.ones_like(chosen), cells["reward"]: chosen}, known)
+    arrays["x"], arrays["y"] = sectors_of(cells, chosen, notes)
+    paid, rewards = rewards_of(cells, arrays, known, notes)
+    arrays["reward"] = rewards
+    if reward_range is None and from_the_study and not (abs(rewards) > 1).any():
+        reward_range = -1.0, 1.0  # though every mission may have been won
+    arrays["judgment"] = np.full(len(table), np.nan)
+    options = None
+    if "judgment" in cells:
+        arrays["judgment"] = chances(
+            cells["judgment"], arrays["participant"], judgment_range, known.missing, notes
+        )
+    else:
+        options = options_of(cells, arrays, known, notes)
+    check_order(cells, spare, order, arrays["block"], arrays["episode"])
+    if options is not None and not choices:
+        refuse_long_episodes(cells, arrays["episode"])
+    settled = {*cells, *unwanted, *["state"] * ("x" in cells)}
+    for role in [role for role in ("block", "state") if role not in settled]:
+        refuse_unused_column(role, spare, arrays["participant"])
+    if "block" not in unwanted and arrays["block"].max() == arrays["participant"].max():
+        refuse_new_loops(answer, runs, arrays["participant"])
+    if unused := [str(name) for name in spare.columns if plain(name) not in ("", "step")]:
+        notes.append(f"columns not used: {listed(unused)}")
+    grouped = {name: array[order] for name, array in arrays.items()}
+    grouped |= {name: combined(grouped[name]) for name in ("block", "episode")}
+    return Steps(
+        row=positions[order],
+        **grouped,
+        names=participants_names(cells["participant"], arrays["participant"], known, notes),
+        groups=first_texts(cells["group"], arrays["group"]) if "group" in cells else (),
+        options=options,
+        labels=option_labels(cells, arrays["x"], chosen),
+        reward_range=range_of(paid, arrays, reward_range, known, notes),
+        judged_after=judged == "after",
+        timing_known=judged is not None or from_the_study,
+        columns={role: column.name for role, column in cells.items()},
+        passed_over=rows - len(table),
+        notes=tuple(notes),
+    )
+
+
+def _listed(values: Iterable[object]) -> list[object]:
+    return np.ravel(np.array(values, object)).tolist()
+
+
+def _check_arguments(table: pd.DataFrame, judged: str | None, *ranges: Range | None) -> None:
+    if not isinstance(table, pd.DataFrame):
+        raise InputError("the steps must be a DataFrame; files.read_table reads one from a file")
+    if not 0 < len(table) <= MAX_ROWS:
+        raise InputError(f"the table has {len(table):,} rows, and needs from 1 to {MAX_ROWS:,}")
+    if judged not in ("before", "after", None):
+        raise InputError(f"judged must be 'before' or 'after', not {judged!r}")
+    for low, high in filter(None, ranges):
+        if not -np.inf < low < high < np.inf:
+            raise InputError(f"a range goes from a lower number to a higher, not {low} to {high}")
