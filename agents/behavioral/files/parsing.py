@@ -140,7 +140,8 @@ class Column:
 
     def refuse_thousands(self, other_marks: set[str]) -> None:
         """Refuse 1,250 or 1.250 unless the file shows that mark to be its decimal one."""
-        marks = self.decimal_marks() or other_marks or {"."}
+        among_whole = any(re.fullmatch(r"[+-]?[1-9]\d+", text) for text in self.texts)
+        marks = self.decimal_marks() or other_marks or (set() if among_whole else {"."})
         doubtful = (bool(_MAYBE_THOUSANDS.fullmatch(t)) and {t[-4]} != marks for t in self.texts)
         if not self._typed:
             self.refuse(

@@ -154,6 +154,7 @@ def test_what_is_assumed_is_noted(read, text, note):
         (CLEAN.replace("x,y", "x,X"), "2 columns are named x"),
         (CLEAN.replace("judgment", "estimate"), "perhaps with: --judgment estimate"),
         (CLEAN.replace("judgment", "said"), "line 3: episode is '1'.*--judgment COLUMN"),
+        (CHOICES + "ann,0,0,250\nann,0,0,1.250\n", "line 6: .*may be thousands"),
         (CHOICES.replace(",0\n", ",1\n"), "every reward is 1"),
         (CHOICES.replace("2,1", "900,900"), "811,801 option"),
         ("participant,state,reward\nann,a,1\nann,NA,0\n", "line 3: state is 'NA'.*--real state=NA"),
