@@ -133,5 +133,6 @@ class Hierarchy:
         return self.steps.summary() | found | {"notes": self.notes}
 
 
-def selected(evidence: Mapping[str, float], preference: list[str]) -> str:
-    return next(name for name in preference if evidence[name] > max(evidence.values()) - STRONG)
+def selected(evidence: Mapping[str, float]) -> str:
+    """The first whose evidence is about as good as the best."""
+    return next(name for name, own in evidence.items() if own > max(evidence.values()) - STRONG)

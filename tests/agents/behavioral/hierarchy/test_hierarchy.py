@@ -11,6 +11,7 @@ from agents.behavioral.files.preparing import prepare
 from agents.behavioral.fitting import Method
 from agents.behavioral.fitting.objectives import objective_for
 from agents.behavioral.hierarchy import fit_hierarchical, group_prior
+from agents.behavioral.hierarchy.cautions import about_steps
 from agents.behavioral.hierarchy.chain import Chain
 from agents.behavioral.hierarchy.evidence import model_shares
 from agents.behavioral.hierarchy.likelihood import Likelihood
@@ -173,6 +174,13 @@ def test_a_mixture_of_models_is_told_apart():
         "low",
         "high",
     ]
+
+
+def test_one_who_always_presses_one_key_is_named():
+    table = bandit(3)
+    table.loc[table["participant"] == "simulated-2", "state"] = 1
+    assert "same answer" in (note := next(about_steps(prepare(table))))
+    assert note.endswith(": simulated-2")
 
 
 def test_what_is_not_identified_stays_empty():
