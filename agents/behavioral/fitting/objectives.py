@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from agents.behavioral.definition import Model
 from agents.behavioral.files.ordering import combined, starts_of
@@ -87,6 +88,21 @@ class Judgments(Objective):
 
     def predictions(self, values: Values) -> np.ndarray:
         return self.outputs(values)
+
+    def clipping(self, values: Values) -> tuple[np.ndarray, np.ndarray]:
+        """For each scored row, if errors are Gaussian: how far the scale's ends move its mean
+        judgment, and the chance that it stays between them.
+        """
+        predicted, judged = self.outputs(values)[self.scored], self._judgments[self.scored]
+        noise = seen = max(np.sqrt(np.mean((judged - predicted) ** 2)), 1e-12)
+        for _ in range(4):  # the ends also hide some of the noise
+            ends = np.array([predicted, 1 - predicted]) / noise
+            density, beyond = stats.norm.pdf(ends), stats.norm.sf(ends)
+            below, above = noise * (density - ends * beyond)
+            noise = seen / np.sqrt(1 - 2 * np.mean((1 - ends**2) * beyond + ends * density))
+        # People who keep clear of the ends were not stopped by them.
+        stopped = min(np.isin(judged, (0, 1)).sum() / max(beyond.sum(), 1), 1)
+        return stopped * (below - above), 1 - stopped * beyond.sum(axis=0)
 
 
 class Choices(Objective):

@@ -85,7 +85,7 @@ def _estimate(fit: ModelFit, name: str) -> tuple[str, str]:
     if name not in fit.intervals:
         return f"{value:.4f}", "fixed"
     low, high = fit.intervals[name]
-    at_bound = value in (low, high) or np.isclose(value, [scale.low, scale.high], atol=0).any()
+    at_bound = np.isclose(value, [scale.low, scale.high], atol=0).any()
     return f"{value:.4f}", f"{low:.4f} to {high:.4f}{', at a bound' if at_bound else ''}"
 
 

@@ -34,12 +34,22 @@ def assess(
     reasons = _confounded(space, slopes) | never_identified(objective, space)
     margins = _margins(objective, space, positions, slopes, units)
     intervals = {}
-    for name, position, margin in zip(space.free, positions, margins, strict=True):
-        low, high = max(position - margin, 0), min(position + margin, 1)
+    centres = positions
+    if isinstance(objective, Judgments):  # least squares are biased by answers at the scale's ends
+        bias, between = objective.clipping(space.values(positions))
+        inverse = _inverse_curvature(
+            objective, space, positions, slopes * np.sqrt(between)[:, None]
+        )
+        centres = positions - inverse @ (2 * slopes.T @ bias)
+    for name, position, centre, margin in zip(space.free, positions, centres, margins, strict=True):
+        low, high = np.clip([centre - margin, centre + margin], (0, position), (position, 1))
         if not high - low < 1:
             reasons.setdefault(name, "its interval covers every possible value")
         if name not in reasons:
-            intervals[name] = space.scales[name].value(low), space.scales[name].value(high)
+            intervals[name] = (
+                space.scales[name].value(float(low)),
+                space.scales[name].value(float(high)),
+            )
     return intervals, reasons
 
 

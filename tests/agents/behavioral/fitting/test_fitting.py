@@ -176,6 +176,12 @@ def test_one_persons_intervals_allow_for_errors_that_persist():
     assert np.mean(covered) >= 0.88
 
 
+def test_an_interval_allows_for_answers_that_stop_at_the_scales_end(protocol):
+    fit = fit_model(simulate(protocol, Parameters(0.7), 60, 0.25, seed=1), "default")
+    low, high = fit.intervals["learning_rate"]
+    assert low <= fit.values["learning_rate"] < 0.66 < 0.7 < high
+
+
 def test_choices_recover_their_parameters():
     random, rows = np.random.default_rng(0), []
     for person, block in np.ndindex(20, 4):
