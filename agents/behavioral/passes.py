@@ -8,14 +8,13 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.core.errors import NumbaError
 
 from agents.behavioral import rule
 from agents.behavioral.definition import MEMORIES, Lesson, Model
 from agents.behavioral.models import is_built_in
 from agents.behavioral.rule import NO_STATE
 from agents.common.errors import InputError
-from agents.common.jit import checked, either_way, kernel
+from agents.common.jit import CompileError, checked, either_way, kernel, record
 from agents.common.storage import digest
 
 Values = Mapping[str, Any]  # for each parameter a number, or one for each person
@@ -57,7 +56,7 @@ class Passes:
     def __init__(self, model: Model) -> None:
         self._name = model.name
         self._fields = [*model.parameters, *_UNLESS_GIVEN]
-        self._record = np.dtype([(name, float) for name in self._fields])
+        self._record = record([(name, float) for name in self._fields])
         hooks = _OTHERWISE | model.hooks
         # Numba's cache tells functions apart by name. One's own are compiled anew, so never stale.
         names = [hook.__name__ for hook in hooks.values()] if is_built_in(model) else []
@@ -114,7 +113,7 @@ class Passes:
     def _run(self, function: Any, *arguments: Any) -> None:
         try:
             function(*arguments)
-        except NumbaError as error:
+        except CompileError as error:
             raise InputError(f"{self._name} cannot be compiled: {_cause(error)}") from None
         except KeyError as error:  # how Numba reports a field that a record lacks
             raise InputError(
@@ -137,9 +136,9 @@ def passes_of(model: Model) -> Passes:
     return _passes(model.name, tuple(model.parameters.items()), tuple(model.hooks.items()))
 
 
-def _check_returns(model: Model, record: np.dtype) -> None:
+def _check_returns(model: Model, parameters: np.dtype) -> None:
     """A rule that returns its new value would otherwise pass for one that never learns."""
-    p, memory = np.ones(1, record).view(np.recarray)[0], np.zeros((100, MEMORIES))
+    p, memory = np.ones(1, parameters)[0], np.zeros((100, MEMORIES))
     returned = None
     with suppress(Exception), np.errstate(all="ignore"):  # compiling reports any other fault
         returned = model.hooks["learn"](
@@ -149,7 +148,7 @@ def _check_returns(model: Model, record: np.dtype) -> None:
         raise InputError(f"{model.name}: learn must change values in place, and return nothing")
 
 
-def _cause(error: NumbaError) -> str:
+def _cause(error: CompileError) -> str:
     """Numba's first complaint, and the user's line."""
     text = re.sub(r"\x1b\[[\d;]*m|Failed in \w+ mode pipeline.*", "", str(error)).strip()
     cause = re.sub(r"Record\(.*\)", "the parameters", text.partition("\n")[0])[:200]

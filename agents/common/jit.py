@@ -4,16 +4,19 @@ Numba's cache notices an edit to a kernel's own file only. Here a kernel's cache
 a digest of every file that its module imports, directly or not, so it cannot be stale.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
 from numba import njit
+from numba.core import errors
 from numba.core.cpu import CPUTargetOptions
 from numba.extending import register_jitable
 
 from agents.common.source_digest import source_digest
 
+CompileError = errors.NumbaError
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "nogil": True}
 # Without its runtime Numba cannot allocate, and stops counting references at every array view.
 # The switch is private, so it is used only while it exists.
@@ -54,3 +57,8 @@ def checked(function: Callable[..., Any]) -> Any:
     plain = getattr(function, "py_func", function)
     runtime: dict[str, Any] = dict.fromkeys(_NO_RUNTIME, True)  # it would inherit its caller's
     return njit(**_OPTIONS, **runtime, forceinline=True, boundscheck=True)(plain)
+
+
+def record(fields: Sequence[tuple]) -> np.dtype:
+    """A record whose fields are attributes, also when the compiler is switched off."""
+    return np.dtype((np.record, list(fields)))

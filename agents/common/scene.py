@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agents.common.columns import Columns
-from agents.common.jit import part
+from agents.common.jit import part, record
 from agents.common.map_size import map_sizes, size_of
 
 NONE = -1
 _FIGURES = (
     """x y gap health share armor speed range damage rate cooldown attackers heal_range healing"""
 )
-FIGURE = np.dtype(
+FIGURE = record(
     [(name, "f8") for name in _FIGURES.split()]
     + [(name, "i8") for name in ("row", "enemy", "objective", "siege", "covered", "aimed_at")]
 )

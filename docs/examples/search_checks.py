@@ -9,9 +9,7 @@ import typer
 from agents.mces import Problem, Settings, search
 from wargus_lite import model_file_v0
 from wargus_lite.tabular import Controller, FiniteVectorEnv, Game, reward_range
-from wargus_lite.tabular.exact import joint_value, solve_decentralized
-from wargus_lite.tabular.exact.centralized import pooled
-from wargus_lite.tabular.exact.values import Table, table_value
+from wargus_lite.tabular.exact import Table, joint_value, pooled, solve_decentralized, table_value
 from wargus_lite_scripts.terminal import print_table, run_command
 
 

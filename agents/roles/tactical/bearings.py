@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from agents.common.headings import SIGHT
-from agents.common.jit import part
+from agents.common.jit import part, record
 from agents.common.scene import NONE, Figure, apart, under_towers
 
 LANDMARKS = THREAT, HOME, SIEGE, GOAL, FRIEND, FORD = range(6)
 _BANDS = "threat hurt home siege lead firing goal remote exposed barred passage ford"
-BEARINGS = np.dtype(
+BEARINGS = record(
     [(name, "i8") for name in _BANDS.split()]
     + [(name, "f8", len(LANDMARKS)) for name in ("x", "y", "gap")]  # an unseen one is far off
 )

@@ -4,14 +4,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from agents.common.jit import part
+from agents.common.jit import part, record
 from agents.common.scene import NONE, Figure, apart, is_tower, under_towers
 from agents.scripted.expert import footwork
 from agents.scripted.expert.footwork import Footing
 
 ROLES = "line", "escort", "guard", "siege", "healer"
 LINE, ESCORT, GUARD, SIEGE, HEALER = range(len(ROLES))
-MEMORY = np.dtype(
+MEMORY = record(
     [(name, "f8") for name in ("x", "y", "rate", "stake", "siege_x", "siege_y", "ford_x", "ford_y")]
     + [(name, "i8") for name in ("role", "age", "siege_unseen", "siege_stuck", "idle", "guessed")]
 )

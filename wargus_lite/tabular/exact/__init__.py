@@ -2,16 +2,19 @@
 
 from wargus_lite.tabular.exact.approximate import Bounded, solve_within_limits
 from wargus_lite.tabular.exact.beliefs import TooLarge
-from wargus_lite.tabular.exact.centralized import best_response, solve_centralized
+from wargus_lite.tabular.exact.centralized import best_response, pooled, solve_centralized
 from wargus_lite.tabular.exact.decentralized import solve_decentralized
-from wargus_lite.tabular.exact.values import joint_value
+from wargus_lite.tabular.exact.values import Table, joint_value, table_value
 
 __all__ = [
     "Bounded",
+    "Table",
     "TooLarge",
     "best_response",
     "joint_value",
+    "pooled",
     "solve_centralized",
     "solve_decentralized",
     "solve_within_limits",
+    "table_value",
 ]

@@ -89,14 +89,17 @@ time.sleep(5)
 
 def test_without_numbas_compiler_it_plays_the_same():
     program = """
+from agents.behavioral import BanditTask, Population, simulate
 from agents.loading import load_policy
 from wargus_lite import battle_v0
-env = battle_v0.gym_env("generated", fog=True, moves=True, defenders="rush", record=True)
-policy = load_policy("library").for_battle(env.metadata)
-observation, _ = env.reset(seed=1)
-for _ in range(40):
-    observation, *_ = env.step(policy(observation))
-print(env.recording().events.tolist(), observation["observation"].round(4).sum())
+for name, scenario, steps in ("library", "generated", 40), ("expert", "siege", 10):
+    env = battle_v0.gym_env(scenario, fog=True, moves=True, defenders="rush", record=True)
+    policy = load_policy(name).for_battle(env.metadata)
+    observation, _ = env.reset(seed=1)
+    for _ in range(steps):
+        observation, *_ = env.step(policy(observation))
+    print(env.recording().events.tolist(), observation["observation"].round(4).sum())
+print(simulate(BanditTask(), Population("perseveration"), 1).to_csv())
 """
     compiled, interpreted = (
         subprocess.check_output([sys.executable, "-c", program], env=os.environ | variables)
