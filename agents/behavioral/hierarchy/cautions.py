@@ -1,16 +1,18 @@
 """What a reader of a hierarchical fit should be told."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.stats import binom
 
 from agents.behavioral.files.columns import listed
 from agents.behavioral.files.ordering import combined
 from agents.behavioral.files.steps import Steps
 from agents.behavioral.fitting.comparison import MIN_SCORED
 from agents.behavioral.hierarchy.posterior import AGREED, ENOUGH
+from agents.behavioral.hierarchy.results import PeopleFit
 
 
 def about_steps(steps: Steps) -> Iterator[str]:
@@ -45,3 +47,18 @@ def about_shares(shares: np.ndarray, models: list[str], selected: str) -> Iterat
     commonest = shares.mean(axis=0).argmax()
     if np.mean(shares[:, commonest] > shares[:, models.index(selected)]) > 0.9:
         yield f"more people follow {models[commonest]} than {selected}; evidence.csv shows who"
+
+
+def about_outliers(fit: PeopleFit, people: Sequence[str]) -> Iterator[str]:
+    """Half of a Gaussian group lies on each side of its typical value, unless a few drag it."""
+    for name, (typical, *_), (estimate, low, high) in zip(
+        fit.names, fit.known(fit.typical), fit.individuals.transpose(1, 2, 0), strict=True
+    ):
+        above, below = low > typical, high < typical
+        for side, most, others in ("above", above, below), ("below", below, above):
+            if most.mean() > 0.75 and binom.sf(most.sum() - 1, len(people), 0.5) < 0.005:
+                yield (
+                    f"the typical {name}, {typical:.3g}, misleads: {most.sum()} of {len(people)} "
+                    f"people are clearly {side} it, and the median is {np.median(estimate):.3g}. "
+                    f"Look at participant(s) {listed([people[p] for p in np.flatnonzero(others)])}"
+                )

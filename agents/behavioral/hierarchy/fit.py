@@ -71,6 +71,7 @@ def fit_hierarchical(
     notes += [f"{name} is left out: here it can do only what {same[name]} does" for name in same]
     notes += [note for name in spaces for note in cautions.about_chains(name, done[keys[name]])]
     notes += cautions.about_shares(shares, list(models), best)
+    notes += cautions.about_outliers(models[best], steps.names)
 
     groups = None
     if steps.groups:

@@ -190,6 +190,18 @@ def test_what_is_not_identified_stays_empty():
     assert result.summary()["models"]["behavioral+weighting"]["parameters"]["spill_over"] is None
 
 
+def test_a_few_people_who_drag_the_typical_value_are_named(protocol):
+    def judging(people, rate):
+        table = simulate(protocol, Population("default", {"learning_rate": rate}), people)
+        return table.drop(columns="exact").assign(participant=table["participant"] + f"-{rate}")
+
+    most = judging(14, 0.2)
+    assert not fit_hierarchical(most, DEFAULT).notes
+    (note,) = fit_hierarchical(pd.concat([most, judging(2, 0.98)]), DEFAULT).notes
+    assert "14 of 16 people are clearly below" in note
+    assert note.count("-0.98") == 2
+
+
 def test_a_model_that_is_another_over_again_takes_no_share():
     result = fit_hierarchical(bandit(4), Method(models=["behavioral", "default"]))
     assert list(result.models) == ["default"]
