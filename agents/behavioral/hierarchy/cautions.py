@@ -1,6 +1,7 @@
 """What a reader of a hierarchical fit should be told."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -60,5 +61,5 @@ def about_outliers(fit: PeopleFit, people: Sequence[str]) -> Iterator[str]:
                 yield (
                     f"the typical {name}, {typical:.3g}, misleads: {most.sum()} of {len(people)} "
                     f"people are clearly {side} it, and the median is {np.median(estimate):.3g}. "
-                    f"Look at participant(s) {listed([people[p] for p in np.flatnonzero(others)])}"
+                    f"Look at participant(s) {listed(list(compress(people, others)))}"
                 )

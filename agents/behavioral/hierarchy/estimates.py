@@ -1,5 +1,6 @@
-"""One model's hierarchical fit, as the plain values that a job returns."""
+"""The jobs of a hierarchical fit, which return plain values."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from agents.behavioral.fitting.objectives import objective_for
 from agents.behavioral.fitting.uncertainty import never_identified
 from agents.behavioral.hierarchy.evidence import log_evidence
 from agents.behavioral.hierarchy.likelihood import Likelihood
+from agents.behavioral.hierarchy.mixture import Followers, model_shares
 from agents.behavioral.hierarchy.posterior import Posterior, sample
 from agents.behavioral.hierarchy.redundancy import without_ridges
 from agents.evaluation.seeds import derive
@@ -22,13 +24,32 @@ def fit_people(steps: Steps, method: Method, model: str) -> dict[str, Any]:
     likelihood, posterior, found = _sampled(steps, steps, method, model, False, "people")
     spreads = np.sqrt(posterior.covariances.diagonal(axis1=1, axis2=2))
     above, below = (likelihood.natural(posterior.means + side * spreads) for side in (1, -1))
+    evidence, cost = log_evidence(likelihood, posterior, derive(method.seed, "evidence"))
     return found | {
         "individuals": _individuals(likelihood, posterior)[:, 0],
         "typical": interval(likelihood.natural(posterior.means)),
         "spread": interval((above - below) / 2),
-        "evidence": log_evidence(likelihood, posterior, derive(method.seed, "evidence")),
+        "evidence": evidence,
         "draws": likelihood.natural(posterior.logits[:: len(spreads) // _SIMULATED].astype(float)),
+        "group": {
+            "mean": posterior.means.mean(axis=0),
+            "covariance": posterior.covariances.mean(axis=0),
+            "cost": cost,
+            "information": posterior.approximations[-1].information,
+            "pull": posterior.approximations[-1].pull,
+        },
     }
+
+
+def fit_shares(
+    steps: Steps, method: Method, groups: Mapping[str, Mapping[str, np.ndarray]]
+) -> dict[str, np.ndarray]:
+    """From each model's `PeopleFit.group`."""
+    people = len(steps.names)
+    if len(groups) == 1:
+        return {"shares": np.ones((1, 1)), "chances": np.ones((people, 1))}
+    models = [Followers(_likelihood(steps, steps, method, m), groups[m]) for m in groups]
+    return model_shares(models, people, derive(method.seed, "shares"), method.effort)
 
 
 def fit_group(steps: Steps, method: Method, model: str, group: int | None) -> dict[str, Any]:
@@ -51,16 +72,21 @@ def interval(draws: np.ndarray) -> np.ndarray:
     return np.stack([draws.mean(axis=0), *np.quantile(draws, [0.025, 0.975], axis=0)], axis=-1)
 
 
+def _likelihood(
+    steps: Steps, own: Steps, method: Method, model: str, by_condition: bool = False
+) -> Likelihood:
+    """The bounds follow all the `steps`, so that every group's logits mean the same."""
+    objective = objective_for(steps, method.spill_every_step)
+    space = without_ridges(objective, method.spaces(steps)[model])
+    return Likelihood(own, space, method.spill_every_step, by_condition)
+
+
 def _sampled(
     steps: Steps, own: Steps, method: Method, model: str, by_condition: bool, purpose: str
 ) -> tuple[Likelihood, Posterior, dict[str, Any]]:
-    """The bounds follow all the `steps`, so that every group's logits mean the same."""
     space = method.spaces(steps)[model]
-    objective = objective_for(steps, method.spill_every_step).of(space.model)
-    reasons = never_identified(objective, space)
-    likelihood = Likelihood(
-        own, without_ridges(objective, space), method.spill_every_step, by_condition
-    )
+    reasons = never_identified(objective_for(steps, method.spill_every_step).of(space.model), space)
+    likelihood = _likelihood(steps, own, method, model, by_condition)
     posterior = sample(likelihood, derive(method.seed, purpose), method.effort)
     return likelihood, posterior, {
         "names": list(likelihood.scales),

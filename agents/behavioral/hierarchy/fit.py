@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from agents.behavioral.files.steps import Steps
@@ -13,15 +12,13 @@ from agents.behavioral.fitting.method import Method
 from agents.behavioral.fitting.objectives import objective_for
 from agents.behavioral.fitting.uncertainty import check_model
 from agents.behavioral.hierarchy import cautions
-from agents.behavioral.hierarchy.estimates import fit_group, fit_people
-from agents.behavioral.hierarchy.evidence import model_shares
+from agents.behavioral.hierarchy.estimates import fit_group, fit_people, fit_shares
 from agents.behavioral.hierarchy.groups import MIN_PEOPLE, are_conditions, compared
 from agents.behavioral.hierarchy.redundancy import twins, without_ridges
 from agents.behavioral.hierarchy.results import Hierarchy, PeopleFit, selected
 from agents.behavioral.models import by_preference
 from agents.common.errors import InputError
 from agents.common.workers import Job
-from agents.evaluation.seeds import derive
 
 MAX_PEOPLE = 10_000
 Jobs = Callable[[str, Mapping[str, Job]], Mapping[str, Mapping[str, Any]]]
@@ -64,9 +61,10 @@ def fit_hierarchical(
     slow_first = sorted(spaces, key=lambda name: -len(spaces[name].free))
     done = run("models", {keys[m]: partial(fit_people, steps, method, m) for m in slow_first})
     models = {name: PeopleFit(spaces[name], **done[keys[name]]) for name in spaces}
-    evidence = np.column_stack([fit.evidence for fit in models.values()])
     best = selected({name: models[name].evidence.sum() for name in preference if name in models})
-    shares, chances = model_shares(evidence, derive(method.seed, "shares"))
+    everybody = {name: fit.group for name, fit in models.items()}
+    mixture = run("shares", {"all": partial(fit_shares, steps, method, everybody)})["all"]
+    shares, chances = mixture["shares"], mixture["chances"]
     notes = [*steps.notes, *cautions.about_steps(steps)]
     notes += [f"{name} is left out: here it can do only what {same[name]} does" for name in same]
     notes += [note for name in spaces for note in cautions.about_chains(name, done[keys[name]])]

@@ -24,11 +24,16 @@ def draw_mean(logits: np.ndarray, precision: np.ndarray, random: np.random.Gener
 def draw_precision(
     deviations: np.ndarray, rates: np.ndarray, random: np.random.Generator
 ) -> np.ndarray:
-    """By Bartlett's decomposition."""
     count, size = deviations.shape
     scatter = deviations.T @ deviations + np.diag(2 * FREEDOM * rates)
+    return draw_wishart(scatter, FREEDOM + size - 1 + count, random)
+
+
+def draw_wishart(scatter: np.ndarray, freedom: int, random: np.random.Generator) -> np.ndarray:
+    """A precision, by Bartlett's decomposition."""
+    size = len(scatter)
     root = np.tril(random.standard_normal((size, size)), -1)
-    root += np.diag(np.sqrt(random.chisquare(FREEDOM + size - 1 + count - np.arange(size))))
+    root += np.diag(np.sqrt(random.chisquare(freedom - np.arange(size))))
     scaled = np.linalg.solve(np.linalg.cholesky(scatter).T, root)
     return scaled @ scaled.T
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import integrate, optimize, signal, stats
+from scipy import optimize, signal, stats
 from scipy.special import expit, logit, logsumexp
 
 from agents.behavioral import MODELS, BanditTask, Population, simulate
@@ -13,7 +13,6 @@ from agents.behavioral.fitting.objectives import objective_for
 from agents.behavioral.hierarchy import fit_hierarchical, group_prior
 from agents.behavioral.hierarchy.cautions import about_steps
 from agents.behavioral.hierarchy.chain import Chain
-from agents.behavioral.hierarchy.evidence import model_shares
 from agents.behavioral.hierarchy.likelihood import Likelihood
 from agents.behavioral.hierarchy.posterior import diagnose
 from agents.behavioral.hierarchy.redundancy import without_ridges
@@ -136,18 +135,6 @@ def test_the_diagnosis_of_chains():
     assert diagnose(noise + np.array([0, 2])[:, None, None])[1] > 1.4
 
 
-def test_the_shares_agree_with_quadrature():
-    evidence = np.random.default_rng(0).normal([0.5, 0], 1.5, (12, 2))
-
-    def density(share):
-        return np.prod(np.exp(evidence) @ [share, 1 - share])
-
-    mean = integrate.quad(lambda r: r * density(r), 0, 1)[0] / integrate.quad(density, 0, 1)[0]
-    shares, chances = model_shares(evidence, 0)
-    assert shares[:, 0].mean() == pytest.approx(mean, abs=0.02)
-    assert chances[:, 0].sum() == pytest.approx(14 * mean - 1, abs=0.3)
-
-
 def test_people_are_estimated_better_than_alone(protocol):
     recovery = Recovery(protocol, 16, named=["default"], spread=0.3, hierarchical=True, noise=0.2)
     found = recovery.estimates("default", 1000)
@@ -165,7 +152,7 @@ def test_a_mixture_of_models_is_told_apart():
     assert result.selected == "perseveration"
     row = result.table().iloc[1]
     assert row["share_low"] < 0.5 < row["share_high"]
-    assert result.chances[:10, 0].mean() > 0.6 > 0.1 > result.chances[10:, 0].mean()
+    assert result.chances[:10, 0].mean() > 0.8 > 0.1 > result.chances[10:, 0].mean()
     assert list(result.individuals()) == [
         "participant",
         "model",

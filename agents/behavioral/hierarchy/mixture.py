@@ -1,0 +1,84 @@
+"""The share of people that each model explains.
+
+Each person follows one model, and each model's group is learned from its own followers, as in
+Piray and others (2019). It is sampled after Carlin and Chib (1995): everybody has values under
+every model, and those under a model that they do not follow are a draw from its proposal.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from scipy.special import softmax
+
+from agents.behavioral.hierarchy import group_prior
+from agents.behavioral.hierarchy.approximation import Approximation
+from agents.behavioral.hierarchy.likelihood import Likelihood
+
+_WARM_UP, _SWEEPS = 200, 1500
+
+
+class Followers:
+    """One model's group. Its prior is the fit to everybody, with the weight of one person.
+
+    Under a vague prior, a model that had lost its followers would never win them back. This one
+    makes parameters free of charge, so each follower bears the `cost` that they do in the evidence.
+    """
+
+    def __init__(self, likelihood: Likelihood, everybody: Mapping[str, np.ndarray]) -> None:
+        self._likelihood = likelihood
+        self._everybody = everybody
+        self._approximation = Approximation(likelihood)
+        self._approximation.information = everybody["information"]
+        self._approximation.pull = everybody["pull"]
+        self._mean, self._precision = everybody["mean"], np.linalg.inv(everybody["covariance"])
+        self._logits, self._fits = np.zeros_like(everybody["pull"]), np.zeros(likelihood.people)
+
+    def bid(self, members: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        """Draw everybody's values anew, and return the log weight of the model for each."""
+        proposal = self._approximation.under(self._mean, self._precision)
+        constant = np.linalg.slogdet(self._precision / (2 * math.pi))[1] / 2 - proposal.log_constant
+
+        def weight(logits: np.ndarray, fits: np.ndarray) -> np.ndarray:
+            deviations = logits - self._mean
+            squares = ((deviations @ self._precision) * deviations).sum(axis=1)
+            return fits - squares / 2 - proposal.log_shape(logits) + constant
+
+        drawn = proposal.draw(random)
+        fits = self._likelihood(drawn)
+        old, new = weight(self._logits, self._fits), weight(drawn, fits)
+        kept = members & (old - new > random.standard_exponential(len(fits)))
+        self._logits = np.where(kept[:, None], self._logits, drawn)
+        self._fits = np.where(kept, self._fits, fits)
+        return np.where(kept, old, new) - self._everybody["cost"]
+
+    def regroup(self, members: np.ndarray, random: np.random.Generator) -> None:
+        own = np.vstack([self._logits[members], self._everybody["mean"]])
+        count, size = own.shape
+        deviations = own - own.mean(axis=0)
+        scatter = deviations.T @ deviations + self._everybody["covariance"]
+        self._precision = group_prior.draw_wishart(scatter, size + 1 + count, random)
+        root = np.linalg.cholesky(count * self._precision)
+        self._mean = own.mean(axis=0) + np.linalg.solve(root.T, random.standard_normal(size))
+
+
+def model_shares(
+    models: Sequence[Followers], people: int, seed: int, effort: int = 1
+) -> dict[str, np.ndarray]:
+    """Draws of the models' `shares`, and each person's `chances` of following each."""
+    random = np.random.default_rng(seed)
+    shares = np.ones(len(models))
+    members = np.zeros((len(models), people), bool)
+    draws, chances = [], np.zeros((people, len(models)))
+    for sweep in range(-_WARM_UP * effort, _SWEEPS * effort):
+        bids = [model.bid(own, random) for model, own in zip(models, members, strict=True)]
+        odds = softmax(np.column_stack(bids) + np.log(shares), axis=1)
+        followed = (odds.cumsum(axis=1)[:, :-1] < random.random((people, 1))).sum(axis=1)
+        members = followed == np.arange(len(models))[:, None]
+        shares = random.dirichlet(1 + members.sum(axis=1))
+        for model, own in zip(models, members, strict=True):
+            model.regroup(own, random)
+        if sweep >= 0:
+            draws.append(shares)
+            chances += odds
+    return {"shares": np.array(draws), "chances": chances / len(draws)}
