@@ -12,8 +12,10 @@ from agents.behavioral.files.columns import listed
 from agents.behavioral.files.ordering import combined
 from agents.behavioral.files.steps import Steps
 from agents.behavioral.fitting.comparison import MIN_SCORED
-from agents.behavioral.hierarchy.posterior import AGREED, ENOUGH
+from agents.behavioral.hierarchy.posterior import AGREED, ENOUGH, diagnose
 from agents.behavioral.hierarchy.results import PeopleFit
+
+_ROUGH_SHARE = 0.05  # a standard error, from sampling alone
 
 
 def about_steps(steps: Steps) -> Iterator[str]:
@@ -45,8 +47,13 @@ def about_chains(name: str, fit: Mapping[str, Any]) -> Iterator[str]:
 
 
 def about_shares(shares: np.ndarray, models: list[str], selected: str) -> Iterator[str]:
+    if len(models) == 1:
+        return
+    effective, r_hat = diagnose(shares[None])
     commonest = shares.mean(axis=0).argmax()
-    if np.mean(shares[:, commonest] > shares[:, models.index(selected)]) > 0.9:
+    if shares.std(axis=0).max() / effective**0.5 > _ROUGH_SHARE or r_hat > AGREED:
+        yield f"the shares of people are rough ({effective:.0f} effective draws); try --effort 4"
+    elif np.mean(shares[:, commonest] > shares[:, models.index(selected)]) > 0.9:
         yield f"more people follow {models[commonest]} than {selected}; evidence.csv shows who"
 
 
@@ -55,11 +62,12 @@ def about_outliers(fit: PeopleFit, people: Sequence[str]) -> Iterator[str]:
     for name, (typical, *_), (estimate, low, high) in zip(
         fit.names, fit.known(fit.typical), fit.individuals.transpose(1, 2, 0), strict=True
     ):
-        above, below = low > typical, high < typical
-        for side, most, others in ("above", above, below), ("below", below, above):
+        for side, most in {"above": low > typical, "below": high < typical}.items():
             if most.mean() > 0.75 and binom.sf(most.sum() - 1, len(people), 0.5) < 0.005:
+                others = listed(list(compress(people, ~most)))
                 yield (
                     f"the typical {name}, {typical:.3g}, misleads: {most.sum()} of {len(people)} "
-                    f"people are clearly {side} it, and the median is {np.median(estimate):.3g}. "
-                    f"Look at participant(s) {listed(list(compress(people, others)))}"
+                    f"people are clearly {side} it, and the median is {np.median(estimate):.3g}"
+                    + f". The others are {others}"
+                    * bool(others)
                 )

@@ -29,7 +29,7 @@ def draw_precision(
     return draw_wishart(scatter, FREEDOM + size - 1 + count, random)
 
 
-def draw_wishart(scatter: np.ndarray, freedom: int, random: np.random.Generator) -> np.ndarray:
+def draw_wishart(scatter: np.ndarray, freedom: float, random: np.random.Generator) -> np.ndarray:
     """A precision, by Bartlett's decomposition."""
     size = len(scatter)
     root = np.tril(random.standard_normal((size, size)), -1)

@@ -15,14 +15,17 @@ from agents.behavioral.hierarchy import group_prior
 from agents.behavioral.hierarchy.approximation import Approximation
 from agents.behavioral.hierarchy.likelihood import Likelihood
 
-_WARM_UP, _SWEEPS = 200, 1500
+_WARM_UP, _SWEEPS = 200, 2000
+_PRIOR_WEIGHT = 1 / 40  # but at least one person's
+_TRADES = 3  # a sweep, for each model
 
 
 class Followers:
-    """One model's group. Its prior is the fit to everybody, with the weight of one person.
+    """One model's group. Its prior is the fit to everybody, with a fortieth of their weight.
 
-    Under a vague prior, a model that had lost its followers would never win them back. This one
-    makes parameters free of charge, so each follower bears the `cost` that they do in the evidence.
+    Under a vaguer prior, a model that had lost its followers would never win them back. This one
+    lets a wide model imitate a narrow one cheaply, so each follower also bears the `cost` that
+    they do in the evidence.
     """
 
     def __init__(self, likelihood: Likelihood, everybody: Mapping[str, np.ndarray]) -> None:
@@ -35,7 +38,7 @@ class Followers:
         self._logits, self._fits = np.zeros_like(everybody["pull"]), np.zeros(likelihood.people)
 
     def bid(self, members: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        """Draw everybody's values anew, and return the log weight of the model for each."""
+        """The model's log weight for each, at new values. Members take a Metropolis step."""
         proposal = self._approximation.under(self._mean, self._precision)
         constant = np.linalg.slogdet(self._precision / (2 * math.pi))[1] / 2 - proposal.log_constant
 
@@ -53,13 +56,15 @@ class Followers:
         return np.where(kept, old, new) - self._everybody["cost"]
 
     def regroup(self, members: np.ndarray, random: np.random.Generator) -> None:
-        own = np.vstack([self._logits[members], self._everybody["mean"]])
-        count, size = own.shape
-        deviations = own - own.mean(axis=0)
-        scatter = deviations.T @ deviations + self._everybody["covariance"]
-        self._precision = group_prior.draw_wishart(scatter, size + 1 + count, random)
+        own, weight = self._logits[members], max(1, len(members) * _PRIOR_WEIGHT)
+        mean, covariance = self._everybody["mean"], self._everybody["covariance"]
+        count = len(own) + weight
+        centre = (own.sum(axis=0) + weight * mean) / count
+        deviations = np.vstack([own - centre, math.sqrt(weight) * (mean - centre)])
+        scatter = deviations.T @ deviations + weight * covariance
+        self._precision = group_prior.draw_wishart(scatter, len(mean) + 1 + count, random)
         root = np.linalg.cholesky(count * self._precision)
-        self._mean = own.mean(axis=0) + np.linalg.solve(root.T, random.standard_normal(size))
+        self._mean = centre + np.linalg.solve(root.T, random.standard_normal(len(mean)))
 
 
 def model_shares(
@@ -67,12 +72,14 @@ def model_shares(
 ) -> dict[str, np.ndarray]:
     """Draws of the models' `shares`, and each person's `chances` of following each."""
     random = np.random.default_rng(seed)
-    shares = np.ones(len(models))
+    shares = np.full(len(models), 1 / len(models))
     members = np.zeros((len(models), people), bool)
     draws, chances = [], np.zeros((people, len(models)))
     for sweep in range(-_WARM_UP * effort, _SWEEPS * effort):
         bids = [model.bid(own, random) for model, own in zip(models, members, strict=True)]
-        odds = softmax(np.column_stack(bids) + np.log(shares), axis=1)
+        weights = softmax(np.column_stack(bids), axis=1)
+        odds = weights * _traded(shares, weights, random)
+        odds /= odds.sum(axis=1, keepdims=True)
         followed = (odds.cumsum(axis=1)[:, :-1] < random.random((people, 1))).sum(axis=1)
         members = followed == np.arange(len(models))[:, None]
         shares = random.dirichlet(1 + members.sum(axis=1))
@@ -82,3 +89,21 @@ def model_shares(
             draws.append(shares)
             chances += odds
     return {"shares": np.array(draws), "chances": chances / len(draws)}
+
+
+def _traded(shares: np.ndarray, weights: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Metropolis trades between two models, with who follows which summed out.
+
+    Gibbs steps alone crawl where many people could follow either.
+    """
+    shares, mixed = shares.copy(), weights @ shares
+    for _ in range(_TRADES * len(shares)):
+        giver, taker = random.permutation(len(shares))[:2]
+        amount = (shares[giver] + shares[taker]) * random.uniform(-1, 1) ** 3
+        if -shares[taker] < amount < shares[giver]:
+            after = mixed + amount * (weights[:, taker] - weights[:, giver])
+            if np.log(mixed / after).sum() < random.standard_exponential():
+                shares[giver] -= amount
+                shares[taker] += amount
+                mixed = after
+    return shares

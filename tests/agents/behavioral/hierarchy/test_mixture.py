@@ -5,26 +5,32 @@ from itertools import product
 import numpy as np
 from scipy import stats
 
+from agents.behavioral.hierarchy.cautions import about_shares
 from agents.behavioral.hierarchy.mixture import Followers, model_shares
 
 PEOPLE = 6
 
 
 class Measured:
-    """One noisy look at each person's one parameter."""
+    """One noisy look at each person's first parameter. Any others change nothing."""
 
-    people, size = PEOPLE, 1
-
-    def __init__(self, seen, mean, variance, cost):
+    def __init__(self, seen, mean, variance, cost, size=1):
         self.seen, self.mean, self.variance, self.cost = np.array(seen), mean, variance, cost
+        self.people, self.size = len(seen), size
 
     def __call__(self, logits):
-        return stats.norm.logpdf(self.seen, logits[:, 0], 0.5)
+        return -2 * (self.seen - logits[:, 0]) ** 2 - np.log(np.pi / 2) / 2
 
-    def followers(self):
-        rough = {"information": np.full((PEOPLE, 1, 1), 3.0), "pull": 2.5 * self.seen[:, None]}
-        group = {"mean": np.array([self.mean]), "covariance": np.array([[self.variance]])}
-        return Followers(self, rough | group | {"cost": self.cost})
+    def followers(self, pull=2.5, information=3):
+        first = np.eye(self.size)[0]
+        everybody = {
+            "information": np.tile(np.diag(information * first), (self.people, 1, 1)),
+            "pull": pull * np.outer(self.seen, first),
+            "mean": self.mean * first,
+            "covariance": self.variance * np.eye(self.size),
+            "cost": self.cost,
+        }
+        return Followers(self, everybody)
 
     def evidence(self, members):
         seen, count = self.seen[members], members.sum()
@@ -41,7 +47,7 @@ class Measured:
 
 def test_the_shares_agree_with_enumeration():
     first = Measured([0, 0.2, -0.3, 2, -2, 1], 0.0, 0.5, 0.0)
-    second = Measured([-1, 3, 0.5, 2, 2.2, 1.8], 1.0, 2.0, 0.3)
+    second = Measured([-1, 3, 0.5, 2, 2.2, 1.8], 1.0, 2.0, 0.3, size=3)
     ways = np.array(list(product([False, True], repeat=PEOPLE)))
     odds = np.array([first.evidence(way) * second.evidence(~way) for way in ways])
     odds /= stats.binom.pmf(ways.sum(axis=1), PEOPLE, 0.5)  # every count is as likely beforehand
@@ -49,3 +55,16 @@ def test_the_shares_agree_with_enumeration():
     found = model_shares([first.followers(), second.followers()], PEOPLE, 0, effort=3)
     np.testing.assert_allclose(found["chances"][:, 0], chances, atol=0.04)
     assert abs(found["shares"][:, 0].mean() - (chances.sum() + 1) / (PEOPLE + 2)) < 0.03
+
+
+def test_two_like_models_share_many_people_evenly():
+    model = Measured(np.random.default_rng(0).normal(0, 1.1, 400), 0.0, 1.0, 0.0)
+    shares = model_shares([model.followers(4, 4), model.followers(4, 4)], 400, 0)["shares"]
+    assert abs(shares[:, 0].mean() - 0.5) < 0.15
+    assert np.ptp(np.quantile(shares[:, 0], [0.025, 0.975])) > 0.8
+
+
+def test_shares_that_drift_are_called_rough():
+    drifting = np.linspace([0.6, 0.4], [0.9, 0.1], 1000)
+    (note,) = about_shares(drifting, ["first", "second"], "second")
+    assert "rough" in note
