@@ -7,6 +7,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from agents.behavioral.fitting import Method
+from agents.behavioral.hierarchy import fit_hierarchical
 from wargus_lite import uav_mission_v0
 
 QUICK = "--folds", 2, "--starts", 1, "--workers", 1
@@ -36,6 +38,17 @@ def test_a_whole_study_can_be_fitted(study, command):
     assert pd.read_csv("simulated/judgments.csv").dtypes.equals(table.dtypes)
     assert command("fit", "ann", "simulated", "--out", "both", *QUICK)[0] == 0
     assert summary("both")["participants"] == 2
+
+
+def test_a_hierarchical_fit_through_its_checkpoints_is_the_one_from_python(command):
+    command(
+        "simulate", "--arms", 2, "--blocks", 2, "--spread", 0.5, "--model", "default", "--out", "a"
+    )
+    (file,) = set(Path("a").glob("*.csv")) - {Path("a/truth.csv")}
+    models = "--model", "default", "--model", "two-rates"
+    assert command("fit", file, "--hierarchical", *models, "--workers", 1, "--out", "fit")[0] == 0
+    direct = fit_hierarchical(pd.read_csv(file), Method(models=models[1::2]))
+    pd.testing.assert_frame_equal(pd.read_csv("fit/models.csv"), direct.table())
 
 
 def test_a_closed_window_loses_nothing(study):

@@ -14,37 +14,39 @@ from agents.behavioral.hierarchy.likelihood import Likelihood
 from agents.behavioral.hierarchy.mixture import Followers, model_shares
 from agents.behavioral.hierarchy.posterior import Posterior, sample
 from agents.behavioral.hierarchy.redundancy import without_ridges
+from agents.common.storage import nested
 from agents.evaluation.seeds import derive
 
 _SIMULATED = 20  # draws of everybody's values, for the figure of behaviour
 
 
 def fit_people(steps: Steps, method: Method, model: str) -> dict[str, Any]:
-    """The fields of a `PeopleFit`."""
+    """Two parts: the fields of a `PeopleFit`, and what `Followers` need."""
     likelihood, posterior, found = _sampled(steps, steps, method, model, False, "people")
     spreads = np.sqrt(posterior.covariances.diagonal(axis1=1, axis2=2))
     above, below = (likelihood.natural(posterior.means + side * spreads) for side in (1, -1))
     evidence, cost = log_evidence(likelihood, posterior, derive(method.seed, "evidence"))
-    return found | {
+    found |= {
         "individuals": _individuals(likelihood, posterior)[:, 0],
         "typical": interval(likelihood.natural(posterior.means)),
         "spread": interval((above - below) / 2),
         "evidence": evidence,
         "draws": likelihood.natural(posterior.logits[:: len(spreads) // _SIMULATED].astype(float)),
-        "group": {
-            "mean": posterior.means.mean(axis=0),
-            "covariance": posterior.covariances.mean(axis=0),
-            "cost": cost,
-            "information": posterior.approximations[-1].information,
-            "pull": posterior.approximations[-1].pull,
-        },
     }
+    everybody = {
+        "mean": posterior.means.mean(axis=0),
+        "covariance": posterior.covariances.mean(axis=0),
+        "cost": cost,
+        "information": posterior.approximations[-1].information,
+        "pull": posterior.approximations[-1].pull,
+    }
+    return nested({"fit": found, "everybody": everybody})
 
 
 def fit_shares(
     steps: Steps, method: Method, groups: Mapping[str, Mapping[str, np.ndarray]]
 ) -> dict[str, np.ndarray]:
-    """From each model's `PeopleFit.group`."""
+    """From each model's fit to everybody."""
     people = len(steps.names)
     if len(groups) == 1:
         return {"shares": np.ones((1, 1)), "chances": np.ones((people, 1))}

@@ -18,6 +18,7 @@ from agents.behavioral.hierarchy.redundancy import twins, without_ridges
 from agents.behavioral.hierarchy.results import Hierarchy, PeopleFit, selected
 from agents.behavioral.models import by_preference
 from agents.common.errors import InputError
+from agents.common.storage import part_of
 from agents.common.workers import Job
 
 MAX_PEOPLE = 10_000
@@ -60,14 +61,15 @@ def fit_hierarchical(
     keys = {name: str(number) for number, name in enumerate(spaces)}
     slow_first = sorted(spaces, key=lambda name: -len(spaces[name].free))
     done = run("models", {keys[m]: partial(fit_people, steps, method, m) for m in slow_first})
-    models = {name: PeopleFit(spaces[name], **done[keys[name]]) for name in spaces}
+    found = {name: part_of(done[keys[name]], "fit") for name in spaces}
+    models = {name: PeopleFit(spaces[name], **found[name]) for name in spaces}
     best = selected({name: models[name].evidence.sum() for name in preference if name in models})
-    everybody = {name: fit.group for name, fit in models.items()}
+    everybody = {name: part_of(done[keys[name]], "everybody") for name in spaces}
     mixture = run("shares", {"all": partial(fit_shares, steps, method, everybody)})["all"]
     shares, chances = mixture["shares"], mixture["chances"]
     notes = [*steps.notes, *cautions.about_steps(steps)]
     notes += [f"{name} is left out: here it can do only what {same[name]} does" for name in same]
-    notes += [note for name in spaces for note in cautions.about_chains(name, done[keys[name]])]
+    notes += [note for name in spaces for note in cautions.about_chains(name, found[name])]
     notes += cautions.about_shares(shares, list(models), best)
     notes += cautions.about_outliers(models[best], steps.names)
 

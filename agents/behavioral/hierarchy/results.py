@@ -31,7 +31,6 @@ class PeopleFit:
     r_hat: float
     modes: int  # that the chains met
     draws: np.ndarray  # (a few, people, parameters) from the posterior
-    group: Mapping[str, np.ndarray]  # what the mixture of models needs of this fit
 
     def known(self, ends: np.ndarray) -> np.ndarray:
         """With NaN for the parameters that are not identified."""
