@@ -40,14 +40,17 @@ def test_a_whole_study_can_be_fitted(study, command):
     assert summary("both")["participants"] == 2
 
 
+@pytest.mark.slow
 def test_a_hierarchical_fit_through_its_checkpoints_is_the_one_from_python(command):
     command(
         "simulate", "--arms", 2, "--blocks", 2, "--spread", 0.5, "--model", "default", "--out", "a"
     )
     (file,) = set(Path("a").glob("*.csv")) - {Path("a/truth.csv")}
     models = "--model", "default", "--model", "two-rates"
-    assert command("fit", file, "--hierarchical", *models, "--workers", 1, "--out", "fit")[0] == 0
-    direct = fit_hierarchical(pd.read_csv(file), Method(models=models[1::2]))
+    options = "--hierarchical", "--fix", "temperature=0.15", "--workers", 1, "--out", "fit"
+    assert command("fit", file, *models, *options)[0] == 0
+    method = Method(models=models[1::2], fixed={"temperature": 0.15})
+    direct = fit_hierarchical(pd.read_csv(file), method)
     pd.testing.assert_frame_equal(pd.read_csv("fit/models.csv"), direct.table())
 
 

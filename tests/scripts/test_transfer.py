@@ -36,6 +36,7 @@ def test_transfer_shows_the_gain_and_its_summary_follows_from_its_rows(command):
     )
 
 
+@pytest.mark.slow
 def test_the_steps_run_singly(command):
     assert command("train", "training", "--episodes", 600, "--out", "source")[0] == 0
     team = Team.load("source/policies/seed-0.npz").units
@@ -101,6 +102,7 @@ def test_bad_input_gets_one_line_and_loses_nothing(command, arguments, cause):
     assert Path("taken/episodes.csv").read_text() == "mine"
 
 
+@pytest.mark.slow
 def test_a_team_from_the_library_keeps_its_switches_and_its_level(command):
     arguments = "train", "generated:7", "--prior", "library", "--workers", 1
     command(*arguments, "--episodes", 200, "--out", "gentle")

@@ -36,7 +36,7 @@ def fit_people(steps: Steps, method: Method, model: str) -> dict[str, Any]:
     everybody = {
         "mean": posterior.means.mean(axis=0),
         "covariance": posterior.covariances.mean(axis=0),
-        "cost": cost,
+        "cost": float(cost),
         "information": posterior.approximations[-1].information,
         "pull": posterior.approximations[-1].pull,
     }

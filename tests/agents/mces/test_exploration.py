@@ -146,6 +146,7 @@ def test_a_gymnasium_environment_is_searched_and_its_player_wins():
     assert reward == 1
 
 
+@pytest.mark.slow
 def test_a_pettingzoo_team_is_searched_apart_and_rivals_need_an_opponent():
     settings = Settings(epsilon=0.5, explore=8000)
     team = partial(tiger_v0.parallel_env, cooperative=True, horizon=2)
@@ -174,6 +175,7 @@ def test_an_environment_that_ignores_its_seed_is_refused():
         search(Bandit(), Problem(1, 0, 1))
 
 
+@pytest.mark.slow
 def test_too_few_samples_for_a_long_horizon_leave_the_best_constant_policy():
     match = Match(tiger_v0.game(cooperative=True, horizon=30))
     result = match.search(Settings(explore=200_000, max_steps=340_000), 0)

@@ -13,11 +13,13 @@ from agents.behavioral.fitting.objectives import objective_for
 from agents.behavioral.hierarchy import fit_hierarchical, group_prior
 from agents.behavioral.hierarchy.cautions import about_steps
 from agents.behavioral.hierarchy.chain import Chain
+from agents.behavioral.hierarchy.estimates import fit_people
 from agents.behavioral.hierarchy.likelihood import Likelihood
 from agents.behavioral.hierarchy.posterior import diagnose
 from agents.behavioral.hierarchy.redundancy import without_ridges
 from agents.behavioral.models import model_named
 from agents.behavioral.recovery import Recovery, accuracy, estimates_table
+from agents.common import storage
 
 HALF_T = stats.t(group_prior.FREEDOM, scale=group_prior.SPREAD_WIDTH)
 DEFAULT = Method(models=["default"])
@@ -144,6 +146,7 @@ def test_people_are_estimated_better_than_alone(protocol):
     assert not found["halves"][0]["differs"]
 
 
+@pytest.mark.slow
 def test_a_mixture_of_models_is_told_apart():
     task, sticky = BanditTask(2, 30, 4), Population("perseveration", {"perseveration": 2}, 0.1)
     others = simulate(task, sticky, 10, seed=1).assign(participant=lambda t: "k" + t["participant"])
@@ -168,6 +171,14 @@ def test_one_who_always_presses_one_key_is_named():
     table.loc[table["participant"] == "simulated-2", "state"] = 1
     assert "same answer" in (note := next(about_steps(prepare(table))))
     assert note.endswith(": simulated-2")
+
+
+def test_a_job_keeps_its_arrays_through_a_checkpoint(tmp_path):
+    done = fit_people(prepare(bandit(4)), DEFAULT, "default")
+    storage.save(tmp_path / "job.npz", "checkpoint", 1, done)
+    assert repr(sorted(storage.load(tmp_path / "job.npz", "checkpoint", 1).items())) == repr(
+        sorted(done.items())
+    )
 
 
 def test_what_is_not_identified_stays_empty():
