@@ -79,7 +79,7 @@ def supply(arguments, command, shared):
                 own.assign(diagnosis=place % 2, task="choice").to_csv(
                     path / f"{who}.csv", index=False
                 )
-        elif name not in ("simulated", "answers"):
+        elif name != "simulated":
             command("simulate", "--participants", 6, "--seed", number, "--out", f"made/{path.stem}")
             rows = pd.read_csv(f"made/{path.stem}/judgments.csv")
             rows["participant"] = rows["participant"].astype(str) + path.stem

@@ -54,6 +54,13 @@ def test_a_hierarchical_fit_through_its_checkpoints_is_the_one_from_python(comma
     pd.testing.assert_frame_equal(pd.read_csv("fit/models.csv"), direct.table())
 
 
+def test_a_folder_of_studies_is_fitted(study, command):
+    for name in "p01", "p02":
+        study(range(30, 70), f"answers/{name}", "--participant", name, "--trials", 4)
+    assert command("fit", "answers", "--model", "default", "--out", "fit", *QUICK)[0] == 0
+    assert summary("fit")["participants"] == 2
+
+
 def test_a_closed_window_loses_nothing(study):
     options = "--participant", "007", "--trials", 3
     study([40] * 30, "unbroken", *options)
