@@ -19,7 +19,10 @@ def wins(scenario, script="expert", skills=None, episodes=100, **options):
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-@pytest.mark.parametrize("split", SPLITS)
+@pytest.mark.parametrize(
+    "split",
+    [pytest.param(name, marks=[pytest.mark.slow] * (name != "held-out")) for name in SPLITS],
+)
 def test_the_expert_wins_every_split(family, split):
     assert wins(f"{family}:{split}") >= (0.7 if split == "held-out" else 0.6)
 

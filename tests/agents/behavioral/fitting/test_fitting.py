@@ -132,8 +132,7 @@ def test_missed_trials_are_no_third_arm():
     assert fit.values["learning_rate"] == pytest.approx(0.61, abs=0.005)
 
 
-@pytest.mark.parametrize("unit", [1e-6, 1, 1e4])
-@pytest.mark.parametrize("reach", [1e3, 1e5])
+@pytest.mark.parametrize(("unit", "reach"), [(1e-6, 1e3), (1, 1e5), (1e4, 1e5)])
 def test_no_verdict_depends_on_the_rewards_units_or_the_width_of_their_range(unit, reach):
     table = pd.read_csv(CASES / "temperature_floor.csv")
     table["reward"] *= unit

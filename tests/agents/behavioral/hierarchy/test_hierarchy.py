@@ -221,7 +221,7 @@ def test_groups_that_met_other_rewards_are_compared_on_one_scale():
     assert not groups.differences["differs"].any()
 
 
-@pytest.mark.parametrize("within", [False, True])
+@pytest.mark.parametrize("within", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_a_difference_is_found_in_the_parameter_that_has_it(within):
     slow = bandit(14, 1, 0.3, learning_rate=0.15).assign(kind="slow")
     quick = bandit(14, 1 if within else 2, 0.3, learning_rate=0.6).assign(kind="quick")

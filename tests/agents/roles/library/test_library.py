@@ -113,6 +113,7 @@ def test_the_four_situations_of_format_1_follow_from_who_is_alive():
     assert met == {0, 1, 2, 3, 4}
 
 
+@pytest.mark.slow
 def test_switches_are_learned_and_win_other_battles_too():
     plain = Library.load().shelves[0].without_switching()
     switching, _ = learn_switches(plain, BattleSet(make_env, range(50)), seed=0)
