@@ -59,7 +59,8 @@ def read_tables(
     A role in `columns` may be given "filename" or "folder". `names` is a template such as
     "{participant}_{group}_*", whose fields become columns. `rename` maps columns to other names.
     """
-    named, files = dict(columns or {}), files_in(paths, skip)
+    given = _listed(paths)
+    named, files = dict(columns or {}), files_in(given, skip)
     tables: Tables = {}
     notes: list[str] = []
     room = MAX_ROWS
@@ -67,7 +68,7 @@ def read_tables(
         try:
             table = read_table(path, named, encoding, room)
         except InputError as error:
-            if path in _listed(paths):
+            if path in given:
                 raise
             if not isinstance(error, NoRows):
                 raise InputError(f"{error}; {_or_skip(path)}") from None
@@ -80,10 +81,10 @@ def read_tables(
         tables[path] = _with_name(_renamed(table, rename or {}, path), path, named, names)
     if not tables:
         raise InputError(f"none of the {len(files):,} file(s) has any rows")
-    if files != _listed(paths) or len(files) > 1:
+    if files != given or len(files) > 1:
         tables = _complete(tables, named, notes)
         _name_participants(tables, named, notes)
-    if any(path.is_dir() for path in _listed(paths)):
+    if any(path.is_dir() for path in given):
         _refuse_second_files(tables, named)
     joined = _joined(tables) if len(files) > 1 else next(iter(tables.values()))
     joined.attrs["notes"] = notes
@@ -224,8 +225,10 @@ def _refuse_shared_beginnings(paths: list[Path]) -> None:
     """Such as p01_run1 and p01_run2, beside p02_run1."""
     first: dict[str, Path] = {}
     words = {path: path.stem.partition("_")[0] for path in paths}
+    if len(set(words.values())) == 1:
+        return
     for path, word in words.items():
-        twice = first.setdefault(word, path) != path and len(set(words.values())) > 1
+        twice = first.setdefault(word, path) != path
         if twice and re.search(r"\d", word) and not re.match(r"(19|20)\d\d-?\d\d", word):
             raise InputError(
                 f"{first[word]} and {path} name no participant, and may be one person's. If so, "

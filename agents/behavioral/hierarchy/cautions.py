@@ -68,6 +68,5 @@ def about_outliers(fit: PeopleFit, people: Sequence[str]) -> Iterator[str]:
                 yield (
                     f"the typical {name}, {typical:.3g}, misleads: {most.sum()} of {len(people)} "
                     f"people are clearly {side} it, and the median is {np.median(estimate):.3g}"
-                    + f". The others are {others}"
-                    * bool(others)
+                    + (f". The others are {others}" if others else "")
                 )

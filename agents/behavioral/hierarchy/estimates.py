@@ -50,7 +50,11 @@ def fit_shares(
     people = len(steps.names)
     if len(groups) == 1:
         return {"shares": np.ones((1, 1)), "chances": np.ones((people, 1))}
-    models = [Followers(_likelihood(steps, steps, method, m), groups[m]) for m in groups]
+    objective, spaces = objective_for(steps, method.spill_every_step), method.spaces(steps)
+    models = []
+    for name, everybody in groups.items():
+        space = without_ridges(objective, spaces[name])
+        models.append(Followers(Likelihood(steps, space, method.spill_every_step), everybody))
     return model_shares(models, people, derive(method.seed, "shares"), method.effort)
 
 
@@ -74,21 +78,16 @@ def interval(draws: np.ndarray) -> np.ndarray:
     return np.stack([draws.mean(axis=0), *np.quantile(draws, [0.025, 0.975], axis=0)], axis=-1)
 
 
-def _likelihood(
-    steps: Steps, own: Steps, method: Method, model: str, by_condition: bool = False
-) -> Likelihood:
-    """The bounds follow all the `steps`, so that every group's logits mean the same."""
-    objective = objective_for(steps, method.spill_every_step)
-    space = without_ridges(objective, method.spaces(steps)[model])
-    return Likelihood(own, space, method.spill_every_step, by_condition)
-
-
 def _sampled(
     steps: Steps, own: Steps, method: Method, model: str, by_condition: bool, purpose: str
 ) -> tuple[Likelihood, Posterior, dict[str, Any]]:
+    """The bounds follow all the `steps`, so that every group's logits mean the same."""
     space = method.spaces(steps)[model]
-    reasons = never_identified(objective_for(steps, method.spill_every_step).of(space.model), space)
-    likelihood = _likelihood(steps, own, method, model, by_condition)
+    objective = objective_for(steps, method.spill_every_step).of(space.model)
+    reasons = never_identified(objective, space)
+    likelihood = Likelihood(
+        own, without_ridges(objective, space), method.spill_every_step, by_condition
+    )
     posterior = sample(likelihood, derive(method.seed, purpose), method.effort)
     return likelihood, posterior, {
         "names": list(likelihood.scales),
