@@ -3,13 +3,12 @@
 import codecs
 import errno
 import io
-import math
 import os
 import signal
 import sys
 import threading
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from types import FrameType
 from typing import Any
@@ -21,6 +20,7 @@ from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 from rich.table import Table
 
 from agents.common import errors as agents_errors
+from agents.evaluation.tables import Report, percent
 from wargus_lite.common import errors as env_errors
 
 __all__ = ["percent", "print_table", "progress_bar", "run_command"]
@@ -126,14 +126,6 @@ def _spell_out(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error("wargus_lite", _spell_out)
 
 
-def percent(estimate: Mapping[str, float], signed: bool = False) -> str:
-    """A rate, or a `signed` difference in points, with its interval if it has one."""
-    mean, low, high = (100 * estimate[key] for key in ("mean", "low", "high"))
-    text = f"{mean:+.1f}" if signed else f"{mean:.0f}%"
-    interval = f"{low:+.1f} to {high:+.1f}" if signed else f"{low:.0f}–{high:.0f}"
-    return text if math.isnan(low) else f"{text} ({interval})"
-
-
 def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print a titled table. Its text is shown as it is, never as markup."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
@@ -143,6 +135,14 @@ def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[obje
         table.add_row(*map(printable, row))
     console.print(printable(title), style="bold")
     console.print(table)
+
+
+def print_report(report: Report) -> None:
+    for part in report:
+        if isinstance(part, str):
+            console.print(printable(part))
+        else:
+            print_table(*part)
 
 
 @contextmanager
