@@ -1,14 +1,15 @@
 """What all figures of results share. Matplotlib loads with the first one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+    from matplotlib.figure import Figure, FigureBase
 
 # Okabe and Ito's, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999")
@@ -28,8 +29,25 @@ def new_figure(width: float, height: float, title: str = "") -> Iterator["Figure
         if not (axes.images or axes.yaxis.get_ticks_position() == "right"):
             axes.spines[["top", "right"]].set_visible(False)
     for text in figure.findobj(Text):
-        if not text.get_text().startswith(r"$\mathdefault"):  # a logarithmic axis's own
-            text.set_parse_math(False)
+        text.set_parse_math(False)
+    for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
+        if axis.get_scale() != "linear":  # its powers of ten are formulas
+            for tick in *axis.get_major_ticks(), *axis.get_minor_ticks():
+                tick.label1.set_parse_math(True)
+
+
+def line_styles(names: Iterable[str]) -> dict[str, dict[str, Any]]:
+    """A colour and dashes for each name. Black is left for the data."""
+    colours = cycle(colour for colour in COLOURS if colour != "#000000")
+    dashes = cycle(("-", "--", "-."))  # they show a line that lies on another
+    return {name: {"color": next(colours), "linestyle": next(dashes)} for name in names}
+
+
+def legend_below(figure: "FigureBase", columns: int = 8) -> None:
+    """One legend under all panels, of the lines in the first panel that has labels."""
+    entries = (axes.get_legend_handles_labels() for axes in figure.axes)
+    if labelled := next((entry for entry in entries if entry[0]), None):
+        figure.legend(*labelled, loc="outside lower center", ncols=columns)
 
 
 def rate_axis(axes: "Axes") -> None:
