@@ -39,10 +39,20 @@ def open_run(
     cluster: str | None = None,
     any_version: bool = False,
 ) -> Iterator[Run]:
-    """The run's folder. `settings` holds all that decides the results, input digests included.
+    """Open a command's output folder, or continue the run that is in it.
 
     What the block prints is held back until it ends, so that no fault in printing costs a result.
-    Pass `any_version` for work that cannot be done again, such as a person's answers.
+
+    Args:
+        command: The command's name.
+        settings: All that decides the results, with a `digest` of each input file.
+        out: The folder; None names one under `results/` after the settings.
+        workers: Local processes for the run's jobs; None is one for each core.
+        cluster: A Dask scheduler's address, whose workers then run the jobs.
+        any_version: Continue also after an upgrade, for work that cannot be done again.
+
+    Returns:
+        A context manager that yields the `Run`.
     """
     identity = {"command": command, "settings": settings, "versions": _versions()}
     folder = out or Path("results", f"{command}-{digest(to_json(identity).encode())[:8]}")

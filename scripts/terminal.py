@@ -58,6 +58,11 @@ def run_command(
     """Run a Typer function. An InputError or OSError is shown as one line, and all else as a bug.
 
     A hang-up or SIGTERM stops it as Ctrl-C does, so that it can save its work.
+
+    Args:
+        command: The function, whose parameters are the options. The process exits when it ends.
+        arguments: The command line's words; by default the process's own.
+        name: The command's name in its help.
     """
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
@@ -127,7 +132,13 @@ codecs.register_error("wargus_lite", _spell_out)
 
 
 def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Print a titled table. Its text is shown as it is, never as markup."""
+    """Print a titled table. Its text is shown as it is, never as markup.
+
+    Args:
+        title: The line above it.
+        columns: The headings.
+        rows: A cell for each column, of anything that `str` can show.
+    """
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for column in columns:
         table.add_column(printable(column), overflow="fold")
@@ -138,16 +149,24 @@ def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[obje
 
 
 def print_report(report: Report) -> None:
+    """Sentences are not broken into lines, so that a command in one can be copied."""
     for part in report:
         if isinstance(part, str):
-            console.print(printable(part))
+            console.print(printable(part), soft_wrap=True)
         else:
             print_table(*part)
 
 
 @contextmanager
 def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
-    """Yield a function that takes the work done and the total."""
+    """Show a progress bar on standard error during a `with` block.
+
+    Args:
+        description: The text beside the bar.
+
+    Returns:
+        A context manager. It yields a function that takes the work done and the total.
+    """
     columns = *Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn()
     with Progress(*columns, console=messages) as progress:
         task = progress.add_task(description, total=None)

@@ -41,9 +41,21 @@ def battle_frames(
     hold: float = 1.5,
     progress: Callable[[int, int], None] | None = None,
 ) -> Iterator[np.ndarray]:
-    """The battle at `speed` steps a second, then its last frame for `hold` seconds.
+    """Draw a whole battle.
 
-    `tints` and `labels` are as for `Viewer.frame`, or functions from a cycle to those.
+    Args:
+        recording: The battle.
+        tints: As for `Viewer.frame`, or a function from a cycle to those.
+        labels: Likewise.
+        speed: The battle's steps a second.
+        fps: Frames a second.
+        tile: A tile's side in pixels, as for `Viewer`.
+        fog: Show only what the team sees.
+        hold: Seconds for which the last frame stays.
+        progress: Called with the frames drawn and their total.
+
+    Returns:
+        An iterator of (height, width, 3) uint8 frames.
     """
     viewer = Viewer(recording, tile)
     cycles = frame_cycles(recording.cycles, speed, fps)
@@ -57,7 +69,16 @@ def battle_frames(
 
 
 def replay_frames(replay: Replay, tinted: bool = False, **options: Any) -> Iterator[np.ndarray]:
-    """`battle_frames` of a replay, under its fog, and `tinted` by its labels on request."""
+    """Draw a whole replay, under its own fog.
+
+    Args:
+        replay: The replay.
+        tinted: Colour the units by their labels.
+        **options: Those of `battle_frames`.
+
+    Returns:
+        An iterator of frames.
+    """
     if tinted:
         options = {"tints": partial(label_tints, replay), "labels": replay.labels_at} | options
     options.setdefault("fog", replay.fog)
@@ -72,7 +93,15 @@ def label_tints(replay: Replay, cycle: float) -> dict[str, Colour]:
 def side_by_side(
     films: Mapping[str, Iterable[np.ndarray]], stacked: bool = False
 ) -> Iterator[np.ndarray]:
-    """Streams of frames under their captions, in a row or `stacked`. One that ends stands still."""
+    """Join several videos into one. One that ends early stands still.
+
+    Args:
+        films: Each one's frames, by its caption.
+        stacked: Put them in a column, and not a row.
+
+    Returns:
+        An iterator of frames.
+    """
     latest: list[np.ndarray] = []
     places: list[pygame.Rect] = []
     sheet = None

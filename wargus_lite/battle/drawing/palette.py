@@ -35,6 +35,14 @@ def lighter(colour: Colour, share: float = 0.3) -> Colour:
 
 
 def tints_for(labels: Mapping[str, str], order: Iterable[str] = ()) -> dict[str, Colour]:
-    """A tint for each unit, the same for equal labels. `order` fixes which label gets which."""
+    """A tint for each unit, the same for equal labels.
+
+    Args:
+        labels: By unit name.
+        order: Labels that get the first tints. The others follow alphabetically.
+
+    Returns:
+        Red, green and blue from 0 to 255, by unit name.
+    """
     known = list(dict.fromkeys([*order, *sorted(labels.values())]))
     return {name: TINTS[known.index(label) % len(TINTS)] for name, label in labels.items()}

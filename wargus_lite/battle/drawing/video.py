@@ -33,7 +33,14 @@ def write_video(
     fps: float = FPS,
     overwrite: bool = False,
 ) -> None:
-    """Write uint8 RGB frames of one size, whole or not at all, holding one at a time."""
+    """Write uint8 RGB frames of one size, whole or not at all, holding one at a time.
+
+    Args:
+        path: The file, whose name ends in .gif or .mp4.
+        frames: Arrays of shape (height, width, 3).
+        fps: Frames a second.
+        overwrite: Replace a file that exists.
+    """
     path = Path(path)
     check_video_name(path)
     check_new(path, overwrite)

@@ -29,10 +29,14 @@ def fitting_tile(shape: tuple[int, ...], width: int = 1100, height: int = 800) -
 
 
 class Viewer:
-    """Draws the field under a bar with the map's name, the survivors and the step."""
+    """Draws the field under a bar with the map's name, the survivors and the step.
+
+    Args:
+        recording: The battle.
+        tile: A tile's side in pixels; by default the frame is at most about 1100 wide.
+    """
 
     def __init__(self, recording: Recording, tile: int | None = None) -> None:
-        """`tile` is in pixels; by default the frame is at most about 1100 wide."""
         self.scenario = scenario = recording.scenario
         self.cycles = recording.cycles
         self.winner = recording.winner

@@ -18,7 +18,13 @@ VERSION = 2  # adds healing and arrivals; a replay of version 1 has neither
 
 
 def save_replay(path: str | PathLike[str], replay: Replay, overwrite: bool = False) -> None:
-    """Write a compressed NumPy archive, whole or not at all. Probabilities keep three decimals."""
+    """Write a compressed NumPy archive, whole or not at all. Probabilities keep three decimals.
+
+    Args:
+        path: The file.
+        replay: What to store.
+        overwrite: Replace a file that exists.
+    """
     recording = replay.recording
     scenario = recording.scenario
     content = {
@@ -44,7 +50,14 @@ def save_replay(path: str | PathLike[str], replay: Replay, overwrite: bool = Fal
 
 
 def load_replay(path: str | PathLike[str]) -> Replay:
-    """Read a replay. A file that is damaged, or holds something else, raises ValueError."""
+    """Read a replay. A file that is damaged, or holds something else, raises ValueError.
+
+    Args:
+        path: A file that `save_replay` wrote, in this version or an earlier one.
+
+    Returns:
+        The replay.
+    """
     return archive.load(Path(path), KIND, VERSION, _replay)
 
 

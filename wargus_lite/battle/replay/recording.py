@@ -9,9 +9,16 @@ from wargus_lite.battle.scenarios.scenario import Scenario
 
 @dataclass(frozen=True, eq=False)
 class Recording:
-    """A scenario and all that happened in it. An environment's `recording()` makes one."""
+    """A scenario and all that happened in it. An environment's `recording()` makes one.
+
+    Attributes:
+        scenario: The map and its units.
+        events: Records of `types.EVENT`, in order of time.
+        cycles: How many of the engine's cycles have been played.
+        winner: `types.TEAM`, `ENEMY`, `DRAW` or `UNDECIDED`.
+    """
 
     scenario: Scenario
-    events: np.ndarray  # (events,) EVENT, in order of time; see types.Event
-    cycles: int  # how many have been played
-    winner: int  # TEAM, ENEMY, DRAW or UNDECIDED
+    events: np.ndarray
+    cycles: int
+    winner: int

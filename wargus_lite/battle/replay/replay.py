@@ -15,13 +15,21 @@ from wargus_lite.battle.types import CYCLES_PER_STEP, TEAM
 
 @dataclass(frozen=True, eq=False)
 class Replay:
-    """A `Recording`, with who played it and each agent's role and probabilities at each step."""
+    """A `Recording`, with who played it and each agent's role and probabilities at each step.
+
+    Attributes:
+        recording: The battle.
+        about: Who played, in a few words.
+        fog: Whether the team played under fog.
+        labels: Strings of shape (steps, the team's agents), such as their roles.
+        probabilities: Of each action, of shape (steps, the team's agents, actions).
+    """
 
     recording: Recording
-    about: str = ""  # who played, in a few words
+    about: str = ""
     fog: bool = False
-    labels: np.ndarray | None = None  # (steps, the team's agents) str, such as their roles
-    probabilities: np.ndarray | None = None  # (steps, the team's agents, actions), in 0 to 1
+    labels: np.ndarray | None = None
+    probabilities: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         check_recording(self.recording)
@@ -63,10 +71,19 @@ def record_battle(
     labels: Callable[[Any], Sequence[str] | None] | None = None,
     probabilities: Callable[[Any], np.ndarray] | None = None,
 ) -> Replay:
-    """Play one episode of a Gymnasium battle that was made with `record=True`.
+    """Play one episode, and keep it.
 
-    `labels` and `probabilities` are given each observation once the policy has acted on it.
-    By default they are the policy's own `roles` and `probabilities`, if it has such methods.
+    Args:
+        env: A Gymnasium battle that was made with `record=True`.
+        policy: A function from an observation to the team's actions.
+        seed: For the battle's reset.
+        about: Who played, in a few words.
+        labels: From an observation that the policy has acted on to a label for each agent.
+            By default the policy's `roles`, if it has that method.
+        probabilities: Likewise, to each agent's probabilities; by default the policy's own.
+
+    Returns:
+        The replay.
     """
     if hasattr(policy, "for_battle"):
         policy = policy.for_battle(env.metadata)
