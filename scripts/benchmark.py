@@ -4,19 +4,18 @@ import shutil
 import sys
 from dataclasses import asdict
 from datetime import UTC, datetime
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
 
-from agents.benchmark import report
-from agents.benchmark.plan import Plan, machine
+from agents.benchmark.report import report
+from agents.benchmark.suite import Benchmark, machine
 from agents.common.errors import InputError
+from agents.evaluation.tables import markdown
 from agents.ppo.training import STEPS
 from wargus_lite.battle import FAMILIES, HELD_OUT_BATTLES
-from wargus_lite_scripts.output import Out, Seed, open_run
-from wargus_lite_scripts.terminal import console, print_table, printable, progress_bar, run_command
+from wargus_lite_scripts.output import Out, Seed, open_run, stages
+from wargus_lite_scripts.terminal import print_report, run_command
 
 SMAX_BATCHES = 16, 64, 256
 
@@ -48,21 +47,15 @@ def main(
         raise InputError(f"there is no interpreter {peer_python}")
     batches = smax_batch or SMAX_BATCHES
     battles = "wargus_lite:wargus_lite/Battle-v0", "transfer2", "generated", list(HELD_OUT_BATTLES)
-    plan = Plan(*battles, FAMILIES, mappo_steps, seconds, seed, batches, python)
-    settings = asdict(plan) | {"machine": machine()}
+    benchmark = Benchmark(*battles, FAMILIES, mappo_steps, seconds, seed, batches, python)
+    settings = asdict(benchmark) | {"machine": machine()}
     if out is None:  # so that each run measures afresh
         settings["started"] = datetime.now(UTC).isoformat(timespec="seconds")
     with open_run("benchmark", settings, out) as run:
-        with TemporaryDirectory() as scratch, progress_bar("probes") as progress:
-            results = run.map("probes", plan.jobs(Path(scratch), open_field), progress)
-        tables = report.tables(results, plan)
-        notes = report.notes(results)
-        for table in tables:
-            print_table(*table)
-        console.print(printable("\n".join(notes)))
+        results = benchmark.run(open_field, stages(run))
+        print_report(tables := report(results, benchmark))
         with run.file("tables.md") as path:
-            text = "\n\n".join([*(table.markdown() for table in tables), " ".join(notes)])
-            path.write_text(text + "\n", encoding="utf-8")
+            path.write_text(markdown(tables), encoding="utf-8")
         run.finish({"probes": results})
 
 

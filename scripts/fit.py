@@ -1,19 +1,25 @@
 """Fit the behavioral models to judgments or choices, and compare them."""
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from matplotlib.figure import Figure
 
 from agents.behavioral.files.folders import files_in, read_tables
 from agents.behavioral.files.preparing import prepare
-from agents.behavioral.fitting import Method, report
+from agents.behavioral.fitting import Comparison, Method, compare, compare_each
+from agents.behavioral.fitting.report import describe
+from agents.behavioral.hierarchy import Hierarchy, fit_hierarchical
+from agents.behavioral.models import identity
+from agents.behavioral.plots import behaviour_figure, comparison_figure, people_figure
 from agents.common.errors import InputError
-from wargus_lite_scripts.output import Cluster, Out, Seed, WorkerCount, digest, open_run
-from wargus_lite_scripts.shared import behavioral_models, fit_results
-from wargus_lite_scripts.terminal import run_command
+from agents.common.runs import Run
+from wargus_lite_scripts.output import Cluster, Out, Seed, WorkerCount, digest, open_run, stages
+from wargus_lite_scripts.shared import behavioral_options as options
+from wargus_lite_scripts.terminal import print_report, progress_bar, run_command
 
 Range = tuple[float, float] | None
 
@@ -31,28 +37,32 @@ def _many(form: str, text: str) -> Any:
     return typer.Option(metavar=form, help=f"{text} Repeatable.")
 
 
+@dataclass
+class ColumnOptions:
+    participant: Annotated[str | None, _column("Who answered; or filename, or folder.")] = None
+    block: Annotated[str | None, _column("Optional. Learning restarts with each; or none.")] = None
+    episode: Annotated[str | None, _column("The trial, of one step or several.")] = None
+    x: Annotated[str | None, _column("Optional. The sector, or the chosen cell.")] = None
+    y: Annotated[str | None, _column("Goes with --x.")] = None
+    state: Annotated[str | None, _column("In place of x and y: a state or option; or none.")] = None
+    context: Annotated[str | None, _column("Optional. Each has its own values.")] = None
+    reward: Annotated[str | None, _column("The step's outcome.")] = None
+    loss: Annotated[str | None, _column("Optional. Comes off the reward; or none.")] = None
+    judgment: Annotated[str | None, _column("The stated chance; empty if missed.")] = None
+    group: Annotated[
+        str | None, _column("Compare these groups or conditions, by a hierarchical fit.")
+    ] = None
+
+
+@options.with_option_groups
 def main(
     files: Annotated[
         list[Path],
         typer.Argument(metavar="FILE", help="CSV, TSV or JSON files, or folders of them."),
     ],
-    participant: Annotated[str | None, _column("Who answered; or filename, or folder.")] = None,
-    block: Annotated[str | None, _column("Optional. Learning restarts with each; or none.")] = None,
-    episode: Annotated[str | None, _column("The trial, of one step or several.")] = None,
-    x: Annotated[str | None, _column("Optional. The sector, or the chosen cell.")] = None,
-    y: Annotated[str | None, _column("Goes with --x.")] = None,
-    state: Annotated[
-        str | None, _column("In place of x and y: a state or option; or none.")
-    ] = None,
-    context: Annotated[str | None, _column("Optional. Each has its own values.")] = None,
-    reward: Annotated[str | None, _column("The step's outcome.")] = None,
-    loss: Annotated[str | None, _column("Optional. Comes off the reward; or none.")] = None,
-    judgment: Annotated[str | None, _column("The stated chance; empty if missed.")] = None,
-    group: Annotated[
-        str | None, _column("Compare these groups or conditions, by a hierarchical fit.")
-    ] = None,
-    hierarchical: behavioral_models.Hierarchical = False,
-    model: behavioral_models.Models = None,
+    roles: ColumnOptions,
+    hierarchical: options.Hierarchical = False,
+    model: options.Models = None,
     judged: Annotated[
         Timing | None,
         typer.Option(help="Whether a row's judgment came before its reward was seen, the default."),
@@ -67,16 +77,10 @@ def main(
         Range, typer.Option(metavar="LOW HIGH", help="For a scale other than 0-1 or percent.")
     ] = None,
     missing: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="[COLUMN=]CODE", help="Marks a missing reward, choice or judgment. Repeatable."
-        ),
+        list[str] | None, _many("[COLUMN=]CODE", "Marks a missing reward, choice or judgment.")
     ] = None,
     real: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="[COLUMN=]VALUE", help="Only looks like such a code, or a slip. Repeatable."
-        ),
+        list[str] | None, _many("[COLUMN=]VALUE", "Only looks like such a code, or a slip.")
     ] = None,
     where: Annotated[
         list[str] | None, _many("COLUMN=VALUE", "Use only these rows; != leaves them out.")
@@ -99,9 +103,7 @@ def main(
         bool, typer.Option("--fit-discount", help="Fit the discount γ, which is otherwise 1.")
     ] = False,
     fix: Annotated[list[str] | None, _many("NAME=VALUE", "Hold a parameter at a value.")] = None,
-    spill_every_step: Annotated[
-        bool, typer.Option("--spill-every-step", help="Spill over also when the reward is zero.")
-    ] = False,
+    spill_every_step: options.SpillEveryStep = False,
     folds: Annotated[int, typer.Option(min=2, max=1000, help="Cross-validation folds.")] = 5,
     starts: Annotated[int, typer.Option(min=1, max=100, help="Nelder-Mead starts a fit.")] = 3,
     effort: Annotated[
@@ -131,11 +133,8 @@ def main(
       wargus-lite fit choices.csv --participant subject --block round \\
         --episode trial --reward-range 0 100
     """
-    roles = {"participant": participant, "block": block, "episode": episode, "x": x, "y": y}
-    roles |= {"state": state, "context": context, "reward": reward, "judgment": judgment}
-    roles |= {"loss": loss, "group": group}
-    columns = {role: name for role, name in roles.items() if name is not None}
-    hierarchical |= group is not None
+    columns = {role: name for role, name in asdict(roles).items() if name is not None}
+    hierarchical |= roles.group is not None
     if hierarchical and per_participant:
         raise InputError(
             "--per-participant fits each person alone; a hierarchical fit needs no such option"
@@ -144,7 +143,7 @@ def main(
     reading |= {"choices": choices, "reward_range": reward_range, "judgment_range": judgment_range}
     reading |= {"missing": missing or [], "real": real or [], "where": where or []}
     joining: dict[str, Any] = {"names": names, "rename": _renaming(rename or [])}
-    fixed = behavioral_models.assignments("--fix", fix)
+    fixed = options.assignments("--fix", fix)
     method = Method(folds, starts, seed, fit_discount, spill_every_step, fixed, model or [], effort)
     steps = prepare(read_tables(files, columns, encoding, skip=skip or [], **joining), **reading)
 
@@ -155,13 +154,30 @@ def main(
     ]
     settings = {"files": inputs, "encoding": encoding, "per_participant": per_participant}
     settings |= reading | joining | asdict(method) | {"hierarchical": hierarchical}
-    settings |= {"models": behavioral_models.identities(model or [])}
-    fit_results.say(*report.describe(steps))
+    settings |= {"models": list(map(identity, model or []))}
+    print_report(describe(steps))
     with open_run("fit", settings, out, workers, cluster) as run:
         if hierarchical:
-            run.finish(fit_results.hierarchical(run, steps, method))
-        else:
-            run.finish(fit_results.pooled(run, steps, method, per_participant))
+            people = fit_hierarchical(steps, method, stages(run))
+            _write(run, people, people_figure(people))
+            print_report(people.report())
+            run.finish(people.summary())
+            return
+        with progress_bar("fitting") as progress:
+            pooled = compare(steps, method, progress)
+        _write(run, pooled, comparison_figure(pooled))
+        each = compare_each(pooled.steps, method, stages(run)) if per_participant else None
+        if each is not None:
+            run.write_table("participants.csv", each)
+        print_report(pooled.report(each))
+        run.finish(pooled.summary(each))
+
+
+def _write(run: Run, result: Comparison | Hierarchy, figure: Figure) -> None:
+    for name, table in result.tables().items():
+        run.write_table(name, table)
+    run.write_figure("fit.png", figure)
+    run.write_figure("behaviour.png", behaviour_figure(result))
 
 
 def _renaming(texts: list[str]) -> dict[str, str]:

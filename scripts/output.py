@@ -11,8 +11,8 @@ import typer
 
 from agents.common.runs import Run, find_run
 from agents.common.storage import digest, to_json
-from agents.common.workers import Workers
-from wargus_lite_scripts.terminal import console, messages, printable
+from agents.common.workers import Job, Jobs, Workers
+from wargus_lite_scripts.terminal import console, messages, printable, progress_bar
 
 __all__ = ["Cluster", "Out", "Seed", "WorkerCount", "digest", "open_run"]
 
@@ -63,6 +63,16 @@ def open_run(
     for note in run.notes:
         messages.print(printable(note))
     messages.print(f"Results are in {printable(folder)}")
+
+
+def stages(run: Run) -> Jobs:
+    """Runs each stage's jobs in the run, which keeps their results, under a progress bar."""
+
+    def mapped(stage: str, jobs: Mapping[str, Job]) -> dict[str, dict[str, Any]]:
+        with progress_bar(stage) as progress:
+            return run.map(stage, jobs, progress)
+
+    return mapped
 
 
 def _versions() -> dict[str, str]:

@@ -7,86 +7,45 @@ import typer
 
 from agents.behavioral import Population, simulate
 from agents.behavioral.files.folders import BANDIT_FILE, STUDY_FILE
-from agents.behavioral.models import model_named
+from agents.behavioral.models import identity, model_named
 from agents.common.errors import shell_word
 from wargus_lite_scripts.output import Out, Seed, open_run
-from wargus_lite_scripts.shared import behavioral_models
-from wargus_lite_scripts.shared import mission_options as options
-from wargus_lite_scripts.terminal import console, print_table, printable, run_command
+from wargus_lite_scripts.shared import behavioral_options as options
+from wargus_lite_scripts.terminal import print_report, print_table, run_command
+
+_MODEL = f"{options.NAMES} By default behavioral+weighting, or in a bandit default."
 
 
+@options.with_option_groups
 def main(
-    model: Annotated[
-        str | None,
-        typer.Option(
-            metavar="NAME",
-            help=f"{behavioral_models.NAMES} By default behavioral+weighting, or in a "
-            f"bandit default.",
-        ),
-    ] = None,
-    participants: options.Participants = 43,
-    trials: options.Trials = 20,
-    noise: options.Noise = 0.1,
-    spread: options.Spread = 0.0,
-    learning_rate: options.LearningRate = None,
-    discount: Annotated[float, typer.Option(help="γ; if not 1, fit with --fit-discount.")] = 1.0,
-    forgetting: options.Forgetting = None,
-    spill_over: options.SpillOver = None,
-    weighting: options.Weighting = None,
-    assigned: options.Assigned = None,
-    spill_every_step: options.SpillEveryStep = False,
-    size: options.Size = (4, 4),
-    path: options.Route = None,
-    predator: options.Predator = None,
-    opponent: options.Opponent = "hunter",
-    arms: options.Arms = None,
-    blocks: options.Blocks = None,
+    design: options.SimulationOptions,
+    model: Annotated[str | None, typer.Option(metavar="NAME", help=_MODEL)] = None,
     seed: Seed = 0,
     out: Out = None,
 ) -> None:
     """Simulate participants in the UAV study or in a bandit, and write a file that `fit` reads."""
-    model = model or ("default" if arms else "behavioral+weighting")
-    arms = arms or (2 if model_named(model).bonus else None)  # only choices have a bonus
-    biases = {"forgetting": forgetting, "spill_over": spill_over, "weighting": weighting}
-    values = options.values(
-        assigned, arms, learning_rate=learning_rate, discount=discount, **biases
-    )
-    population = Population(model, values, spread, spill_every_step)
-    typical = population.typical(bool(arms))
-    task, settings = options.open_task(
-        participants, arms, blocks, trials, size, path, predator, opponent
-    )
-    settings |= {"model": behavioral_models.identities([model])[0], "parameters": typical}
-    settings |= {
-        "noise": noise,
-        "spread": spread,
-        "spill_every_step": spill_every_step,
-        "seed": seed,
-    }
+    model = model or ("default" if design.arms else "behavioral+weighting")
+    name = model_named(model).name
+    design.arms = design.arms or (2 if model_named(model).bonus else None)  # a model of choices
+    choices, count = bool(design.arms), design.participants
+    population = Population(model, design.values(), design.spread, design.spill_every_step)
+    typical = population.typical(choices)
+    task, settings = design.task()
+    settings |= {"model": identity(model), "parameters": typical, "seed": seed}
     with open_run("simulate", settings, out) as run:
-        table = simulate(task, population, participants, noise, seed)
-        run.write_table(file := BANDIT_FILE if arms else STUDY_FILE, table)
-        if spread:
-            people = population.people(participants, seed, bool(arms))
-            run.write_table(
-                "truth.csv", pd.DataFrame({"participant": table["participant"].unique()} | people)
-            )
-        success = (table["reward"] > 0).sum() / (len(table) if arms else participants * trials)
-        shown = typical | {"spread": spread} | ({} if arms else {"noise": noise})
-        print_table(
-            f"{participants:,} simulated participants: {len(table):,} "
-            + (
-                f"choices, of which {success:.0%} paid"
-                if arms
-                else f"judgments; {success:.0%} of the missions succeeded"
-            ),
-            ["model", *shown],
-            [[name := model_named(model).name, *shown.values()]],
-        )
-        advice = f"wargus-lite fit {shell_word(str(run.folder / file))}" + " --hierarchical" * bool(
-            spread
-        )
-        console.print(printable(f"Next: {advice}"), soft_wrap=True)
+        table = simulate(task, population, count, design.noise, seed)
+        run.write_table(file := BANDIT_FILE if choices else STUDY_FILE, table)
+        if design.spread:
+            people = population.people(count, seed, choices)
+            truth = pd.DataFrame({"participant": table["participant"].unique()} | people)
+            run.write_table("truth.csv", truth)
+        success = (table["reward"] > 0).sum() / (len(table) if choices else count * design.trials)
+        shown = typical | {"spread": design.spread} | ({} if choices else {"noise": design.noise})
+        rows = "choices, of which {} paid" if choices else "judgments; {} of the missions succeeded"
+        title = f"{count:,} simulated participants: {len(table):,} {rows.format(f'{success:.0%}')}"
+        print_table(title, ["model", *shown], [[name, *shown.values()]])
+        option = " --hierarchical" * bool(design.spread)
+        print_report([f"Next: wargus-lite fit {shell_word(run.folder / file)}{option}"])
         found = {"simulated": True, "file": file, "rows": len(table), "success_rate": success}
         run.finish(found | {"model": name, "parameters": typical})
 

@@ -12,20 +12,17 @@ from agents.behavioral.study.session import Session
 from agents.common.errors import InputError, shell_word
 from wargus_lite.common.window import has_display
 from wargus_lite_scripts.output import Out, Seed, open_run
-from wargus_lite_scripts.shared import mission_options as options
-from wargus_lite_scripts.terminal import console, printable, run_command
+from wargus_lite_scripts.shared import behavioral_options as options
+from wargus_lite_scripts.terminal import print_report, run_command
 
 
+@options.with_option_groups
 def main(
+    mission: options.MissionOptions,
     participant: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="The person's code; by default the date and time."),
     ] = None,
-    trials: options.Trials = 20,
-    size: options.Size = (4, 4),
-    path: options.Route = None,
-    predator: options.Predator = None,
-    opponent: options.Opponent = "hunter",
     seed: Seed = 0,
     out: Out = None,
 ) -> None:
@@ -37,7 +34,7 @@ def main(
     name = time.strftime("p-%Y%m%d-%H%M%S") if participant is None else participant.strip()
     if not name or not name.isprintable():
         raise InputError("--participant needs a name of printable characters")
-    protocol, settings = options.open_protocol(trials, size, path, predator, opponent)
+    protocol, settings = mission.protocol()
     if not has_display():
         raise InputError("the study needs a display; `wargus-lite simulate` needs none")
     from agents.behavioral.study import window
@@ -63,7 +60,7 @@ def main(
                 advice = f"The study is complete. Next: wargus-lite fit {shell_word(answers.file)}"
             else:
                 advice = f"To go on, {again}"
-            console.print(printable(f"{len(session.rows)} answers saved. {advice}"), soft_wrap=True)
+            print_report([f"{len(session.rows)} answers saved. {advice}"])
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ class Step(NamedTuple):
     judgment: float  # the chance of success, as stated before the step
 
 
-class _Table(NamedTuple):
+class _ValueTable(NamedTuple):
     values: np.ndarray  # (sectors,)
     visits: np.ndarray  # (sectors,)
 
@@ -36,8 +36,12 @@ class BehavioralAgent:
 
     Its state is its sector together with the episode's first observation.
 
-    `sectors[observation]` is that observation's (x, y). With `decay` above 0, the n-th update of a
-    value has the step α / n^decay, which lets values settle.
+    Args:
+        parameters: Its learning rate and biases.
+        sectors: The (x, y) of each observation.
+        reward_range: The least and the greatest reward. Values start midway.
+        decay: The n-th update of a value has the step α / n^decay, which lets values settle.
+        seed: For its own choices.
     """
 
     def __init__(
@@ -65,13 +69,13 @@ class BehavioralAgent:
         sides = () if parameters.spill_over is None else SIDES
         beside = ([(x + dx, y + dy) for dx, dy in sides] for x, y in cells)
         self._neighbours = [np.array([cells[n] for n in near if n in cells]) for near in beside]
-        self._tables: dict[Hashable, _Table] = {}
+        self._tables: dict[Hashable, _ValueTable] = {}
         self._random = np.random.default_rng(seed)
 
     def judge(self, env: gymnasium.Env, path: Sequence[int], seed: int | None = None) -> list[Step]:
         """Follow `path`, a sequence of actions, for one episode, and learn Q(s) along it."""
 
-        def choose(context: int, step: int, cell: int) -> tuple[int, _Table]:
+        def choose(context: int, step: int, cell: int) -> tuple[int, _ValueTable]:
             if step >= len(path):
                 raise InputError(f"the episode goes on after the path's {len(path)} actions")
             return int(path[step]), self._table(context)
@@ -101,7 +105,7 @@ class BehavioralAgent:
         def values(context: int, step: int, cell: int) -> list[float]:
             return [self._table((context, step, action)).values[cell] for action in actions]
 
-        def choose(context: int, step: int, cell: int) -> tuple[int, _Table]:
+        def choose(context: int, step: int, cell: int) -> tuple[int, _ValueTable]:
             offered = values(context, step, cell)
             floor = -np.inf if self._random.random() < exploration else max(offered)
             best = [action for action in actions if offered[action] >= floor]
@@ -114,7 +118,7 @@ class BehavioralAgent:
         self,
         env: gymnasium.Env,
         seed: int | None,
-        choose: Callable[[int, int, int], tuple[int, _Table]],
+        choose: Callable[[int, int, int], tuple[int, _ValueTable]],
         future: Callable[[int, int, int], float],
         learning: bool,
     ) -> list[Step]:
@@ -135,7 +139,7 @@ class BehavioralAgent:
             if terminated or truncated:
                 return steps
 
-    def _update(self, table: _Table, cell: int, reward: float, future: float) -> None:
+    def _update(self, table: _ValueTable, cell: int, reward: float, future: float) -> None:
         table.visits[cell] += 1
         self._p.learning_rate = self._learning_rate / table.visits[cell] ** self._decay
         step = Lesson(
@@ -143,10 +147,10 @@ class BehavioralAgent:
         )
         biased_q_learning(table.values, step, self._p)
 
-    def _table(self, key: Hashable) -> _Table:
+    def _table(self, key: Hashable) -> _ValueTable:
         """The values that spill over to each other: those that differ in their sector alone."""
         if key not in self._tables:
             count = len(self._neighbours)
             middle = (self._low + self._high) / 2
-            self._tables[key] = _Table(np.full(count, middle), np.zeros(count))
+            self._tables[key] = _ValueTable(np.full(count, middle), np.zeros(count))
         return self._tables[key]

@@ -26,13 +26,22 @@ RESERVED = frozenset((
 
 
 class Parameter(NamedTuple):
-    """A parameter's bounds. A `logarithmic` one is searched by its ratios."""
+    """A model's parameter.
+
+    Attributes:
+        low: Its lower bound.
+        high: Its upper bound.
+        logarithmic: Whether it is searched by its ratios.
+        off: The value at which it does nothing, or the parameter that it then equals.
+        usual: Its value in simulations; by default midway.
+        symbol: Shown beside its name.
+    """
 
     low: float
     high: float
     logarithmic: bool = False
-    off: float | str | None = None  # the value, or the other parameter, at which it does nothing
-    usual: float | None = None  # for simulated people; by default midway
+    off: float | str | None = None
+    usual: float | None = None
     symbol: str = ""
 
     def value(self, position: Any) -> Any:
@@ -48,26 +57,38 @@ class Parameter(NamedTuple):
 
 
 class Lesson(NamedTuple):
-    """One step, as `learn` gets it. Rewards and values are in widths of the rewards' range."""
+    """One step, as `learn` gets it. Rewards and values are in widths of the rewards' range.
 
-    state: int  # or the option that was chosen
-    reward: float  # for a choice, counted from the middle of the range
-    future: float  # the next state's value times the discount; 0 at an episode's end
-    neighbours: np.ndarray  # the states beside this one
-    paid: float  # the reward as it stands in the file
-    memory: np.ndarray  # (states, MEMORIES) for the model's own use; it starts at 0
+    Attributes:
+        state: The state, or the option that was chosen.
+        reward: For a choice, it is counted from the middle of the range.
+        future: The next state's value times the discount; 0 at an episode's end.
+        neighbours: The states beside this one.
+        paid: The reward as it stands in the file.
+        memory: Of shape (states, 4), for the model's own use. It starts at 0.
+    """
+
+    state: int
+    reward: float
+    future: float
+    neighbours: np.ndarray
+    paid: float
+    memory: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
     """A learner. Its functions read the parameters as `p.name`, and Numba compiles them.
 
-    - `learn(values, step, p)` changes `values` in place; `step` is a `Lesson`.
-    - `weigh(chance, p)` turns a value's place in the rewards' range into the chance that is felt.
-    - `bonus(option, last, memory, p)` is added to an option's log odds; `last` is -1 at first.
-    - `start(p)` is the place in the rewards' range, from 0 to 1, at which values start.
-
     `first + second` has the parts of both.
+
+    Attributes:
+        name: Its name in results.
+        parameters: Each `Parameter`, by name.
+        learn: `learn(values, step, p)` changes `values` in place; `step` is a `Lesson`.
+        weigh: `weigh(chance, p)` turns a value's place in the rewards' range into the felt chance.
+        bonus: `bonus(option, last, memory, p)` is added to the log odds; `last` is -1 at first.
+        start: `start(p)` is the place in the rewards' range, from 0 to 1, at which values start.
     """
 
     name: str

@@ -3,12 +3,15 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import reduce
+from inspect import getfile
 from operator import add
+from pathlib import Path
 
 from agents.behavioral import rule
 from agents.behavioral.definition import Model, Parameter
 from agents.common.errors import InputError
 from agents.common.importing import import_function, names_a_function
+from agents.common.storage import digest
 
 _RATE = Parameter(0, 1, usual=0.3, symbol="α")
 _BIASES = {
@@ -84,7 +87,21 @@ def models_for(named: Sequence[Named], choices: bool, only: bool = False) -> lis
 
 
 def is_built_in(model: Model) -> bool:
+    """A model under a name of the user's is their own, even if it borrows our functions."""
+    return set(model.name.split("+")) <= {*MODELS, *_PARTS} and has_built_in_hooks(model)
+
+
+def has_built_in_hooks(model: Model) -> bool:
     return all(hook.__module__ == rule.__name__ for hook in model.hooks.values())
+
+
+def identity(name: str) -> str:
+    """For a run's settings, so that an edited model never gets the old one's results."""
+    model = model_named(name)
+    files = sorted({getfile(getattr(hook, "py_func", hook)) for hook in model.hooks.values()})
+    source = b"".join(Path(file).read_bytes() for file in files if Path(file).is_file())
+    own = f" {digest(source + repr(dict(model.parameters)).encode())}"
+    return model.name + own * (":" in name)
 
 
 def by_preference(models: Iterable[Model]) -> list[str]:
@@ -123,14 +140,23 @@ def _part(name: str) -> Model:
 
 @dataclass(frozen=True)
 class Parameters:
-    """A learner of the paper's. A bias that is None is switched off."""
+    """A learner of the paper's. A bias that is None is switched off.
 
-    learning_rate: float = 0.3  # α
-    discount: float = 1.0  # γ
-    forgetting: float | None = None  # φ: 1 forgets nothing
-    spill_over: float | None = None  # ε: 0 still shrinks the neighbours, as Equation 2 does
-    weighting: float | None = None  # β: 1 is no distortion
-    spill_every_step: bool = False  # Equation 2 also where the reward is zero
+    Attributes:
+        learning_rate: α.
+        discount: γ.
+        forgetting: φ, the share of the old value that is kept; 1 forgets nothing.
+        spill_over: ε. At 0 it still shrinks the neighbours, as Equation 2 does.
+        weighting: β, of Prelec's curve; 1 is no distortion.
+        spill_every_step: Apply Equation 2 also where the reward is zero.
+    """
+
+    learning_rate: float = 0.3
+    discount: float = 1.0
+    forgetting: float | None = None
+    spill_over: float | None = None
+    weighting: float | None = None
+    spill_every_step: bool = False
 
     def __post_init__(self) -> None:
         check_values(self.values(), MODELS.values())

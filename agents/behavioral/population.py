@@ -17,10 +17,14 @@ MAX_SPREAD = 5
 
 @dataclass(frozen=True)
 class Population:
-    """A parameter that `values` lacks has its usual one.
+    """People who follow one model.
 
-    `spread` is the standard deviation between people of the logit of each parameter's position
-    within its bounds, or of a logarithmic one's logarithm.
+    Attributes:
+        model: A `Model`, or its name.
+        values: The typical person's parameters. One that is absent has its usual value.
+        spread: The standard deviation between people of the logit of each parameter's position
+            within its bounds, or of a logarithmic one's logarithm.
+        spill_every_step: Apply Equation 2 also where the reward is zero.
     """
 
     model: Named

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -26,7 +27,11 @@ from agents.behavioral.models import (
 )
 from agents.behavioral.population import Population
 from agents.behavioral.trials import BanditTask, Protocol, simulate
+from agents.common.workers import Jobs, in_turn
 from agents.evaluation.seeds import derive
+from agents.evaluation.tables import ResultTable
+
+__all__ = ["Recovery"]
 
 # True values are drawn evenly from these ranges, or else from the middle of a parameter's own.
 RANGES = {
@@ -39,17 +44,42 @@ RANGES = {
     "temperature": (0.08, 0.4),
 }
 _MIDDLE = 0.2, 0.8
+# Each kind of estimate: its table's title, its file, and its key in the summary.
+_KINDS = {
+    "typical": ("Parameter recovery", "estimates.csv", "parameters"),
+    "spreads": ("The spreads between people", "spreads.csv", "spreads"),
+    "individuals": ("Each person's values", "individuals.csv", "individuals"),
+}
+
+
+class RecoveryResult(NamedTuple):
+    """What `wargus-lite recover` prints, its CSV files by name, and its summary."""
+
+    report: list[ResultTable | str]
+    tables: dict[str, pd.DataFrame]
+    summary: dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Recovery:
-    """The discount is fitted, and drawn, only if `values` has one that is not 1."""
+    """A check of a study's design on simulated data sets, which `run` carries out.
+
+    Attributes:
+        protocol: The design.
+        participants: In each data set.
+        noise: The standard deviation of each judgment's noise.
+        named: The models, as in `Method.models`. Their parameters are also recovered.
+        values: Typical values, in the models that have them. A discount other than 1 is fitted.
+        spread: How far people differ, as in `Population`.
+        spill_every_step: Apply Equation 2 also where the reward is zero.
+        hierarchical: Check `fit_hierarchical`, and not `compare`.
+    """
 
     protocol: Protocol | BanditTask
     participants: int = 43
     noise: float = 0.1
     named: Sequence[Named] = ()
-    values: Mapping[str, float] = field(default_factory=dict)  # in the models that have them
+    values: Mapping[str, float] = field(default_factory=dict)
     spread: float = 0.0
     spill_every_step: bool = False
     hierarchical: bool = False
@@ -75,6 +105,50 @@ class Recovery:
         """The models whose parameters are recovered: those that are named, or a usual one."""
         usual = "perseveration" if self.choices else "behavioral+weighting"
         return list(dict.fromkeys(model_named(name).name for name in self.named)) or [usual]
+
+    @property
+    def description(self) -> str:
+        task = self.protocol
+        text = f"{self.participants} simulated participants × {task.trials} trials"
+        text += (
+            f" × {task.blocks} blocks"
+            if isinstance(task, BanditTask)
+            else f", noise {self.noise:g}"
+        )
+        return text + f", spread {self.spread:g}" * bool(self.spread)
+
+    def run(self, seeds: Sequence[int], run: Jobs = in_turn) -> RecoveryResult:
+        """Simulate and fit a data set for each seed and model. `run` is as for a fit."""
+
+        def results(stage: str, work: Any, models: list[str]) -> list[Mapping[str, Any]]:
+            jobs = {f"{n}-{s}": partial(work, m, s) for n, m in enumerate(models) for s in seeds}
+            return list(run(stage, jobs).values())
+
+        report, tables, summary = result = RecoveryResult([], {}, {"simulated": True})
+        if len(models := list(self.models)) > 1:
+            selections = pd.DataFrame(results("selections", self.selection, models))
+            tables["selections.csv"] = selections
+            best = "greatest evidence" if self.hierarchical else "lowest held-out loss"
+            titles = {
+                "selected": "Selected",
+                "lowest": f"For comparison: the model with the {best}",
+            }
+            for rule, title in titles.items():
+                counts = pd.crosstab(selections["generating"], selections[rule])
+                counts = counts.reindex(index=models, columns=models, fill_value=0)
+                report.append(_shown(f"{title} ({self.description})", "generating", counts))
+                summary.setdefault("confusion", {})[rule] = counts.to_dict("index")
+        estimates = results("estimates", self.estimates, self.estimated)
+        for kind, (title, file, key) in _KINDS.items():
+            if len(table := estimates_table(estimates, kind)):
+                errors = accuracy(table)
+                report.append(_shown(title, "parameter", errors.round(4)))
+                tables[file], summary[key] = table, errors.to_dict("index")
+        if len(halves := estimates_table(estimates, "halves")):
+            summary["false_differences"] = count = int(halves["differs"].sum())
+            among = f"{count} of {len(halves)} data sets"
+            report.append(f"Two halves that do not differ were said to in {among}.")
+        return result
 
     def selection(self, model: str, seed: int) -> dict[str, Any]:
         """Which model is selected for one data set from `model`, and which fits best."""
@@ -108,12 +182,10 @@ class Recovery:
             found = _people(steps, method, population, own)
             return {key: [known | row for row in rows] for key, rows in found.items()}
         fit = fit_model(steps, self.models[model], method)
-        rows = [
-            known
-            | {"parameter": name, "true": value, "estimate": fit.parameters[name]}
-            | dict(zip(("low", "high"), fit.intervals.get(name, (None, None)), strict=True))
-            for name, value in truth.items()
-        ]
+        rows = []
+        for name, value in truth.items():
+            low, high = fit.intervals.get(name, (None, None))
+            rows.append(known | _row(name, value, (fit.parameters[name], low, high)))
         return {"typical": rows}
 
     def _method(self, *models: Model) -> Method:
@@ -134,7 +206,13 @@ class Recovery:
         table = simulate(self.protocol, population, self.participants, self.noise, seed)
         if isinstance(self.protocol, BanditTask):
             return prepare(table, reward_range=(0, 1), real=table["state"].unique())
-        return prepare(table, reward_range=self.protocol.env.metadata["reward_range"])
+        return prepare(
+            table, judged="before", reward_range=self.protocol.env.metadata["reward_range"]
+        )
+
+
+def _row(name: str, true: float, ends: Iterable[float | None]) -> dict[str, Any]:
+    return {"parameter": name, "true": true, **dict(zip(ENDS, ends, strict=True))}
 
 
 def _built_in(name: str, otherwise: Any) -> Any:
@@ -146,12 +224,8 @@ def _people(
 ) -> dict[str, list[dict]]:
     """The group's and each person's estimates, and whether two like halves are said to differ."""
     count = len(steps.names)
-    halved = replace(
-        steps,
-        group=steps.participant % 2,
-        groups=("odd", "even"),
-        columns=steps.columns | {"group": "half"},
-    )
+    columns = steps.columns | {"group": "half"}
+    halved = replace(steps, group=steps.participant % 2, groups=("odd", "even"), columns=columns)
     result = fit_hierarchical(halved if count >= 2 * MIN_PEOPLE else steps, method)
     [fit] = result.models.values()
     truth, typical = population.people(count, seed, True), population.typical(True)
@@ -161,35 +235,21 @@ def _people(
         separate.append(
             fit.space.values(minimise(objective, fit.space, objective.scored, method.starts))
         )
-    found: dict[str, list[dict]] = {"typical": [], "spreads": [], "individuals": []}
-
-    def note(kind: str, name: str, true: float, ends: np.ndarray, **more: Any) -> None:
-        found[kind].append(
-            {"parameter": name, "true": true, **dict(zip(ENDS, ends, strict=True)), **more}
-        )
-
+    found: dict[str, list[dict]] = {kind: [] for kind in _KINDS}
     for place, name in enumerate(fit.space.free):
-        note("typical", name, typical[name], fit.known(fit.typical)[place])
+        found["typical"].append(_row(name, typical[name], fit.known(fit.typical)[place]))
         if population.spread:
             spread = (population.shifted(name, 1) - population.shifted(name, -1)) / 2
-            note("spreads", name, spread, fit.known(fit.spread)[place])
+            found["spreads"].append(_row(name, spread, fit.known(fit.spread)[place]))
         for person, ends in enumerate(fit.known(fit.individuals)[:, place]):
-            note(
-                "individuals",
-                name,
-                truth[name][person],
-                ends,
-                participant=person + 1,
-                separate=separate[person][name],
-            )
+            alone = {"participant": person + 1, "separate": separate[person][name]}
+            found["individuals"].append(_row(name, truth[name][person], ends) | alone)
     differs = [{"differs": result.groups.differences["differs"].any()}] if result.groups else []
     return found | {"halves": differs}
 
 
-def confusion(selections: pd.DataFrame, models: list[str], rule: str = "selected") -> pd.DataFrame:
-    """How often each generating model (row) led to each model (column)."""
-    counts = pd.crosstab(selections["generating"], selections[rule])
-    return counts.reindex(index=models, columns=models, fill_value=0)
+def _shown(title: str, index: str, table: pd.DataFrame) -> ResultTable:
+    return ResultTable(title, [index, *table], list(table.itertuples()))
 
 
 def estimates_table(results: Iterable[Mapping[str, Any]], kind: str = "typical") -> pd.DataFrame:

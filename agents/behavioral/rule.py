@@ -1,4 +1,4 @@
-"""The built-in models' functions. They run as plain Python, and `passes` compiles them."""
+"""The built-in models' functions. They run as plain Python, and `compiled.py` compiles them."""
 
 import math
 from typing import Any
@@ -33,8 +33,9 @@ def biased_q_learning(values: np.ndarray, step: Lesson, p: Any) -> None:
 
 @either_way
 def two_rates(values: np.ndarray, step: Lesson, p: Any) -> None:
-    news = step.reward + step.future - values[step.state]
-    values[step.state] += (p.positive_rate if news > 0 else p.negative_rate) * news
+    prediction_error = step.reward + step.future - values[step.state]
+    rate = p.positive_rate if prediction_error > 0 else p.negative_rate
+    values[step.state] += rate * prediction_error
 
 
 @either_way

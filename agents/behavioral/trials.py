@@ -8,8 +8,8 @@ import gymnasium
 import numpy as np
 
 from agents.behavioral.agent import BehavioralAgent, Sector, Step
+from agents.behavioral.compiled import ChoiceRows, compiled_model
 from agents.behavioral.models import Parameters, model_named, models_for
-from agents.behavioral.passes import Bandit, passes_of
 from agents.behavioral.population import Population
 from agents.common.errors import InputError
 from agents.evaluation.seeds import derive
@@ -27,7 +27,10 @@ DECIMALS = 4
 class Protocol:
     """The design of a study: its mission, and how many trials each participant flies.
 
-    `env` has the UAV mission's metadata. `exact` is the normative answer, copied to the file.
+    Attributes:
+        env: The UAV mission, or an environment with its metadata.
+        exact: The true chance of success at each step, by the predator's start.
+        trials: For each participant.
     """
 
     env: gymnasium.Env
@@ -55,10 +58,16 @@ class Protocol:
 
 @dataclass(frozen=True)
 class BanditTask:
-    """A study of choices. Each arm pays 1 or 0, by a chance drawn anew for each block."""
+    """A study of choices. Each arm pays 1 or 0, by a chance drawn anew for each block.
+
+    Attributes:
+        arms: From 2 to 20.
+        trials: In a block.
+        blocks: For each participant. Learning restarts with each.
+    """
 
     arms: int = 2
-    trials: int = 20  # in a block
+    trials: int = 20
     blocks: int = 5
 
     def __post_init__(self) -> None:
@@ -73,9 +82,17 @@ def simulate(
     noise: float = 0.1,
     seed: int = 0,
 ) -> "pd.DataFrame":
-    """Simulated participants' choices, or their judgments with Gaussian noise, kept within 0 to 1.
+    """Simulate participants' judgments in a mission, or their choices in a bandit.
 
-    A `Population` can follow any model, and its people can differ.
+    Args:
+        protocol: The study's design.
+        parameters: The paper's learner, or a `Population`, which can follow any model.
+        participants: How many.
+        noise: The standard deviation of each judgment's noise. Judgments stay within 0 to 1.
+        seed: Decides the people and what happens to them.
+
+    Returns:
+        A table with one row a step, which the fits take.
     """
     import pandas as pd
 
@@ -111,12 +128,11 @@ def _judgments(
     from agents.behavioral.files.preparing import prepare
     from agents.behavioral.fitting.objectives import objective_for
 
-    steps = prepare(table, reward_range=reward_range)
+    steps = prepare(table, judged="before", reward_range=reward_range)
     model = models_for([population.model], choices=False, only=True)[0]
     objective = objective_for(steps, population.spill_every_step).of(model, steps.participant)
-    if not np.isfinite(
-        found := objective.predictions(population.people(len(steps.names), seed))
-    ).all():
+    found = objective.predictions(population.people(len(steps.names), seed))
+    if not np.isfinite(found).all():
         raise InputError(f"{model.name} gives NaN at these values")
     return found
 
@@ -129,10 +145,10 @@ def _choices(task: BanditTask, population: Population, people: int, seed: int) -
     payoffs = paying.reshape(-1, task.arms).astype(float)
     rows, nothing = np.arange(len(who)), np.zeros(len(who))
     apart = np.zeros((task.arms, 4), np.int64), np.zeros(task.arms, np.int64)
-    bandit = Bandit(rows, trial == 0, 0 * rows, nothing, nothing, *apart)
+    bandit = ChoiceRows(rows, trial == 0, 0 * rows, nothing, nothing, *apart)
     values = population.people(people, seed, choices=True)
-    passes = passes_of(model_named(population.model))
-    arms = passes.choices(bandit, values, who, random.random(len(rows)), payoffs)
+    compiled = compiled_model(model_named(population.model))
+    arms = compiled.choices(bandit, values, who, random.random(len(rows)), payoffs)
     return {
         "participant": [f"simulated-{number}" for number in who + 1],
         "block": block + 1,

@@ -10,6 +10,13 @@ from agents.common.errors import InputError
 
 # A job carries all its inputs and returns arrays and JSON values, so workers share no files.
 Job = Callable[[], Mapping[str, Any]]
+# From a stage's name and its jobs to their results, as `Run.map` is.
+Jobs = Callable[[str, Mapping[str, Job]], Mapping[str, Mapping[str, Any]]]
+
+
+def in_turn(_: str, jobs: Mapping[str, Job]) -> dict[str, Mapping[str, Any]]:
+    """The `Jobs` that runs them here, and keeps nothing."""
+    return {name: job() for name, job in jobs.items()}
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.figure import Figure, FigureBase
+    from matplotlib.figure import Figure, SubFigure
 
 # Okabe and Ito's, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999")
@@ -43,11 +43,13 @@ def line_styles(names: Iterable[str]) -> dict[str, dict[str, Any]]:
     return {name: {"color": next(colours), "linestyle": next(dashes)} for name in names}
 
 
-def legend_below(figure: "FigureBase", columns: int = 8) -> None:
+def legend_below(figure: "Figure | SubFigure", columns: int = 8) -> None:
     """One legend under all panels, of the lines in the first panel that has labels."""
-    entries = (axes.get_legend_handles_labels() for axes in figure.axes)
-    if labelled := next((entry for entry in entries if entry[0]), None):
-        figure.legend(*labelled, loc="outside lower center", ncols=columns)
+    for axes in figure.axes:
+        handles, labels = axes.get_legend_handles_labels()
+        if handles:
+            figure.legend(handles, labels, loc="outside lower center", ncols=columns)
+            return
 
 
 def rate_axis(axes: "Axes") -> None:

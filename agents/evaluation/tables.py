@@ -22,6 +22,10 @@ class ResultTable(NamedTuple):
 Report = Sequence[ResultTable | str]
 
 
+def markdown(report: Report) -> str:
+    return "\n\n".join(part if isinstance(part, str) else part.markdown() for part in report) + "\n"
+
+
 def percent(estimate: Mapping[str, float], signed: bool = False) -> str:
     """Format a rate and its interval, as "84% (79–88)".
 

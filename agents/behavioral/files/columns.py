@@ -69,7 +69,7 @@ def assign(header: Iterable[object], named: Mapping[str, str], choices: bool) ->
     if len(set(own)) < len(own):
         raise InputError("one column is given for two roles; each role needs its own")
     for role in [role for role in ROLES if role not in (*found, *_ONLY_IF_NAMED)]:
-        places = [place for place in _places(role, names) if place not in own]
+        places = [place for place in places_of(role, names) if place not in own]
         if len(places) > 1:
             raise InputError(f"{len(places)} columns are named {role}; rename all but one")
         if places:
@@ -79,12 +79,12 @@ def assign(header: Iterable[object], named: Mapping[str, str], choices: bool) ->
     return {role: found[role] for role in ROLES if role in found}
 
 
-def _places(name: str, names: list[str]) -> list[int]:
+def places_of(name: str, names: Iterable[object]) -> list[int]:
     return [place for place, other in enumerate(names) if plain(other) == plain(name)]
 
 
 def named_column(option: str, name: str, names: list[str]) -> int:
-    places = [place for place, other in enumerate(names) if other == name] or _places(name, names)
+    places = [place for place, other in enumerate(names) if other == name] or places_of(name, names)
     if len(places) != 1:
         count = "several columns are" if places else "no column is"
         raise InputError(f"{option}: {count} named {name!r}; the columns are {listed(names)}")

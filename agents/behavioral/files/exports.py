@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import pandas as pd
 
-from agents.behavioral.files import doubts, strays
+from agents.behavioral.files import ambiguous_rows
+from agents.behavioral.files.missing_codes import Declared, unanswered
 from agents.behavioral.files.parsing import Column
 from agents.behavioral.files.screens import Screens, condition, filled, like
 from agents.common.errors import InputError
@@ -17,7 +18,7 @@ def trial_rows(
     table: pd.DataFrame,
     places: Mapping[str, int],
     where: Iterable[str],
-    known: strays.Known,
+    known: Declared,
     notes: list[str],
 ) -> tuple[pd.DataFrame, np.ndarray]:
     """Those that pass `where` and are trials, whether answered or missed; and their positions."""
@@ -30,7 +31,7 @@ def trial_rows(
     answer = Column(
         table.iloc[:, next(places[r] for r in ("judgment", "x", "state") if r in places)]
     )
-    answered = ~strays.unanswered(answer, known) & kept
+    answered = ~unanswered(answer, known) & kept
     paying = [places[role] for role in ("reward", "loss") if role in places]
     screens = Screens(table, places)
     if screens.exported:
@@ -44,8 +45,8 @@ def trial_rows(
             trials &= ~answered | like(whole, answer.codes)
         trials |= whole | ~whole.any()
         if whole.any() and not trials.all():
-            rows = doubts.Rows(answer, answered, rewarded, kept & ~trials & ~echoes)
-            doubts.refuse(table, places, screens, rows, [place for place, _ in conditions])
+            rows = ambiguous_rows.RowMasks(answer, answered, rewarded, kept & ~trials & ~echoes)
+            ambiguous_rows.check(table, places, screens, rows, [place for place, _ in conditions])
         trials |= rewarded & ("judgment" in places)  # a reward without a judgment still teaches
     else:
         episodes = filled(table, [places["episode"]]) if "episode" in places else True

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from agents.behavioral.files.columns import ROLES, plain
+from agents.behavioral.files.columns import ROLES, places_of, plain
 from agents.behavioral.files.reader import NoRows, read_table
 from agents.behavioral.files.steps import MAX_ROWS
 from agents.common.errors import InputError, shell_word
@@ -56,8 +56,16 @@ def read_tables(
 ) -> pd.DataFrame:
     """Files and folders as one table, as `wargus-lite fit` reads them.
 
-    A role in `columns` may be given "filename" or "folder". `names` is a template such as
-    "{participant}_{group}_*", whose fields become columns. `rename` maps columns to other names.
+    Args:
+        paths: One file or folder, or several.
+        columns: As for `read_table`. A role may also be given "filename" or "folder".
+        encoding: The files' text encoding.
+        names: A template of file names, such as "{participant}_*", whose fields become columns.
+        rename: New names of columns, by their old ones.
+        skip: Patterns of files to leave out.
+
+    Returns:
+        A table as from `read_table`.
     """
     given = _listed(paths)
     named, files = dict(columns or {}), files_in(given, skip)
@@ -116,7 +124,7 @@ def _within(path: Path) -> list[Path]:
 
 
 def _place(table: pd.DataFrame, name: str) -> int | None:
-    return next((i for i, own in enumerate(table.columns) if plain(own) == plain(name)), None)
+    return next(iter(places_of(name, table.columns)), None)
 
 
 def _renamed(table: pd.DataFrame, rename: Mapping[str, str], path: Path) -> pd.DataFrame:
@@ -182,11 +190,9 @@ def _complete(tables: Tables, named: Mapping[str, str], notes: list[str]) -> Tab
                 f"passed over {path}, which has only {len(tables[path])} row(s) and no {names[0]}"
             )
         elif names:
-            raise InputError(
-                f"{path}: its header has no column {names[0]}, as other files do. If it "
-                f"has another "
-                f"name there, add --rename {shell_word(f'THAT={names[0]}')}; {_or_skip(path)}"
-            )
+            advice = f"If it has another name there, add --rename {shell_word(f'THAT={names[0]}')}"
+            fault = f"its header has no column {names[0]}, as other files do"
+            raise InputError(f"{path}: {fault}. {advice}; {_or_skip(path)}")
     return {path: table for path, table in tables.items() if not lacking[path]}
 
 

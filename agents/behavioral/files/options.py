@@ -5,20 +5,26 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from agents.behavioral.files import strays
-from agents.behavioral.files.ordering import combined
+from agents.behavioral.files.missing_codes import (
+    Declared,
+    missed_choices,
+    refuse_far_values,
+    refuse_lone_corner,
+    refuse_odd_options,
+)
 from agents.behavioral.files.parsing import Column
+from agents.behavioral.files.steps import combined
 from agents.common.errors import InputError
 
 MAX_OPTIONS = 4096
 
 
 def chosen_rows(
-    cells: Mapping[str, Column], rows: int, known: strays.Known, notes: list[str]
+    cells: Mapping[str, Column], rows: int, known: Declared, notes: list[str]
 ) -> np.ndarray:
     chosen = np.ones(rows, bool)
     for role in () if "judgment" in cells else sorted(cells.keys() & {"x", "y", "state"}):
-        chosen &= ~strays.missed_choices(cells[role], known, notes)
+        chosen &= ~missed_choices(cells[role], known, notes)
     if not chosen.any():
         raise InputError("every choice is missing")
     return chosen
@@ -48,19 +54,16 @@ def option_labels(
 
 
 def options_of(
-    cells: Mapping[str, Column],
-    arrays: Mapping[str, np.ndarray],
-    known: strays.Known,
-    notes: list[str],
+    cells: Mapping[str, Column], arrays: Mapping[str, np.ndarray], known: Declared, notes: list[str]
 ) -> np.ndarray:
     """Every state that was chosen, or every cell of the rectangle that holds the chosen ones."""
     x, y, chosen = (arrays[name] for name in ("x", "y", "chosen"))
     if "x" in cells:
         for role in "x", "y":
-            strays.refuse_far_values(cells[role], np.where(chosen, arrays[role], np.nan), known)
-        strays.refuse_lone_corner(cells["x"], x, y, chosen, known)
+            refuse_far_values(cells[role], np.where(chosen, arrays[role], np.nan), known)
+        refuse_lone_corner(cells["x"], x, y, chosen, known)
     else:
-        strays.refuse_odd_options(cells["state"], x // 2, arrays["reward"], chosen, known)
+        refuse_odd_options(cells["state"], x // 2, arrays["reward"], chosen, known)
     stride = 1 if "x" in cells else 2
     across, down = range(x.min(), x.max() + 1, stride), range(y.min(), y.max() + 1)
     count = len(across) * len(down)

@@ -87,7 +87,7 @@ class Column:
         return self.by_row(_key(text) in wanted for text in self.texts)
 
     def refuse_gaps(self) -> None:
-        """Rows that lack a label must not come to share one, as if NA were a state."""
+        """RowMasks that lack a label must not come to share one, as if NA were a state."""
         gaps = self.by_row(text.casefold() in _NO_VALUE for text in self.texts)
         if not gaps.all():
             self.refuse(gaps, "but every row needs one; rename it if it is a real label")
@@ -142,10 +142,10 @@ class Column:
         """Refuse 1,250 or 1.250 unless the file shows that mark to be its decimal one."""
         among_whole = any(re.fullmatch(r"[+-]?[1-9]\d+", text) for text in self.texts)
         marks = self.decimal_marks() or other_marks or (set() if among_whole else {"."})
-        doubtful = (bool(_MAYBE_THOUSANDS.fullmatch(t)) and {t[-4]} != marks for t in self.texts)
+        unclear = (bool(_MAYBE_THOUSANDS.fullmatch(t)) and {t[-4]} != marks for t in self.texts)
         if not self._typed:
             self.refuse(
-                self.by_row(doubtful),
+                self.by_row(unclear),
                 "which may be thousands or a decimal; save numbers with a decimal point "
                 "and no thousands separator",
             )
@@ -164,7 +164,7 @@ def _clean(cell: object) -> str:
     return amount if _NUMBER.fullmatch(amount := _CURRENCY.sub("", text)) else text
 
 
-def chances(
+def judgments_of(
     column: Column,
     participants: np.ndarray,
     scale: tuple[float, float] | None,
@@ -199,7 +199,7 @@ def _in_percent(column: Column, numbers: np.ndarray, participants: np.ndarray) -
     if signed.any():
         column.refuse(fractions, mixed)
         return True
-    # A stray 55 among fractions is a slip, and ratings from 1 to 7 are no percentages.
+    # A lone 55 among fractions is a slip, and ratings from 1 to 7 are no percentages.
     if np.nanmax(numbers) <= 50 or (numbers > 1).sum() <= fractions.sum():
         return False
     mostly_fractions = np.bincount(participants, fractions) > np.bincount(participants, numbers > 1)

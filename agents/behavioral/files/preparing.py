@@ -6,15 +6,10 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from agents.behavioral.files import strays
-from agents.behavioral.files.columns import (
-    GAINS,
-    assign,
-    listed,
-    plain,
-)
+from agents.behavioral.files.columns import GAINS, assign, listed, plain
 from agents.behavioral.files.exports import trial_rows
-from agents.behavioral.files.labels import first_texts, labels_of, participants_names
+from agents.behavioral.files.labels import check_order, first_texts, labels_of, participants_names
+from agents.behavioral.files.missing_codes import Declared, refuse_shared_codes
 from agents.behavioral.files.options import (
     chosen_rows,
     option_labels,
@@ -22,9 +17,8 @@ from agents.behavioral.files.options import (
     refuse_long_episodes,
     sectors_of,
 )
-from agents.behavioral.files.ordering import check_order, combined
-from agents.behavioral.files.parsing import Column, chances
-from agents.behavioral.files.rewards import Range, range_of, rewards_of
+from agents.behavioral.files.parsing import Column, judgments_of
+from agents.behavioral.files.rewards import range_of, rewards_of
 from agents.behavioral.files.screens import loop_runs
 from agents.behavioral.files.spare_columns import (
     IF_VARYING,
@@ -33,7 +27,7 @@ from agents.behavioral.files.spare_columns import (
     with_joined_columns,
     without_empty_columns,
 )
-from agents.behavioral.files.steps import MAX_ROWS, Steps
+from agents.behavioral.files.steps import MAX_ROWS, Range, Steps, combined
 from agents.common.errors import InputError
 
 _STUDY_COLUMNS = {"step", "context", "judgment", "exact"}  # mark a file of `study` or `simulate`
@@ -51,14 +45,9 @@ def prepare(
     real: Iterable[object] = (),
     where: Iterable[str] = (),
 ) -> Steps:
-    """Check a table with one row a step. `columns` maps roles to its own column names.
-
-    Choices are fitted where there is no column of judgments, or with `choices=True`. `missing`
-    lists the codes for a missing value, and `real` the values that only look like such codes.
-    `where` has conditions on the rows to use, such as "phase=main".
-    """
+    """Check a table with one row a step. `fitting.compare` describes the arguments."""
     _check_arguments(table, judged, reward_range, judgment_range)
-    known = strays.Known(_listed(missing), _listed(real))
+    known = Declared(_listed(missing), _listed(real))
     notes = list(table.attrs.get("notes", ()))
     named = columns or {}
     unwanted = [role for role in IF_VARYING if plain(named.get(role, "")) == "none"]
@@ -84,7 +73,7 @@ def prepare(
         refuse_unused_column("loss", spare, arrays["participant"])
     arrays["chosen"] = chosen = chosen_rows(cells, len(table), known, notes)
     answer = next(cells[role] for role in ("judgment", "x", "state") if role in cells)
-    strays.refuse_shared_codes({answer: np.ones_like(chosen), cells["reward"]: chosen}, known)
+    refuse_shared_codes({answer: np.ones_like(chosen), cells["reward"]: chosen}, known)
     arrays["x"], arrays["y"] = sectors_of(cells, chosen, notes)
     paid, rewards = rewards_of(cells, arrays, known, notes)
     arrays["reward"] = rewards
@@ -93,7 +82,7 @@ def prepare(
     arrays["judgment"] = np.full(len(table), np.nan)
     options = None
     if "judgment" in cells:
-        arrays["judgment"] = chances(
+        arrays["judgment"] = judgments_of(
             cells["judgment"], arrays["participant"], judgment_range, known.missing, notes
         )
     else:

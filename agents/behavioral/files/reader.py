@@ -34,9 +34,14 @@ def read_table(
 ) -> pd.DataFrame:
     """Read a CSV, TSV or JSON file into a DataFrame of text, as `wargus-lite fit` does.
 
-    The file's rows, indexed by line number. `attrs["notes"]` says what was passed over.
+    Args:
+        path: The file.
+        columns: The file's own column names by role, which help to find the header.
+        encoding: Its text encoding.
+        most_rows: A longer file is refused.
 
-    `columns` maps roles to the file's own column names, which helps to find the header.
+    Returns:
+        The rows, indexed by line number. `attrs["notes"]` says what was passed over.
     """
     path = Path(path)
     text = _text(path, encoding)
@@ -107,9 +112,8 @@ def _from_json(path: Path, text: str, most_rows: int) -> pd.DataFrame:
         raise NoRows(f"{path} has no trials")
     if len(rows) > most_rows:
         raise InputError(f"{path} takes the table past the limit of {MAX_ROWS:,} rows")
-    table = pd.DataFrame(rows, pd.RangeIndex(1, len(rows) + 1, name="line"), dtype=object).fillna(
-        ""
-    )
+    lines = pd.RangeIndex(1, len(rows) + 1, name="line")
+    table = pd.DataFrame(rows, lines, dtype=object).fillna("")
     table.attrs["notes"] = []
     return table
 

@@ -5,15 +5,20 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from agents.behavioral.files import strays
+from agents.behavioral.files.missing_codes import (
+    Declared,
+    ask,
+    far_values,
+    plainly_real,
+    refuse_far_values,
+)
 from agents.behavioral.files.parsing import Column
+from agents.behavioral.files.steps import Range
 from agents.common.errors import InputError
-
-Range = tuple[float, float]
 
 
 def _net_of_losses(
-    gains: Column, losses: Column, participant: np.ndarray, known: strays.Known, notes: list[str]
+    gains: Column, losses: Column, participant: np.ndarray, known: Declared, notes: list[str]
 ) -> tuple[Column, np.ndarray]:
     """The net rewards, and the rows in which either part is known to be missing.
 
@@ -26,7 +31,7 @@ def _net_of_losses(
     signs = np.sign(np.nan_to_num(loss))
     usual = np.where(np.bincount(participant, signs) > 0, 1, -1)[participant]
     if (contrary := (signs == -usual) & ~losses.among(known.real)).any():
-        strays.ask(losses, contrary, "but this participant's other losses have the other sign")
+        ask(losses, contrary, "but this participant's other losses have the other sign")
     coded = gains.among(declared) | losses.among(declared)
     absent = (np.isnan(gain) & np.isnan(loss)) | coded
     net = np.where(absent, np.nan, np.nan_to_num(gain) - usual * np.nan_to_num(loss))
@@ -35,10 +40,7 @@ def _net_of_losses(
 
 
 def rewards_of(
-    cells: Mapping[str, Column],
-    arrays: Mapping[str, np.ndarray],
-    known: strays.Known,
-    notes: list[str],
+    cells: Mapping[str, Column], arrays: Mapping[str, np.ndarray], known: Declared, notes: list[str]
 ) -> tuple[Column, np.ndarray]:
     """Their column, which for gains and losses is made here, and their numbers."""
     column, chosen = cells["reward"], arrays["chosen"]
@@ -68,7 +70,7 @@ def range_of(
     column: Column,
     arrays: Mapping[str, np.ndarray],
     given: Range | None,
-    known: strays.Known,
+    known: Declared,
     notes: list[str],
 ) -> Range:
     rewards = arrays["reward"]
@@ -77,9 +79,9 @@ def range_of(
         raise InputError(f"every reward is {low:g}; give their range with --reward-range LOW HIGH")
     excess = np.maximum(low - rewards, rewards - high)
     if not given:
-        far = strays.far_values(column, rewards, strays.Known())
-        real = [*known.real, *strays.plainly_real(far, arrays)]
-        strays.refuse_far_values(column, rewards, known._replace(real=real))
+        far = far_values(column, rewards, Declared())
+        real = [*known.real, *plainly_real(far, arrays)]
+        refuse_far_values(column, rewards, known._replace(real=real))
         if far.any():
             notes.append(f"read {column.text(int(far.argmax()))} as a real reward")
         if far.any() and np.isnan(arrays["judgment"]).all():
@@ -87,7 +89,7 @@ def range_of(
             middle = (np.nanmin(rewards[~far]) + np.nanmax(rewards[~far])) / 2
             low, high = min(low, 2 * middle - high), max(high, 2 * middle - low)
     elif (far := (excess > (high - low) / 2) & ~column.among(known.real)).any():
-        strays.ask(column, far, f"far outside --reward-range {low:g} {high:g}")
+        ask(column, far, f"far outside --reward-range {low:g} {high:g}")
     if outside := int((excess > 0).sum()):
         notes.append(f"{outside:,} rewards lie outside the range given, and are used as they are")
     return float(low), float(high)

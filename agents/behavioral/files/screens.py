@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from agents.behavioral.files.columns import LOOP, named_column, plain
-from agents.behavioral.files.ordering import combined
 from agents.behavioral.files.parsing import Column
+from agents.behavioral.files.steps import combined
 from agents.common.errors import InputError
 
 # Plain names of the columns that say what a screen was, and of those that any screen may fill.

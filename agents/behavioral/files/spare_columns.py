@@ -5,13 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from agents.behavioral.files.columns import (
-    named_column,
-    plain,
-    sounds_like,
-)
-from agents.behavioral.files.ordering import combined, starts_of
+from agents.behavioral.files.columns import named_column, plain, sounds_like
 from agents.behavioral.files.parsing import Column
+from agents.behavioral.files.steps import combined, starts_of
 from agents.common.errors import InputError, shell_word
 
 # What a column means if it has one of a role's usual names, and varies.

@@ -4,11 +4,24 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-
-from agents.behavioral.files.ordering import starts_of
-from agents.behavioral.files.rewards import Range
+import pandas as pd
 
 MAX_ROWS = 2_000_000
+Range = tuple[float, float]
+
+
+def combined(*labels: np.ndarray) -> np.ndarray:
+    """A number for each distinct combination of labels, counted in order of appearance."""
+    numbers = np.zeros(len(labels[0]), np.int64)
+    for label in labels:
+        codes, distinct = pd.factorize(label)
+        numbers = pd.factorize(numbers * len(distinct) + codes)[0]
+    return numbers.astype(np.int64)
+
+
+def starts_of(labels: np.ndarray) -> np.ndarray:
+    """Whether each row begins a run of equal labels."""
+    return np.concatenate([[True], labels[1:] != labels[:-1]])
 
 
 @dataclass(frozen=True)
@@ -47,6 +60,16 @@ class Steps:
         return scored
 
     @property
+    def learner(self) -> np.ndarray:
+        """A number for each set of values that is learned apart: a context within a block."""
+        return combined(self.block, self.context)
+
+    @property
+    def episode_in_block(self) -> np.ndarray:
+        """Counted from 1."""
+        return pd.Series(self.episode).groupby(self.block).rank(method="dense").to_numpy()
+
+    @property
     def missed(self) -> int:
         return int(np.sum(np.isnan(self.judgment) if self.options is None else ~self.chosen))
 
@@ -70,19 +93,5 @@ class Steps:
         return self.only(slice(*np.searchsorted(self.participant, [participant, participant + 1])))
 
     def only(self, rows: np.ndarray | slice) -> "Steps":
-        return replace(self, **{name: getattr(self, name)[rows] for name in _BY_ROW})
-
-
-_BY_ROW = (
-    "row",
-    "participant",
-    "block",
-    "episode",
-    "context",
-    "group",
-    "x",
-    "y",
-    "chosen",
-    "reward",
-    "judgment",
-)
+        arrays = [name for name, own in vars(self).items() if isinstance(own, np.ndarray)]
+        return replace(self, **{n: getattr(self, n)[rows] for n in arrays if n != "options"})

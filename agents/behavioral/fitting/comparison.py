@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,14 @@ import pandas as pd
 
 from agents.behavioral.files.preparing import prepare
 from agents.behavioral.files.steps import Steps
-from agents.behavioral.fitting.method import Method, Space
+from agents.behavioral.fitting.method import Method, ParameterSpace
 from agents.behavioral.fitting.objectives import Objective, objective_for
 from agents.behavioral.fitting.optimize import minimise
 from agents.behavioral.fitting.results import Comparison, ModelFit
 from agents.behavioral.fitting.uncertainty import assess, check_model
 from agents.behavioral.models import MODELS, Named, by_preference, models_for
 from agents.common.errors import InputError
+from agents.common.workers import Jobs, in_turn
 
 MIN_SCORED = 10
 _STRETCHES = 5
@@ -29,8 +31,15 @@ def compare(
 ) -> Comparison:
     """Fit each of the method's models to a table of steps, with one set of parameters for everyone.
 
-    `reading` says how to read the table: `columns`, `judged`, `choices`, `reward_range`,
-    `judgment_range`, `missing`, `real` and `where`, as the options of `wargus-lite fit` do.
+    Args:
+        data: One row a step, in order.
+        method: The models, and how to fit them; by default `Method()`.
+        progress: Called with the folds done and their total.
+        **reading: As the options of `wargus-lite fit`: `columns` (the table's names by role),
+            `judged`, `choices`, `reward_range`, `judgment_range`, `missing`, `real` and `where`.
+
+    Returns:
+        The fits and their cross-validation.
     """
     method = method or Method()
     steps = checked_steps(data, reading, method)
@@ -62,25 +71,26 @@ def compare(
     by_unit = pd.DataFrame({model: np.bincount(units, heldout[model])[labels] for model in spaces})
     names = np.array(steps.names, object)[labels] if unit == "participant" else by_unit.index + 1
     by_unit.index = pd.Index(names, name=unit)
-    notes = *steps.notes, *_cautions(steps, method, unit, len(labels))
+    notes = *steps.notes, *_warnings(steps, method, unit, len(labels))
     preference = by_preference(space.model for space in spaces.values())
-    return Comparison(
-        steps,
-        objective.measure,
-        unit,
-        folds,
-        fits,
-        by_unit,
-        notes,
-        preference,
-        method.spill_every_step,
-    )
+    measure, every_step = objective.measure, method.spill_every_step
+    return Comparison(steps, measure, unit, folds, fits, by_unit, notes, preference, every_step)
 
 
 def fit_model(
     data: pd.DataFrame | Steps, model: Named, method: Method | None = None, **reading: Any
 ) -> ModelFit:
-    """Fit one model to all rows, without cross-validation."""
+    """Fit one model to all rows, without cross-validation.
+
+    Args:
+        data: One row a step, in order.
+        model: A `Model`, or its name.
+        method: How to fit. Its `models` are not fitted.
+        **reading: As for `compare`.
+
+    Returns:
+        The estimates and their intervals.
+    """
     method = method or Method()
     steps = checked_steps(data, reading, method)
     own = models_for([model], steps.options is not None, only=True)[0]
@@ -93,29 +103,32 @@ def fit_model(
 
 
 def compare_each(
-    data: pd.DataFrame | Steps, method: Method | None = None, **reading: Any
+    data: pd.DataFrame | Steps, method: Method | None = None, run: Jobs = in_turn, **reading: Any
 ) -> pd.DataFrame:
-    """Compare the models for each participant alone: a row for each participant and model."""
+    """Compare the models for each participant alone.
+
+    Args:
+        data: One row a step, in order.
+        method: The models, and how to fit them.
+        run: Takes a stage's name and its jobs, and returns their results, as `Run.map` does.
+        **reading: As for `compare`.
+
+    Returns:
+        A row for each participant and model. `not_fitted` says why a participant has no fit.
+    """
     steps = checked_steps(data, reading, method or Method())
-    people = range(len(steps.names))
-    found = [compare_one(steps.of(person), method) for person in people]
-    return each_table([row for result in found for row in result["rows"]])
+    jobs = {str(n): partial(_compare_one, steps.of(n), method) for n in range(len(steps.names))}
+    rows = [row for result in run("participants", jobs).values() for row in result["rows"]]
+    if all("not_fitted" in row for row in rows):
+        raise InputError(f"no participant can be fitted alone: {rows[0]['not_fitted']}")
+    return pd.DataFrame(rows, columns=[*max(rows, key=len), "not_fitted"])
 
 
-def compare_one(steps: Steps, method: Method | None = None) -> dict[str, Any]:
-    """One participant's rows of `compare_each`, as plain values."""
+def _compare_one(steps: Steps, method: Method | None) -> dict[str, Any]:
     who = {"participant": steps.names[steps.participant[0]], "scored_rows": int(steps.scored.sum())}
-    steps = replace(steps, timing_known=True)  # one person alone cannot settle that
     if problem := too_little(steps):
         return {"rows": [who | {"not_fitted": problem}]}
     return {"rows": [who | row for row in compare(steps, method).table().to_dict("records")]}
-
-
-def each_table(rows: list[dict[str, Any]]) -> pd.DataFrame:
-    if all("not_fitted" in row for row in rows):
-        raise InputError(f"no participant can be fitted alone: {rows[0]['not_fitted']}")
-    columns = [*max(rows, key=len), "not_fitted"]
-    return pd.DataFrame(rows, columns=columns)
 
 
 def checked_steps(data: pd.DataFrame | Steps, reading: Mapping[str, Any], method: Method) -> Steps:
@@ -123,12 +136,12 @@ def checked_steps(data: pd.DataFrame | Steps, reading: Mapping[str, Any], method
     if isinstance(data, Steps) and reading:
         raise InputError(f"{', '.join(reading)} cannot change steps that are already prepared")
     steps = data if isinstance(data, Steps) else prepare(data, **reading)
-    if not steps.timing_known and (doubt := _doubt_about_timing(steps, method)):
-        raise InputError(f"{doubt}. Say which is right, with --judged after or --judged before")
+    if not steps.timing_known and (warning := _timing_warning(steps, method)):
+        raise InputError(f"{warning}. Say which is right, with --judged after or --judged before")
     return replace(steps, timing_known=True)
 
 
-def _doubt_about_timing(steps: Steps, method: Method) -> str | None:
+def _timing_warning(steps: Steps, method: Method) -> str | None:
     """Whether the judgments fit clearly better on the other side of their rows' outcomes."""
     if steps.options is not None or too_little(steps):
         return None
@@ -174,7 +187,7 @@ def _independent(unit: str, units: np.ndarray) -> np.ndarray:
 
 
 def _search(
-    objective: Objective, spaces: Mapping[str, Space], rows: np.ndarray, starts: int
+    objective: Objective, spaces: Mapping[str, ParameterSpace], rows: np.ndarray, starts: int
 ) -> dict[str, np.ndarray]:
     """Each model's best positions. It also starts where each model inside it ended."""
     found: dict[str, np.ndarray] = {}
@@ -195,7 +208,7 @@ def _search(
 
 
 def _described(
-    objective: Objective, space: Space, positions: np.ndarray, units: np.ndarray
+    objective: Objective, space: ParameterSpace, positions: np.ndarray, units: np.ndarray
 ) -> ModelFit:
     objective = objective.of(space.model)
     values = space.values(positions)
@@ -204,14 +217,14 @@ def _described(
     return ModelFit(loss, values, intervals, unidentified, objective.predictions(values), space)
 
 
-def _cautions(steps: Steps, method: Method, unit: str, units: int) -> list[str]:
-    cautions = []
+def _warnings(steps: Steps, method: Method, unit: str, units: int) -> list[str]:
+    warnings = []
     if unit != "participant":
-        cautions.append(f"one participant, so {unit}s are held out")
+        warnings.append(f"one participant, so {unit}s are held out")
     elif units < method.folds:
-        cautions.append(f"only {units} participants, so {units} folds; the tests are weak")
+        warnings.append(f"only {units} participants, so {units} folds; the tests are weak")
     if unit == "participant" and (silent := len(np.unique(steps.participant)) - units):
-        cautions.append(f"{silent} participant(s) have no row that can be scored")
-    if doubt := _doubt_about_timing(steps, method):
-        cautions.append(doubt)
-    return cautions
+        warnings.append(f"{silent} participant(s) have no row that can be scored")
+    if warning := _timing_warning(steps, method):
+        warnings.append(warning)
+    return warnings

@@ -15,7 +15,7 @@ _COLDEST = 2e-4  # of the rewards' mean deviation: choices there are as good as 
 
 
 @dataclass(frozen=True)
-class Space:
+class ParameterSpace:
     """One model's free parameters, each as a position between its bounds, 0 and 1."""
 
     model: Model
@@ -56,18 +56,29 @@ class Space:
 
 @dataclass(frozen=True)
 class Method:
-    """How to fit: the folds, the starts of the search, the models, and what is free in them."""
+    """How to fit: the folds, the starts of the search, the models, and what is free in them.
+
+    Attributes:
+        folds: Of the cross-validation.
+        starts: Of Nelder-Mead, for each fit.
+        seed: Deals the participants into folds, and drives a hierarchical fit's sampler.
+        fit_discount: Fit γ, which is otherwise 1.
+        spill_every_step: Apply Equation 2 also where the reward is zero.
+        fixed: Values at which parameters are held, in the models that have them.
+        models: Names or `Model`s. If none of them is built in, they join the usual ones.
+        effort: Multiplies the length of a hierarchical fit's chains.
+        only: The usual models never join those that are named.
+    """
 
     folds: int = 5
     starts: int = 3
-    seed: int = 0  # deals the participants into folds, and drives a hierarchical fit's sampler
+    seed: int = 0
     fit_discount: bool = False
     spill_every_step: bool = False
-    fixed: Mapping[str, float] = field(default_factory=dict)  # in the models that have them
-    # Names or Models. Where none of them is built in, they join the usual ones.
+    fixed: Mapping[str, float] = field(default_factory=dict)
     models: Sequence[Named] = ()
-    effort: int = 1  # multiplies the length of a hierarchical fit's chains
-    only: bool = False  # the usual models never join those that are named
+    effort: int = 1
+    only: bool = False
 
     def __post_init__(self) -> None:
         if isinstance(self.models, Named):
@@ -82,13 +93,13 @@ class Method:
         if self.fit_discount and "discount" in self.fixed:
             raise InputError("the discount cannot be both fitted and fixed")
 
-    def spaces(self, steps: Steps) -> dict[str, Space]:
+    def spaces(self, steps: Steps) -> dict[str, ParameterSpace]:
         """Of each model to compare, by its name."""
         models = models_for(self.models, steps.options is not None, self.only)
         check_values(self.fixed, models)
         return {model.name: self.space(model, steps) for model in models}
 
-    def space(self, model: Model, steps: Steps) -> Space:
+    def space(self, model: Model, steps: Steps) -> ParameterSpace:
         scales = dict(model.parameters)
         if self.fit_discount or "discount" in self.fixed:
             scales["discount"] = SHARED["discount"]
@@ -100,4 +111,6 @@ class Method:
         elif "temperature" in self.fixed:
             raise InputError("only a fit of choices has a temperature")
         fixed = {name: float(self.fixed[name]) for name in scales if name in self.fixed}
-        return Space(model, tuple(name for name in scales if name not in fixed), fixed, scales)
+        return ParameterSpace(
+            model, tuple(name for name in scales if name not in fixed), fixed, scales
+        )

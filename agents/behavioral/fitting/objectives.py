@@ -1,4 +1,4 @@
-"""What a fit minimises: squared errors of judgments, or the surprise of choices."""
+"""What a fit minimises: squared errors of judgments, or choices' negative log-likelihood."""
 
 from abc import ABC, abstractmethod
 from copy import copy
@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from agents.behavioral.compiled import ChoiceRows, JudgmentRows, Values, compiled_model
 from agents.behavioral.definition import Model
-from agents.behavioral.files.ordering import combined, starts_of
-from agents.behavioral.files.steps import Steps
+from agents.behavioral.files.steps import Steps, combined, starts_of
 from agents.behavioral.models import MODELS
-from agents.behavioral.passes import Bandit, Values, Walk, passes_of
 from agents.behavioral.rule import NO_STATE, SIDES
 
 
@@ -25,13 +24,13 @@ class Objective(ABC):
     def __init__(self, steps: Steps, spill_every_step: bool) -> None:
         self.scored = steps.scored
         self._options = {"spill_every_step": spill_every_step}
-        self._passes = passes_of(MODELS["default"])
+        self._compiled = compiled_model(MODELS["default"])
         self._who = np.zeros(len(steps.row), np.int64)
 
     def of(self, model: Model, who: np.ndarray | None = None) -> Self:
         """With `who`, a value may be an array, in which it has each row's place."""
         other = copy(self)
-        other._passes = passes_of(model)
+        other._compiled = compiled_model(model)
         other._who = self._who if who is None else who
         return other
 
@@ -39,13 +38,13 @@ class Objective(ABC):
     def outputs(self, values: Values) -> np.ndarray:
         """What the model says of each row. Parameters are identified through these alone."""
 
-    @abstractmethod
     def losses(self, values: Values) -> np.ndarray:
         """Each row's loss. Only those of scored rows have a meaning."""
+        return self.outputs(values)
 
-    @abstractmethod
     def predictions(self, values: Values) -> np.ndarray:
         """Each row's predicted judgment, or the probability of the choice that was made."""
+        return self.outputs(values)
 
 
 class Judgments(Objective):
@@ -53,7 +52,7 @@ class Judgments(Objective):
 
     def __init__(self, steps: Steps, spill_every_step: bool = False) -> None:
         super().__init__(steps, spill_every_step)
-        learner = combined(steps.block, steps.context)
+        learner = steps.learner
         order = np.argsort(learner, kind="stable")
         state = np.empty_like(order)
         # A sector that a block never visits is never judged, so it needs no value.
@@ -63,7 +62,7 @@ class Judgments(Objective):
         stretch = np.column_stack([owner.searchsorted(owner), owner.searchsorted(owner, "right")])
         neighbours, sides = _neighbours(owner, steps.x[first], steps.y[first])
         low, high = steps.reward_range
-        self._walk = Walk(
+        self._walk = JudgmentRows(
             state,
             np.where(np.roll(starts_of(steps.episode), -1), NO_STATE, np.roll(state, -1)),
             stretch,
@@ -79,15 +78,12 @@ class Judgments(Objective):
         self._judgments = np.nan_to_num(steps.judgment)
 
     def outputs(self, values: Values) -> np.ndarray:
-        return self._passes.judgments(self._walk, {**self._options, **values}, self._who)
+        return self._compiled.judgments(self._walk, {**self._options, **values}, self._who)
 
     def losses(self, values: Values) -> np.ndarray:
         errors = self.outputs(values)
         errors -= self._judgments
         return np.square(errors, out=errors)
-
-    def predictions(self, values: Values) -> np.ndarray:
-        return self.outputs(values)
 
     def clipping(self, values: Values) -> tuple[np.ndarray, np.ndarray]:
         """For each scored row, if errors are Gaussian: how far the scale's ends move its mean
@@ -112,9 +108,9 @@ class Choices(Objective):
         super().__init__(steps, spill_every_step)
         assert steps.options is not None
         x, y = steps.options.T
-        learner = combined(steps.block, steps.context)
+        learner = steps.learner
         low, high = steps.reward_range
-        self.bandit = Bandit(
+        self.bandit = ChoiceRows(
             np.argsort(learner, kind="stable"),
             ~pd.Index(learner).duplicated(),
             np.where(steps.chosen, _find((x, y), (steps.x, steps.y)), NO_STATE),
@@ -126,18 +122,17 @@ class Choices(Objective):
         self.has_neighbours = bool(self.bandit.sides.any())
 
     def outputs(self, values: Values) -> np.ndarray:
-        return self._passes.surprises(self.bandit, {**self._options, **values}, self._who)
-
-    def losses(self, values: Values) -> np.ndarray:
-        return self.outputs(values)
+        return self._compiled.negative_log_likelihoods(
+            self.bandit, {**self._options, **values}, self._who
+        )
 
     def predictions(self, values: Values) -> np.ndarray:
         return np.where(self.bandit.option == NO_STATE, np.nan, np.exp(-self.outputs(values)))
 
     def drawn(self, values: Values, random: np.random.Generator) -> np.ndarray:
         """What the model would choose at each row, after the choices and rewards that were."""
-        dice = random.random(len(self._who))
-        return self._passes.choices(self.bandit, {**self._options, **values}, self._who, dice)
+        uniforms = random.random(len(self._who))
+        return self._compiled.choices(self.bandit, {**self._options, **values}, self._who, uniforms)
 
 
 def objective_for(steps: Steps, spill_every_step: bool = False) -> Objective:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import optimize
 from scipy.stats import qmc
 
-from agents.behavioral.fitting.method import Space
+from agents.behavioral.fitting.method import ParameterSpace
 from agents.behavioral.fitting.objectives import Objective
 
 CANDIDATES_PER_PARAMETER = 8
@@ -19,7 +19,7 @@ _HOPELESS = 1e300
 
 def minimise(
     objective: Objective,
-    space: Space,
+    space: ParameterSpace,
     rows: np.ndarray,
     starts: int,
     also_from: Sequence[np.ndarray] = (),
@@ -41,13 +41,18 @@ def minimise(
         return total if total < _HOPELESS else _HOPELESS  # also where a model gives NaN
 
     count = max(CANDIDATES_PER_PARAMETER * len(space.free), 2 * starts)
-    candidates = qmc.Halton(len(space.free), scramble=False).random(count + 1)[1:]
+    candidates = even_spread(count, len(space.free))
     origins = [*sorted(_angles(candidates), key=loss)[:starts], *map(_angles, also_from)]
     ends = [_descend(loss, origin, 0.2, _ROUGH) for origin in origins]
     best = _descend(loss, min(ends, key=lambda end: end.fun).x, 2 * _ROUGH, _FINE)
     positions = np.sin(best.x) ** 2
     tidy = np.where(abs(positions - positions.round()) < _AT_BOUND, positions.round(), positions)
     return min([tidy, *also_from], key=lambda found: loss(_angles(found)))
+
+
+def even_spread(count: int, dimensions: int) -> np.ndarray:
+    """Fixed points within the unit cube."""
+    return qmc.Halton(dimensions, scramble=False).random(count + 1)[1:]
 
 
 def _angles(positions: np.ndarray) -> np.ndarray:

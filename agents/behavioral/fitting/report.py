@@ -1,19 +1,41 @@
 """A comparison in words and tables."""
 
-from typing import NamedTuple
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from agents.behavioral.definition import Parameter
 from agents.behavioral.files.steps import Steps
-from agents.behavioral.fitting.results import Comparison, ModelFit
 from agents.behavioral.models import PAPERS
+from agents.evaluation.tables import Report, ResultTable
+
+if TYPE_CHECKING:
+    from agents.behavioral.fitting.results import Comparison, ModelFit
 
 
-class Table(NamedTuple):
-    title: str
-    columns: list[str]
-    rows: list[list[str]]
+def comparison_report(result: Comparison, each: pd.DataFrame | None) -> Report:
+    tables = _losses(result), _parameters(result), _tests(result)
+    return [
+        *(f"Note: {note}" for note in result.notes),
+        "",
+        *(table for table in tables if table.rows),
+        *(() if each is None else _individuals(each, result)),
+        *[_verdict(result)] * (len(result.models) > 1),
+    ]
+
+
+def parameter_rows(
+    model: str, scales: Mapping[str, Parameter], cells: Mapping[str, Sequence[str]]
+) -> list[list[str]]:
+    """A row for each parameter, with the model's name in the first."""
+    return [
+        [model * (place == 0), f"{scales[name].symbol} {name}".strip(), *own]
+        for place, (name, own) in enumerate(cells.items())
+    ]
 
 
 def describe(steps: Steps) -> list[str]:
@@ -26,8 +48,7 @@ def describe(steps: Steps) -> list[str]:
     else:
         fitted = (
             f"{scored:,} choices among {len(steps.options):,} options, by softmax; "
-            f"{steps.missed:,} missed; "
-            "a block's first choice is not scored"
+            f"{steps.missed:,} missed; a block's first choice is not scored"
         )
     roles = (role if role == name else f"{role} = {name}" for role, name in steps.columns.items())
     return [
@@ -48,7 +69,7 @@ def _options(steps: Steps) -> list[str]:
     return ["Options: every cell from ({}, {}) to ({}, {})".format(*steps.options[[0, -1]].flat)]
 
 
-def losses(result: Comparison) -> Table:
+def _losses(result: Comparison) -> ResultTable:
     measure = result.measure.upper()
     steps = result.steps
     title = f"Models ({result.folds}-fold cross-validation over {result.unit}s)"
@@ -61,20 +82,15 @@ def losses(result: Comparison) -> Table:
         for row in rows:
             row += [f"{loss / steps.scored.sum():.3f}" for loss in totals[row[0]]]
     marked = [[*row, "selected" if row[0] == result.selected else ""] for row in rows]
-    return Table(title, [*columns, ""], marked)
+    return ResultTable(title, [*columns, ""], marked)
 
 
-def parameters(result: Comparison) -> Table:
-    rows = [
-        [
-            model if place == 0 else "",
-            f"{fit.space.scales[name].symbol} {name}".strip(),
-            *_estimate(fit, name),
-        ]
-        for model, fit in result.models.items()
-        for place, name in enumerate(fit.parameters)
-    ]
-    return Table("Parameters", ["model", "parameter", "estimate", "95% interval"], rows)
+def _parameters(result: Comparison) -> ResultTable:
+    rows = []
+    for model, fit in result.models.items():
+        cells = {name: _estimate(fit, name) for name in fit.parameters}
+        rows += parameter_rows(model, fit.space.scales, cells)
+    return ResultTable("Parameters", ["model", "parameter", "estimate", "95% interval"], rows)
 
 
 def _estimate(fit: ModelFit, name: str) -> tuple[str, str]:
@@ -89,7 +105,7 @@ def _estimate(fit: ModelFit, name: str) -> tuple[str, str]:
     return f"{value:.4f}", f"{low:.4f} to {high:.4f}{', at a bound' if at_bound else ''}"
 
 
-def tests(result: Comparison) -> Table:
+def _tests(result: Comparison) -> ResultTable:
     rows = [
         [t.second, t.first, f"{t.difference:.2f}", f"{t.standard_error:.2f}"]
         + [f"{p:.2g}" for p in (t.p, t.p_holm)]
@@ -98,10 +114,10 @@ def tests(result: Comparison) -> Table:
     title = (
         f"Paired t-tests on held-out {result.measure.upper()}, {len(result.heldout)} {result.unit}s"
     )
-    return Table(title, ["model", "against", "gain", "standard error", "p", "p (Holm)"], rows)
+    return ResultTable(title, ["model", "against", "gain", "standard error", "p", "p (Holm)"], rows)
 
 
-def verdict(result: Comparison) -> str:
+def _verdict(result: Comparison) -> str:
     return (
         f"Selected: {result.selected}, the simplest model within two standard errors, or one nat, "
         f"of the lowest held-out {result.measure.upper()}."
@@ -110,7 +126,7 @@ def verdict(result: Comparison) -> str:
     )
 
 
-def individuals(each: pd.DataFrame, result: Comparison) -> Table:
+def _individuals(each: pd.DataFrame, result: Comparison) -> Report:
     """How often each model is selected, and the medians of the identified estimates."""
     scales = {name: s for fit in result.models.values() for name, s in fit.space.scales.items()}
     rows = []
@@ -122,8 +138,7 @@ def individuals(each: pd.DataFrame, result: Comparison) -> Table:
         ]
         rows.append([model, str(int(fits["selected"].sum())), *medians])
     title = "Each participant alone: median estimates (and for how many they are identified)"
-    return Table(
-        title,
-        ["model", "selected for", *(scale.symbol or name for name, scale in scales.items())],
-        rows,
-    )
+    symbols = [scale.symbol or name for name, scale in scales.items()]
+    skipped = each.dropna(subset="not_fitted").itertuples()
+    notes = [f"Note: {row.participant} was not fitted: {row.not_fitted}" for row in skipped]
+    return [ResultTable(title, ["model", "selected for", *symbols], rows), *notes]

@@ -9,21 +9,32 @@ import pandas as pd
 from scipy import stats
 
 from agents.behavioral.files.steps import Steps
-from agents.behavioral.fitting.method import Space
+from agents.behavioral.fitting.method import ParameterSpace
+from agents.behavioral.fitting.report import comparison_report
+from agents.evaluation.tables import Report
 
 STANDARD_ERRORS = 2
 
 
 @dataclass(frozen=True)
 class ModelFit:
-    """One model's loss, estimates, 95% intervals and predictions."""
+    """One model's loss, estimates, 95% intervals and predictions.
 
-    loss: float  # over all scored rows: the SSD, or for choices the negative log-likelihood
-    values: dict[str, float]  # where the search ended, with unidentified and fixed parameters
+    Attributes:
+        loss: Over all scored rows: the SSD, or for choices the negative log-likelihood.
+        values: Where the search ended, with the unidentified and the fixed parameters.
+        intervals: The ends of each identified parameter's interval.
+        unidentified: For each of the others, the reason.
+        predictions: Each step's predicted judgment, or the probability of its choice.
+        space: The model, and its free and fixed parameters.
+    """
+
+    loss: float
+    values: dict[str, float]
     intervals: dict[str, tuple[float, float]]
-    unidentified: dict[str, str]  # name: reason
-    predictions: np.ndarray  # for each of the steps' rows
-    space: Space
+    unidentified: dict[str, str]
+    predictions: np.ndarray
+    space: ParameterSpace
 
     @property
     def parameters(self) -> dict[str, float | None]:
@@ -47,16 +58,28 @@ class PairedTest(NamedTuple):
 
 @dataclass(frozen=True)
 class Comparison:
-    """What `compare` returns: each model's fit, the held-out losses, and the `selected` model."""
+    """What `compare` returns: each model's fit, the held-out losses, and the `selected` model.
+
+    Attributes:
+        steps: The table, as it was read.
+        measure: The loss: "ssd", or "nll" for choices.
+        unit: What was held out and paired: "participant", or for one person something smaller.
+        folds: Of the cross-validation.
+        models: Each one's fit to all rows, by name.
+        heldout: The held-out loss of each unit (row) under each model (column).
+        notes: What was assumed or passed over, and warnings.
+        preference: The models' names, in the order in which a tie goes.
+        spill_every_step: The method's.
+    """
 
     steps: Steps
-    measure: str  # "ssd", or "nll" for choices
-    unit: str  # what was held out and paired: "participant", or for one person something smaller
+    measure: str
+    unit: str
     folds: int
     models: dict[str, ModelFit]
-    heldout: pd.DataFrame  # the held-out loss of each unit (row) under each model (column)
+    heldout: pd.DataFrame
     notes: tuple[str, ...]
-    preference: list[str]  # the models' names, in the order in which a tie goes
+    preference: list[str]
     spill_every_step: bool
 
     @property
@@ -75,23 +98,13 @@ class Comparison:
 
     def table(self) -> pd.DataFrame:
         """The paper's Table 1, with held-out losses and the parameters."""
-        rows = [
-            {"model": name, self.measure: fit.loss}
-            | {
-                f"heldout_{self.measure}": self.heldout[name].sum(),
-                "selected": name == self.selected,
-            }
-            | {
-                key: value
-                for parameter, estimate in fit.parameters.items()
-                for key, value in zip(
-                    (parameter, f"{parameter}_low", f"{parameter}_high"),
-                    (estimate, *fit.intervals.get(parameter, (None, None))),
-                    strict=True,
-                )
-            }
-            for name, fit in self.models.items()
-        ]
+        rows = []
+        for name, fit in self.models.items():
+            losses = {self.measure: fit.loss, f"heldout_{self.measure}": self.heldout[name].sum()}
+            rows.append(row := {"model": name, **losses, "selected": name == self.selected})
+            for key, estimate in fit.parameters.items():
+                low, high = fit.intervals.get(key, (None, None))
+                row |= {key: estimate, f"{key}_low": low, f"{key}_high": high}
         unidentified = [" ".join(fit.unidentified) for fit in self.models.values()]
         return pd.DataFrame(rows).assign(unidentified=unidentified)
 
@@ -105,8 +118,20 @@ class Comparison:
         table = pd.DataFrame(columns, index=steps.row).sort_index()
         return table.assign(row=table.index + 1) if steps.passed_over else table
 
-    def summary(self) -> dict[str, Any]:
-        return self.steps.summary() | {
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Those that `wargus-lite fit` writes, by file name."""
+        return {
+            "models.csv": self.table(),
+            "heldout.csv": self.heldout.reset_index(),
+            "predictions.csv": self.predictions(),
+        }
+
+    def report(self, each: pd.DataFrame | None = None) -> Report:
+        """What `wargus-lite fit` prints; with `each`, also of that result of `compare_each`."""
+        return comparison_report(self, each)
+
+    def summary(self, each: pd.DataFrame | None = None) -> dict[str, Any]:
+        summary = self.steps.summary() | {
             "heldout_unit": self.unit,
             "folds": self.folds,
             "models": {name: self._model_summary(name) for name in self.models},
@@ -114,6 +139,12 @@ class Comparison:
             "selected": self.selected,
             "notes": self.notes,
         }
+        if each is not None:
+            summary["per_participant"] = [
+                {key: cell for key, cell in row.items() if key != "not_fitted" or pd.notna(cell)}
+                for row in each.to_dict("records")
+            ]
+        return summary
 
     def _model_summary(self, name: str) -> dict[str, Any]:
         fit = self.models[name]

@@ -5,9 +5,10 @@ from collections.abc import Callable
 import numpy as np
 from scipy import stats
 
-from agents.behavioral.fitting.method import Space
+from agents.behavioral.compiled import Values
+from agents.behavioral.fitting.method import ParameterSpace
 from agents.behavioral.fitting.objectives import Judgments, Objective
-from agents.behavioral.passes import Values
+from agents.behavioral.rule import biased_q_learning
 from agents.common.errors import InputError
 
 _STEP = 1e-6
@@ -20,7 +21,7 @@ Interval = tuple[float, float]
 
 
 def assess(
-    objective: Objective, space: Space, positions: np.ndarray, units: np.ndarray
+    objective: Objective, space: ParameterSpace, positions: np.ndarray, units: np.ndarray
 ) -> tuple[dict[str, Interval], dict[str, str]]:
     """The intervals of the identified parameters, and for each of the others the reason.
 
@@ -46,24 +47,23 @@ def assess(
         if not high - low < 1:
             reasons.setdefault(name, "its interval covers every possible value")
         if name not in reasons:
-            intervals[name] = (
-                space.scales[name].value(float(low)),
-                space.scales[name].value(float(high)),
-            )
+            scale = space.scales[name]
+            intervals[name] = scale.value(float(low)), scale.value(float(high))
     return intervals, reasons
 
 
-def never_identified(objective: Objective, space: Space) -> dict[str, str]:
+def never_identified(objective: Objective, space: ParameterSpace) -> dict[str, str]:
     """The parameters that these steps cannot identify, whatever was answered; and why."""
     if not space.free:
         return {}
     reasons = _confounded(space, _slopes(objective, objective.outputs, space, space.ordinary))
-    if "spill_over" in space.free and not objective.has_neighbours:
+    spills = space.model.learn is biased_q_learning and "spill_over" in space.free
+    if spills and not objective.has_neighbours:
         reasons["spill_over"] = "no state has a neighbour"
     return reasons
 
 
-def directions(objective: Objective, space: Space) -> int:
+def directions(objective: Objective, space: ParameterSpace) -> int:
     """In how many independent ways the parameters can change the outputs."""
     slopes = _slopes(objective, objective.outputs, space, space.ordinary)
     sizes = np.linalg.norm(slopes, axis=0)
@@ -71,7 +71,7 @@ def directions(objective: Objective, space: Space) -> int:
     return int(np.linalg.matrix_rank(scaled, _DISTINCT))
 
 
-def check_model(objective: Objective, space: Space) -> None:
+def check_model(objective: Objective, space: ParameterSpace) -> None:
     """Refuse a model that does not compile or gives no numbers, before any work starts."""
     values = space.values(space.ordinary)
     if not np.isfinite(objective.of(space.model).outputs(values)).all():
@@ -82,7 +82,7 @@ def check_model(objective: Objective, space: Space) -> None:
 def _slopes(
     objective: Objective,
     function: Callable[[Values], np.ndarray],
-    space: Space,
+    space: ParameterSpace,
     positions: np.ndarray,
 ) -> np.ndarray:
     """Central differences, of shape (scored rows, parameters)."""
@@ -94,7 +94,7 @@ def _slopes(
     return np.nan_to_num(np.column_stack(rises)[objective.scored], posinf=0, neginf=0) / (2 * _STEP)
 
 
-def _confounded(space: Space, slopes: np.ndarray) -> dict[str, str]:
+def _confounded(space: ParameterSpace, slopes: np.ndarray) -> dict[str, str]:
     """The parameters that do nothing, or nothing that the others cannot do."""
     sizes = np.linalg.norm(slopes, axis=0)
     active = sizes > _DISTINCT
@@ -111,7 +111,11 @@ def _confounded(space: Space, slopes: np.ndarray) -> dict[str, str]:
 
 
 def _margins(
-    objective: Objective, space: Space, positions: np.ndarray, slopes: np.ndarray, units: np.ndarray
+    objective: Objective,
+    space: ParameterSpace,
+    positions: np.ndarray,
+    slopes: np.ndarray,
+    units: np.ndarray,
 ) -> np.ndarray:
     labels, unit = np.unique(units[objective.scored], return_inverse=True)
     count = len(labels)
@@ -126,7 +130,7 @@ def _margins(
 
 
 def _inverse_curvature(
-    objective: Objective, space: Space, positions: np.ndarray, slopes: np.ndarray
+    objective: Objective, space: ParameterSpace, positions: np.ndarray, slopes: np.ndarray
 ) -> np.ndarray:
     def gradient(at: np.ndarray) -> np.ndarray:
         return _slopes(objective, objective.losses, space, at).sum(axis=0)

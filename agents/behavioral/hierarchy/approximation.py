@@ -49,7 +49,7 @@ class Approximation:
         self.information = np.zeros((likelihood.people, likelihood.size, likelihood.size))
         self.pull = np.zeros((likelihood.people, likelihood.size))
 
-    def sketch(self, logits: np.ndarray, weight: float) -> None:
+    def from_gradients(self, logits: np.ndarray, weight: float) -> None:
         """From the outer products of the rows' gradients, which serve even far from a peak."""
         likelihood = self._likelihood
         here = likelihood.by_row(logits)
@@ -61,7 +61,7 @@ class Approximation:
         self.information += weight * (information - self.information)
         self.pull += weight * (pull - self.pull)
 
-    def refine(self, logits: np.ndarray, spread: np.ndarray, weight: float) -> None:
+    def from_differences(self, logits: np.ndarray, spread: np.ndarray, weight: float) -> None:
         """From differences over a posterior's width, which hold where the model is wrong too."""
         likelihood, axes = self._likelihood, spread.transpose(2, 0, 1)
         here = likelihood(logits)

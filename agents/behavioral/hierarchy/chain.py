@@ -12,7 +12,7 @@ from agents.behavioral.hierarchy import group_prior
 from agents.behavioral.hierarchy.approximation import Approximation, Proposal
 from agents.behavioral.hierarchy.likelihood import Likelihood
 
-_SKETCHED = 40  # sweeps
+_GRADIENT_SWEEPS = 40  # sweeps
 _ACCEPTED = 0.3  # the share of a random walk's steps that the warm-up aims at
 
 
@@ -37,13 +37,13 @@ class Chain:
 
     def warm_up(self, sweeps: int) -> None:
         for sweep in range(sweeps):
-            if self._sweeps < _SKETCHED and not sweep % 3:
-                self.approximation.sketch(self.logits, 0.6 if self._sweeps else 1)
+            if self._sweeps < _GRADIENT_SWEEPS and not sweep % 3:
+                self.approximation.from_gradients(self.logits, 0.6 if self._sweeps else 1)
             elif not sweep % 20:
                 spread = self.approximation.under(self.mean, self.precision).spread
                 # From a third of the way, a plain mean that forgets all before it.
                 since = (sweep - sweeps // 3) // 20
-                self.approximation.refine(
+                self.approximation.from_differences(
                     self.logits, spread, 0.7 if since < 0 else 1 / (1 + since)
                 )
             self._tuning = 0.5 / math.sqrt(1 + sweep / 20)

@@ -11,7 +11,7 @@ from agents.behavioral.fitting.objectives import objective_for
 from agents.behavioral.fitting.uncertainty import never_identified
 from agents.behavioral.hierarchy.evidence import log_evidence
 from agents.behavioral.hierarchy.likelihood import Likelihood
-from agents.behavioral.hierarchy.mixture import Followers, model_shares
+from agents.behavioral.hierarchy.mixture import MixtureComponent, model_shares
 from agents.behavioral.hierarchy.posterior import Posterior, sample
 from agents.behavioral.hierarchy.redundancy import without_ridges
 from agents.common.storage import nested
@@ -21,7 +21,7 @@ _SIMULATED = 20  # draws of everybody's values, for the figure of behaviour
 
 
 def fit_people(steps: Steps, method: Method, model: str) -> dict[str, Any]:
-    """Two parts: the fields of a `PeopleFit`, and what `Followers` need."""
+    """Two parts: the fields of a `PeopleFit`, and what `MixtureComponent` need."""
     likelihood, posterior, found = _sampled(steps, steps, method, model, False, "people")
     spreads = np.sqrt(posterior.covariances.diagonal(axis1=1, axis2=2))
     above, below = (likelihood.natural(posterior.means + side * spreads) for side in (1, -1))
@@ -54,7 +54,9 @@ def fit_shares(
     models = []
     for name, everybody in groups.items():
         space = without_ridges(objective, spaces[name])
-        models.append(Followers(Likelihood(steps, space, method.spill_every_step), everybody))
+        models.append(
+            MixtureComponent(Likelihood(steps, space, method.spill_every_step), everybody)
+        )
     return model_shares(models, people, derive(method.seed, "shares"), method.effort)
 
 

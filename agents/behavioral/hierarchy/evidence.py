@@ -9,6 +9,7 @@ from agents.behavioral.hierarchy.approximation import marginal
 from agents.behavioral.hierarchy.likelihood import Likelihood
 from agents.behavioral.hierarchy.posterior import Posterior
 
+STRONG = 3.0  # nats of evidence, a Bayes factor of 20, by which a less preferred model must lead
 _GROUPS = 40  # draws of the group, under which everybody's marginal likelihood is found
 
 

@@ -1,6 +1,5 @@
 """A whole hierarchical comparison: every model, their shares, and then any groups."""
 
-from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -11,22 +10,18 @@ from agents.behavioral.fitting.comparison import checked_steps, too_little
 from agents.behavioral.fitting.method import Method
 from agents.behavioral.fitting.objectives import objective_for
 from agents.behavioral.fitting.uncertainty import check_model
-from agents.behavioral.hierarchy import cautions
+from agents.behavioral.hierarchy import diagnostics
 from agents.behavioral.hierarchy.estimates import fit_group, fit_people, fit_shares
+from agents.behavioral.hierarchy.evidence import STRONG
 from agents.behavioral.hierarchy.groups import MIN_PEOPLE, are_conditions, compared
-from agents.behavioral.hierarchy.redundancy import twins, without_ridges
-from agents.behavioral.hierarchy.results import Hierarchy, PeopleFit, selected
+from agents.behavioral.hierarchy.redundancy import equivalent_models, without_ridges
+from agents.behavioral.hierarchy.results import Hierarchy, PeopleFit
 from agents.behavioral.models import by_preference
 from agents.common.errors import InputError
 from agents.common.storage import part_of
-from agents.common.workers import Job
+from agents.common.workers import Jobs, in_turn
 
 MAX_PEOPLE = 10_000
-Jobs = Callable[[str, Mapping[str, Job]], Mapping[str, Mapping[str, Any]]]
-
-
-def in_turn(_: str, jobs: Mapping[str, Job]) -> dict[str, Mapping[str, Any]]:
-    return {name: job() for name, job in jobs.items()}
 
 
 def fit_hierarchical(
@@ -34,8 +29,15 @@ def fit_hierarchical(
 ) -> Hierarchy:
     """Fit each person under a group distribution that is learned with them, for every model.
 
-    `reading` is as for `compare`. With a "group" among its `columns`, the groups or conditions are
-    then compared under the selected model. `run` takes a stage's name and its jobs.
+    Args:
+        data: One row a step, in order.
+        method: The models, and how to fit them; by default `Method()`.
+        run: Takes a stage's name and its jobs, and returns their results, as `Run.map` does.
+        **reading: As for `compare`. With a "group" among its `columns`, the groups or conditions
+            are then compared under the selected model.
+
+    Returns:
+        Each model's evidence, share of people and estimates.
     """
     method = method or Method()
     steps = checked_steps(data, reading, method)
@@ -55,7 +57,7 @@ def fit_hierarchical(
         if not space.free and steps.options is not None:
             raise InputError(f"every parameter of {name} is fixed, so people cannot differ in it")
     preference = by_preference(space.model for space in spaces.values())
-    same = twins(objective, {name: spaces[name] for name in preference})
+    same = equivalent_models(objective, {name: spaces[name] for name in preference})
     spaces = {name: space for name, space in spaces.items() if name not in same}
 
     keys = {name: str(number) for number, name in enumerate(spaces)}
@@ -63,24 +65,25 @@ def fit_hierarchical(
     done = run("models", {keys[m]: partial(fit_people, steps, method, m) for m in slow_first})
     found = {name: part_of(done[keys[name]], "fit") for name in spaces}
     models = {name: PeopleFit(spaces[name], **found[name]) for name in spaces}
-    best = selected({name: models[name].evidence.sum() for name in preference if name in models})
+    evidence = {name: models[name].evidence.sum() for name in preference if name in models}
+    best = next(name for name, own in evidence.items() if own > max(evidence.values()) - STRONG)
     everybody = {name: part_of(done[keys[name]], "everybody") for name in spaces}
     mixture = run("shares", {"all": partial(fit_shares, steps, method, everybody)})["all"]
     shares, chances = mixture["shares"], mixture["chances"]
-    notes = [*steps.notes, *cautions.about_steps(steps)]
+    notes = [*steps.notes, *diagnostics.about_steps(steps)]
     notes += [f"{name} is left out: here it can do only what {same[name]} does" for name in same]
-    notes += [note for name in spaces for note in cautions.about_chains(name, found[name])]
-    notes += cautions.about_shares(shares, list(models), best)
-    notes += cautions.about_outliers(models[best], steps.names)
+    notes += [note for name in spaces for note in diagnostics.about_chains(name, found[name])]
+    notes += diagnostics.about_shares(shares, list(models), best)
+    notes += diagnostics.about_outliers(models[best], steps.names)
 
     groups = None
     if steps.groups:
         parts = [None] if within else range(len(steps.groups))
         jobs = {str(part): partial(fit_group, steps, method, best, part) for part in parts}
         fits = list(run("groups", jobs).values())
-        groups = compared(steps, best, fits)
+        groups = compared(steps, best, fits, within)
         for name, fit in zip(["the conditions"] if within else steps.groups, fits, strict=True):
-            notes += cautions.about_chains(name, fit)
+            notes += diagnostics.about_chains(name, fit)
     return Hierarchy(
         steps, models, best, shares, chances, groups, tuple(notes), method.spill_every_step
     )

@@ -59,9 +59,9 @@ def are_conditions(steps: Steps) -> bool:
     return bool(several.any())
 
 
-def compared(steps: Steps, model: str, fits: Sequence[Mapping[str, Any]]) -> Groups:
-    """From `fit_group`: one fit for each group, or one for all conditions."""
-    within, met = len(fits) == 1, _met(steps)
+def compared(steps: Steps, model: str, fits: Sequence[Mapping[str, Any]], within: bool) -> Groups:
+    """From `fit_group`: one fit for each group, or `within` people one for all conditions."""
+    met = _met(steps)
     logits, typical = (
         np.concatenate([fit[key] for fit in fits], 1) for key in ("logits", "typical")
     )

@@ -6,15 +6,14 @@ import numpy as np
 from scipy.linalg import helmert
 from scipy.special import expit
 
+from agents.behavioral.compiled import Values
 from agents.behavioral.definition import Parameter
-from agents.behavioral.files.ordering import starts_of
-from agents.behavioral.files.steps import Steps
-from agents.behavioral.fitting.method import Space
+from agents.behavioral.files.steps import Steps, starts_of
+from agents.behavioral.fitting.method import ParameterSpace
 from agents.behavioral.fitting.objectives import objective_for
-from agents.behavioral.passes import Values
 from agents.common.jit import kernel
 
-# A judgment strays by Gaussian noise, and by a share of how the one before it strayed.
+# A judgment's error is Gaussian noise, plus a share of the error before it.
 ERRORS = {
     "noise": Parameter(0.001, 2, logarithmic=True, symbol="σ"),
     "carry_over": Parameter(-0.999, 0.999, symbol="ρ"),
@@ -26,7 +25,11 @@ class Likelihood:
     """`by_condition`, a person's logits are their means, followed by the conditions' contrasts."""
 
     def __init__(
-        self, steps: Steps, space: Space, spill_every_step: bool, by_condition: bool = False
+        self,
+        steps: Steps,
+        space: ParameterSpace,
+        spill_every_step: bool,
+        by_condition: bool = False,
     ) -> None:
         self._space = space
         self._judgments = steps.judgment if steps.options is None else None
@@ -86,19 +89,19 @@ def _to_log_densities(
 
     The error of such a one is not seen, so its mean and variance are carried on as a Gaussian's.
     """
-    error, doubt = 0.0, 0.0
+    error, variance = 0.0, 0.0
     for row, judged in enumerate(judgments):
         person = who[row]
         if fresh[row]:
-            error, doubt = 0.0, noise[person] ** 2 / (1 - carry_over[person] ** 2)
+            error, variance = 0.0, noise[person] ** 2 / (1 - carry_over[person] ** 2)
         if math.isnan(judged):
             predicted[row] = 0
             continue
         width, log_width, carried = noise[person], log_noise[person], carry_over[person] * error
-        if doubt:
-            width = math.sqrt(width**2 + carry_over[person] ** 2 * doubt)
+        if variance:
+            width = math.sqrt(width**2 + carry_over[person] ** 2 * variance)
             log_width = math.log(width)
-        error, doubt = judged - predicted[row], 0.0
+        error, variance = judged - predicted[row], 0.0
         deviate = (error - carried) / width
         log_density = -0.5 * deviate**2 - 0.5 * math.log(2 * math.pi)
         if 0 < judged < 1:
@@ -111,4 +114,7 @@ def _to_log_densities(
         else:
             predicted[row] = log_density - math.log(beyond + 1 / beyond)
         mean = math.exp(log_density - predicted[row])
-        error, doubt = carried + side * width * mean, width**2 * max(1 + mean * (beyond - mean), 0)
+        error, variance = (
+            carried + side * width * mean,
+            width**2 * max(1 + mean * (beyond - mean), 0),
+        )

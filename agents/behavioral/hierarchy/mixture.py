@@ -20,7 +20,7 @@ _PRIOR_WEIGHT = 1 / 40  # but at least one person's
 _TRADES = 3  # a sweep, for each model
 
 
-class Followers:
+class MixtureComponent:
     """One model's group. Its prior is the fit to everybody, with a fortieth of their weight.
 
     Under a vaguer prior, a model that had lost its followers would never win them back. This one
@@ -37,7 +37,7 @@ class Followers:
         self._mean, self._precision = everybody["mean"], np.linalg.inv(everybody["covariance"])
         self._logits, self._fits = np.zeros_like(everybody["pull"]), np.zeros(likelihood.people)
 
-    def bid(self, members: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    def log_weights(self, members: np.ndarray, random: np.random.Generator) -> np.ndarray:
         """The model's log weight for each, at new values. Members take a Metropolis step."""
         proposal = self._approximation.under(self._mean, self._precision)
         constant = np.linalg.slogdet(self._precision / (2 * math.pi))[1] / 2 - proposal.log_constant
@@ -55,7 +55,7 @@ class Followers:
         self._fits = np.where(kept, self._fits, fits)
         return np.where(kept, old, new) - self._everybody["cost"]
 
-    def regroup(self, members: np.ndarray, random: np.random.Generator) -> None:
+    def draw_group(self, members: np.ndarray, random: np.random.Generator) -> None:
         own, weight = self._logits[members], max(1, len(members) * _PRIOR_WEIGHT)
         mean, covariance = self._everybody["mean"], self._everybody["covariance"]
         count = len(own) + weight
@@ -68,7 +68,7 @@ class Followers:
 
 
 def model_shares(
-    models: Sequence[Followers], people: int, seed: int, effort: int = 1
+    models: Sequence[MixtureComponent], people: int, seed: int, effort: int = 1
 ) -> dict[str, np.ndarray]:
     """Draws of the models' `shares`, and each person's `chances` of following each."""
     random = np.random.default_rng(seed)
@@ -76,15 +76,17 @@ def model_shares(
     members = np.zeros((len(models), people), bool)
     draws, chances = [], np.zeros((people, len(models)))
     for sweep in range(-_WARM_UP * effort, _SWEEPS * effort):
-        bids = [model.bid(own, random) for model, own in zip(models, members, strict=True)]
-        weights = softmax(np.column_stack(bids), axis=1)
+        log_weights = [
+            model.log_weights(own, random) for model, own in zip(models, members, strict=True)
+        ]
+        weights = softmax(np.column_stack(log_weights), axis=1)
         odds = weights * _traded(shares, weights, random)
         odds /= odds.sum(axis=1, keepdims=True)
         followed = (odds.cumsum(axis=1)[:, :-1] < random.random((people, 1))).sum(axis=1)
         members = followed == np.arange(len(models))[:, None]
         shares = random.dirichlet(1 + members.sum(axis=1))
         for model, own in zip(models, members, strict=True):
-            model.regroup(own, random)
+            model.draw_group(own, random)
         if sweep >= 0:
             draws.append(shares)
             chances += odds

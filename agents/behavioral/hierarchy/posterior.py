@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.special import logit
-from scipy.stats import qmc
 
+from agents.behavioral.fitting.optimize import even_spread
 from agents.behavioral.hierarchy.approximation import Approximation, marginal
 from agents.behavioral.hierarchy.chain import Chain
 from agents.behavioral.hierarchy.likelihood import ERRORS, Likelihood
 
-ENOUGH, AGREED = 50, 1.1  # effective draws and R-hat, below and above which a fit is in doubt
+ENOUGH, AGREED = 50, 1.1  # effective draws and R-hat, below and above which a fit gets a note
 _WANTED, _CLOSE = 100, 1.05  # those at which the chains stop
 _APART, _POORER = 1.5, 20  # an R-hat at which they start again, and nats
 _CHAINS, _WARM_UP, _KEPT = 2, 400, 600
@@ -61,15 +61,8 @@ def sample(likelihood: Likelihood, seed: int, effort: int = 1) -> Posterior:
             kept = [[] for _ in chains]
     logits = np.array([draw[0] for own in kept for draw in own])
     approximations = [chain.approximation for chain in chains]
-    return Posterior(
-        logits,
-        np.concatenate(means),
-        np.concatenate(covariances),
-        approximations,
-        effective,
-        r_hat,
-        modes,
-    )
+    means, covariances = np.concatenate(means), np.concatenate(covariances)
+    return Posterior(logits, means, covariances, approximations, effective, r_hat, modes)
 
 
 def _start_again(likelihood: Likelihood, chains: list[Chain], random: np.random.Generator) -> bool:
@@ -111,7 +104,6 @@ def _starts(likelihood: Likelihood) -> np.ndarray:
     """The best of an even spread of values that everybody shares."""
     own = len(likelihood.scales)
     candidates = np.zeros((_CANDIDATES, likelihood.size))
-    positions = qmc.Halton(own, scramble=False).random(_CANDIDATES + 1)[1:]
-    candidates[:, :own] = logit(0.04 + 0.92 * positions)
+    candidates[:, :own] = logit(0.04 + 0.92 * even_spread(_CANDIDATES, own))
     fits = [likelihood(np.tile(each, (likelihood.people, 1))).sum() for each in candidates]
     return candidates[np.argsort(fits)[::-1][:_CHAINS]]

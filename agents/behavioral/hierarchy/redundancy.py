@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from agents.behavioral.fitting.method import Space
+from agents.behavioral.fitting.method import ParameterSpace
 from agents.behavioral.fitting.objectives import Objective
 from agents.behavioral.fitting.uncertainty import directions
 
 
-def without_ridges(objective: Objective, space: Space) -> Space:
+def without_ridges(objective: Objective, space: ParameterSpace) -> ParameterSpace:
     """With each parameter switched off that the others can make up for, also once it is off."""
     objective = objective.of(space.model)
     for name in reversed(list(space.model.parameters)):
@@ -22,7 +22,7 @@ def without_ridges(objective: Objective, space: Space) -> Space:
     return space
 
 
-def twins(objective: Objective, spaces: Mapping[str, Space]) -> dict[str, str]:
+def equivalent_models(objective: Objective, spaces: Mapping[str, ParameterSpace]) -> dict[str, str]:
     """For each model that is then an earlier one over again, that one's name."""
     found: dict[str, str] = {}
     first: dict[tuple, list[tuple[str, np.ndarray]]] = {}

@@ -1,18 +1,26 @@
 """A hierarchical fit in words and tables."""
 
-import pandas as pd
+from __future__ import annotations
 
-from agents.behavioral.fitting.report import Table
+from typing import TYPE_CHECKING
+
+from agents.behavioral.fitting.report import parameter_rows
+from agents.behavioral.hierarchy.evidence import STRONG
 from agents.behavioral.hierarchy.groups import LEVEL, Groups
 from agents.behavioral.hierarchy.likelihood import ERRORS
-from agents.behavioral.hierarchy.results import STRONG, Hierarchy
+from agents.evaluation.tables import Report, ResultTable
+
+if TYPE_CHECKING:
+    from agents.behavioral.hierarchy.results import Hierarchy
 
 
-def tables(result: Hierarchy) -> list[Table]:
-    return [_models(result), _population(result), *_groups(result.groups)]
+def hierarchy_report(result: Hierarchy) -> Report:
+    notes = [f"Note: {note}" for note in result.notes]
+    groups = _groups(result.groups) if result.groups else []
+    return [*notes, "", _models(result), _population(result), *groups, *_verdict(result)]
 
 
-def verdict(result: Hierarchy) -> list[str]:
+def _verdict(result: Hierarchy) -> list[str]:
     lines = [
         f"Selected: {result.selected}, the simplest model within {STRONG:g} nats of the best "
         "evidence. A bias of the paper's must beat any rival by more."
@@ -35,7 +43,7 @@ def _ends(estimate: float, low: float, high: float, style: str = ".3g") -> str:
     return f"{estimate:{style}} ({low:{style}} to {high:{style}})"
 
 
-def _models(result: Hierarchy) -> Table:
+def _models(result: Hierarchy) -> ResultTable:
     rows = [
         [
             row.model,
@@ -47,51 +55,42 @@ def _models(result: Hierarchy) -> Table:
         for row in result.table().itertuples()
     ]
     title = f"Models, for {len(result.steps.names):,} people who may differ"
-    return Table(title, ["model", "log evidence", "against the best", "share of people", ""], rows)
+    return ResultTable(
+        title, ["model", "log evidence", "against the best", "share of people", ""], rows
+    )
 
 
-def _population(result: Hierarchy) -> Table:
+def _population(result: Hierarchy) -> ResultTable:
     rows = []
     for model, fit in result.models.items():
-        scales = {**fit.space.scales, **ERRORS}
-        own = [
-            [name, "not identified", fit.unidentified[name]]
+        cells = {
+            name: ("not identified", fit.unidentified[name])
             if name in fit.unidentified
-            else [name, _ends(*typical), _ends(*spread)]
+            else (_ends(*typical), _ends(*spread))
             for name, typical, spread in zip(fit.names, fit.typical, fit.spread, strict=True)
-        ] + [
-            [name, f"held at {value:g}", fit.unidentified.get(name, "")]
-            for name, value in fit.space.fixed.items()
-        ]
-        for place, (name, *cells) in enumerate(own):
-            rows.append([model * (place == 0), f"{scales[name].symbol} {name}".strip(), *cells])
+        }
+        for name, value in fit.space.fixed.items():
+            cells[name] = f"held at {value:g}", fit.unidentified.get(name, "")
+        rows += parameter_rows(model, {**fit.space.scales, **ERRORS}, cells)
     columns = ["model", "parameter", "the typical person", "spread between people"]
-    return Table("Parameters, with 95% intervals", columns, rows)
+    return ResultTable("Parameters, with 95% intervals", columns, rows)
 
 
-def _groups(groups: Groups | None) -> list[Table]:
-    if groups is None:
-        return []
+def _groups(groups: Groups) -> list[ResultTable]:
     kind = "condition" if groups.within else "group"
-    typical = _rows(groups.typical, "parameter", "group", "people")
+    typical = [
+        [row.parameter, row.group, row.people, _ends(row.estimate, row.low, row.high)]
+        for row in groups.typical.itertuples()
+    ]
     gaps = [
-        [*cells, f"{row.p:.2g}", f"{row.p_holm:.2g}", "differs" * row.differs]
-        for cells, row in zip(
-            _rows(groups.differences, "parameter", "second", "first"),
-            groups.differences.itertuples(),
-            strict=True,
-        )
+        [row.parameter, row.second, row.first, _ends(row.estimate, row.low, row.high)]
+        + [f"{p:.2g}" for p in (row.p, row.p_holm)]
+        + ["differs" * row.differs]
+        for row in groups.differences.itertuples()
     ]
+    title = f"Each {kind}, under {groups.model}"
+    columns = ["parameter", kind, "less", "difference", "p", "p (Holm)", ""]
     return [
-        Table(
-            f"Each {kind}, under {groups.model}", ["parameter", kind, "people", "typical"], typical
-        ),
-        Table("Differences", ["parameter", kind, "less", "difference", "p", "p (Holm)", ""], gaps),
-    ]
-
-
-def _rows(table: pd.DataFrame, *columns: str) -> list[list[str]]:
-    return [
-        [*(str(row[name]) for name in columns), _ends(row["estimate"], row["low"], row["high"])]
-        for row in table.to_dict("records")
+        ResultTable(title, ["parameter", kind, "people", "typical"], typical),
+        ResultTable("Differences", columns, gaps),
     ]

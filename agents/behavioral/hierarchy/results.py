@@ -7,20 +7,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from agents.behavioral.compiled import Values
 from agents.behavioral.files.steps import Steps
-from agents.behavioral.fitting.method import Space
+from agents.behavioral.fitting.method import ParameterSpace
 from agents.behavioral.hierarchy.estimates import interval
 from agents.behavioral.hierarchy.groups import ENDS, Groups
-from agents.behavioral.passes import Values
-
-STRONG = 3.0  # nats of evidence, a Bayes factor of 20, by which a less preferred model must lead
+from agents.behavioral.hierarchy.report import hierarchy_report
+from agents.evaluation.tables import Report
 
 
 @dataclass(frozen=True)
 class PeopleFit:
     """One model. A last axis of 3 holds an estimate and the ends of its 95% interval."""
 
-    space: Space
+    space: ParameterSpace
     names: list[str]  # of the free parameters, with those of the judgments' errors
     individuals: np.ndarray  # (people, parameters, 3)
     typical: np.ndarray  # (parameters, 3) of the group's median person
@@ -44,13 +44,24 @@ class PeopleFit:
 
 @dataclass(frozen=True)
 class Hierarchy:
-    """What `fit_hierarchical` returns: `table()`, `population()`, `individuals()` and more."""
+    """What `fit_hierarchical` returns: `table()`, `population()`, `individuals()` and more.
+
+    Attributes:
+        steps: The table, as it was read.
+        models: Each one's fit, by name.
+        selected: The simplest model whose evidence is about as good as the best.
+        shares: Posterior draws of the share of people that each explains: (draws, models).
+        chances: The probability that each person follows each: (people, models).
+        groups: The comparison of groups or conditions, if the table had them.
+        notes: What was assumed or passed over, and warnings.
+        spill_every_step: The method's.
+    """
 
     steps: Steps
     models: dict[str, PeopleFit]
-    selected: str  # the simplest model whose evidence is about as good as the best
-    shares: np.ndarray  # (draws, models) of the share of people that each explains
-    chances: np.ndarray  # (people, models) that each person follows each
+    selected: str
+    shares: np.ndarray
+    chances: np.ndarray
     groups: Groups | None
     notes: tuple[str, ...]
     spill_every_step: bool
@@ -106,6 +117,19 @@ class Hierarchy:
         ]
         return pd.DataFrame(rows, columns=["participant", "model", "log_evidence", "chance"])
 
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Those that `wargus-lite fit --hierarchical` writes, by file name."""
+        tables = {"models.csv": self.table(), "population.csv": self.population()}
+        tables |= {"individuals.csv": self.individuals(), "evidence.csv": self.evidence()}
+        if groups := self.groups:
+            tables |= {"groups.csv": groups.typical, "differences.csv": groups.differences}
+            tables["individuals-by-group.csv"] = groups.individuals
+        return tables
+
+    def report(self) -> Report:
+        """What that command prints."""
+        return hierarchy_report(self)
+
     def summary(self) -> dict[str, Any]:
         models = self.table().set_index("model").to_dict("index")
         for model, fit in self.models.items():
@@ -122,17 +146,9 @@ class Hierarchy:
                 "spreads": {name: spread[name][0] for name in known},
                 "unidentified": fit.unidentified,
             }
-        found = {"hierarchical": True, "models": models, "selected": self.selected}
+        found: dict[str, Any] = {"hierarchical": True, "models": models, "selected": self.selected}
         if groups := self.groups:
             differences = groups.differences.to_dict("records")
-            found["groups"] = {
-                "model": groups.model,
-                "within": groups.within,
-                "differences": differences,
-            }
+            found["groups"] = {"model": groups.model, "within": groups.within}
+            found["groups"]["differences"] = differences
         return self.steps.summary() | found | {"notes": self.notes}
-
-
-def selected(evidence: Mapping[str, float]) -> str:
-    """The first whose evidence is about as good as the best."""
-    return next(name for name, own in evidence.items() if own > max(evidence.values()) - STRONG)

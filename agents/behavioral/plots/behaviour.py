@@ -1,19 +1,18 @@
 """The fitted models' simulated behaviour beside the data."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from agents.behavioral.files.ordering import combined
+from agents.behavioral.compiled import Values
 from agents.behavioral.files.steps import Steps
 from agents.behavioral.fitting.objectives import Choices, objective_for
 from agents.behavioral.fitting.results import Comparison
 from agents.behavioral.hierarchy.results import Hierarchy
-from agents.behavioral.passes import Values
-from agents.behavioral.plots.style import literal, styles
+from agents.evaluation.figures import legend_below, line_styles, new_figure
 
 _SIMULATIONS = 20
 Measure = Callable[[np.ndarray], np.ndarray]  # from each row's answer, a number or NaN
@@ -27,39 +26,40 @@ class Panel(NamedTuple):
 
 
 def behaviour_figure(result: Comparison | Hierarchy) -> Figure:
-    """Each model answers after what each person really chose and got."""
+    """Draw each model's simulated answers beside the people's.
+
+    Args:
+        result: A fit. Each of its models answers after what each person really chose and got.
+
+    Returns:
+        A Matplotlib figure.
+    """
     steps = result.steps
     observed, panels, trait, of_people = (_judged if steps.options is None else _chosen)(steps)
-    figure = Figure(figsize=(15, 4.4), layout="constrained")
-    *boxes, people = figure.subplots(1, len(panels) + 1)
-    for axes, panel in zip(boxes, panels, strict=True):
-        rows = pd.Series(panel.measure(observed)).groupby([panel.x, steps.participant]).mean()
-        each = rows.groupby(level=0)
-        margins = 1.96 * each.sem().fillna(0)
-        axes.errorbar(
-            margins.index,
-            each.mean(),
-            margins,
-            fmt="o",
-            color="black",
-            ms=3,
-            label="people, ± 1.96 standard errors",
-            zorder=3,
-        )
-        axes.set(title=panel.title, xlabel=panel.across)
-    for model, style in styles(result.models).items():
-        answers = list(_simulated(result, model))
+    styles = line_styles(result.models)
+    simulated = {model: list(_simulated(result, model)) for model in result.models}
+
+    def by_person(panel: Panel, answers: list[np.ndarray]) -> Any:
+        mean = pd.Series(np.mean([panel.measure(each) for each in answers], axis=0))
+        return mean.groupby([panel.x, steps.participant]).mean().groupby(level=0)
+
+    with new_figure(15, 4.4) as figure:
+        *boxes, people = figure.subplots(1, len(panels) + 1)
         for axes, panel in zip(boxes, panels, strict=True):
-            mean = pd.Series(np.mean([panel.measure(each) for each in answers], axis=0))
-            curve = mean.groupby([panel.x, steps.participant]).mean().groupby(level=0).mean()
-            axes.plot(curve, label=model, **style)
-        if model == result.selected:
-            expected = np.mean([of_people(each) for each in answers], axis=0)
-            people.plot(of_people(observed), expected, ".", color=style["color"])
-    people.axline((middle := np.nanmean(of_people(observed)), middle), slope=1, color="0.4", ls=":")
-    people.set(title=trait, xlabel="observed", ylabel=f"simulated by {result.selected}")
-    figure.legend(*boxes[0].get_legend_handles_labels(), loc="outside lower center", ncols=8)
-    return literal(figure)
+            for model, answers in simulated.items():
+                axes.plot(by_person(panel, answers).mean(), label=model, **styles[model])
+            each = by_person(panel, [observed])
+            means, margins = each.mean(), 1.96 * each.sem().fillna(0)
+            label = "people, ± 1.96 standard errors"
+            axes.errorbar(means.index, means, margins, fmt="ko", ms=3, label=label, zorder=3)
+            axes.set(title=panel.title, xlabel=panel.across)
+        expected = np.mean([of_people(each) for each in simulated[result.selected]], axis=0)
+        people.plot(of_people(observed), expected, ".", color=styles[result.selected]["color"])
+        middle = np.nanmean(of_people(observed))
+        people.axline((middle, middle), slope=1, color="0.4", ls=":")
+        people.set(title=trait, xlabel="observed", ylabel=f"simulated by {result.selected}")
+        legend_below(figure)
+    return figure
 
 
 def _simulated(result: Comparison | Hierarchy, model: str) -> Iterator[np.ndarray]:
@@ -71,9 +71,8 @@ def _simulated(result: Comparison | Hierarchy, model: str) -> Iterator[np.ndarra
         fit = result.models[model]
         errors = {"noise": np.sqrt([fit.loss / steps.scored.sum()]), "carry_over": 0}
         who, draws = 0 * steps.participant, [errors | fit.values] * _SIMULATIONS
-    objective = objective_for(steps, result.spill_every_step).of(
-        result.models[model].space.model, who
-    )
+    space = result.models[model].space
+    objective = objective_for(steps, result.spill_every_step).of(space.model, who)
     for values in draws:
         if isinstance(objective, Choices):
             yield objective.drawn(values, random)
@@ -94,7 +93,7 @@ def _judged(steps: Steps) -> tuple[np.ndarray, list[Panel], str, Measure]:
     panels = [
         Panel("Mean judgment", across, _binned(x, bins), np.asarray)
         for across, x, bins in (
-            ("episode of the block", _episode_numbers(steps), 25),
+            ("episode of the block", steps.episode_in_block, 25),
             ("reward of the last episode", last, 6),
             (*other, 8),
         )
@@ -109,7 +108,7 @@ def _judged(steps: Steps) -> tuple[np.ndarray, list[Panel], str, Measure]:
 def _chosen(steps: Steps) -> tuple[np.ndarray, list[Panel], str, Measure]:
     options = Choices(steps).bandit.option
     rows = pd.DataFrame({"option": options, "reward": steps.reward})[steps.chosen]
-    earlier = rows.groupby(combined(steps.block, steps.context)[steps.chosen])
+    earlier = rows.groupby(steps.learner[steps.chosen])
     last, second = (earlier.shift(back).reindex(range(len(options))) for back in (1, 2))
 
     def repeats(of: pd.DataFrame) -> Measure:
@@ -119,22 +118,13 @@ def _chosen(steps: Steps) -> tuple[np.ndarray, list[Panel], str, Measure]:
     def shares(answers: np.ndarray) -> np.ndarray:
         return pd.Series(repeats(last)(answers)).groupby(steps.participant).mean().to_numpy()
 
-    again = "Repeats the last choice"
+    again, before = "Repeats the last choice", "Repeats the choice before"
     panels = [
-        Panel(again, "episode of the block", _binned(_episode_numbers(steps), 20), repeats(last)),
+        Panel(again, "episode of the block", _binned(steps.episode_in_block, 20), repeats(last)),
         Panel(again, "its reward", _binned(last["reward"].to_numpy(), 8), repeats(last)),
-        Panel(
-            "Repeats the choice before",
-            "its reward",
-            _binned(second["reward"].to_numpy(), 8),
-            repeats(second),
-        ),
+        Panel(before, "its reward", _binned(second["reward"].to_numpy(), 8), repeats(second)),
     ]
     return options, panels, "Each person's share of repeats", shares
-
-
-def _episode_numbers(steps: Steps) -> np.ndarray:
-    return pd.Series(steps.episode).groupby(steps.block).rank(method="dense").to_numpy()
 
 
 def _binned(x: np.ndarray, most: int) -> np.ndarray:

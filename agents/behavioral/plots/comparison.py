@@ -7,25 +7,29 @@ from matplotlib.figure import Figure
 
 from agents.behavioral import rule
 from agents.behavioral.fitting.results import Comparison
-from agents.behavioral.plots.style import literal, styles
+from agents.evaluation.figures import legend_below, line_styles, new_figure
 
 _BINS = 12
 
 
 def comparison_figure(result: Comparison) -> Figure:
-    """A Matplotlib figure of each model's predictions, their course and its weighting curve."""
-    figure = Figure(figsize=(12, 4.2), layout="constrained")
+    """Draw each model's predictions, their course over a block, and its weighting curve.
+
+    Args:
+        result: From `compare`.
+
+    Returns:
+        A Matplotlib figure.
+    """
     weighted = [m for m, fit in result.models.items() if fit.space.model.weigh is rule.weighted]
-    first, course, *weighting = figure.subplots(1, 2 + bool(weighted))
-    if result.steps.options is None:
-        _judgments(first, result)
-    else:
-        _heldout(first, result)
-    _course(course, result)
-    if weighted:
-        _weighting(weighting[0], result, weighted)
-    figure.legend(*course.get_legend_handles_labels(), loc="outside lower center", ncols=8)
-    return literal(figure)
+    with new_figure(12, 4.2) as figure:
+        first, course, *weighting = figure.subplots(1, 2 + bool(weighted))
+        (_judgments if result.steps.options is None else _heldout)(first, result)
+        _course(course, result)
+        if weighted:
+            _weighting(weighting[0], result, weighted)
+        legend_below(figure)
+    return figure
 
 
 def _judgments(axes: Axes, result: Comparison) -> None:
@@ -34,17 +38,19 @@ def _judgments(axes: Axes, result: Comparison) -> None:
     predicted = result.models[result.selected].predictions[scored]
     some = np.random.default_rng(0).permutation(len(judged))[:3000]
     axes.scatter(predicted[some], judged[some], s=4, color="0.75", linewidths=0)
-    for model, fit in result.models.items():
-        rows = pd.DataFrame({"predicted": fit.predictions[scored], "judged": judged})
+    for model, style in line_styles(result.models).items():
+        rows = pd.DataFrame(
+            {"predicted": result.models[model].predictions[scored], "judged": judged}
+        )
         means = rows.groupby(rows["predicted"].rank() * _BINS // (len(rows) + 1)).mean()
-        axes.plot(means["predicted"], means["judged"], marker=".", **styles(result.models)[model])
+        axes.plot(means["predicted"], means["judged"], marker=".", **style)
     _unit_square(axes)
     title = f"Judgments against predictions\n(means in {_BINS} bins; dots: {result.selected})"
     axes.set(title=title, xlabel="predicted", ylabel="judged")
 
 
 def _heldout(axes: Axes, result: Comparison) -> None:
-    first, style = result.preference[0], styles(result.models)
+    first, style = result.preference[0], line_styles(result.models)
     gains = result.heldout.rsub(result.heldout[first], axis=0).drop(columns=first)
     for place, model in enumerate(gains):
         jitter = np.random.default_rng(0).uniform(-0.2, 0.2, len(gains))
@@ -56,7 +62,7 @@ def _heldout(axes: Axes, result: Comparison) -> None:
 
 def _course(axes: Axes, result: Comparison) -> None:
     steps = result.steps
-    number = pd.Series(steps.episode).groupby(steps.block).rank(method="dense")[steps.scored]
+    number = steps.episode_in_block[steps.scored]
 
     def curve(values: np.ndarray) -> pd.Series:
         return pd.Series(values)[steps.scored].groupby(number).mean()
@@ -64,7 +70,7 @@ def _course(axes: Axes, result: Comparison) -> None:
     if steps.options is None:
         axes.plot(curve(steps.judgment), ".", color="black", label="judged", zorder=3)
     for model, fit in result.models.items():
-        axes.plot(curve(fit.predictions), label=model, **styles(result.models)[model])
+        axes.plot(curve(fit.predictions), label=model, **line_styles(result.models)[model])
     measure = "judgment" if steps.options is None else "probability of the choice made"
     axes.set(title="Over a block", xlabel="episode", ylabel=f"mean {measure}")
     axes.locator_params(axis="x", integer=True)
@@ -78,7 +84,7 @@ def _weighting(axes: Axes, result: Comparison, weighted: list[str]) -> None:
 
     for model in weighted:
         fit = result.models[model]
-        style = styles(result.models)[model]
+        style = line_styles(result.models)[model]
         if "weighting" in fit.unidentified:
             axes.plot([], [], label="β not identified", **style)
         else:

@@ -6,37 +6,41 @@ from matplotlib.figure import Figure
 
 from agents.behavioral.hierarchy.groups import ENDS
 from agents.behavioral.hierarchy.results import Hierarchy
-from agents.behavioral.plots.style import COLOURS, literal, styles
+from agents.evaluation.figures import COLOURS, legend_below, line_styles, new_figure
 
 _ACROSS = 6
 
 
 def people_figure(result: Hierarchy) -> Figure:
-    """The estimates are those of the selected model, by group if groups were compared."""
+    """Draw the models' evidence and shares, and each person's estimates under the selected one.
+
+    Args:
+        result: From `fit_hierarchical`. If it compared groups, each has its own colour.
+
+    Returns:
+        A Matplotlib figure.
+    """
     fit = result.models[result.selected]
     names = [name for name in fit.names if name not in fit.unidentified]
     across, down = min(len(names), _ACROSS), -(-len(names) // _ACROSS)
     height = 1.2 + 0.3 * len(result.models)
-    figure = Figure(figsize=(13, height + 3.4 * down), layout="constrained")
-    grid = figure.add_gridspec(2, height_ratios=(height, max(3.4 * down, 0.1)))
-    above, below = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
-    evidence, shares = above.subplots(1, 2, sharey=True)
-    _models(evidence, shares, result)
-    for place, name in enumerate(names, 1):
-        _estimates(below.add_subplot(down, across, place), result, name)
-    below.suptitle(
-        f"Each person under {result.selected}, with 95% intervals. The band is the typical person's"
-    )
-    if result.groups and names:
-        below.legend(
-            *below.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=6
-        )
-    return literal(figure)
+    with new_figure(13, height + 3.4 * down) as figure:
+        grid = figure.add_gridspec(2, height_ratios=(height, max(3.4 * down, 0.1)))
+        above, below = map(figure.add_subfigure, (grid[0], grid[1]))
+        evidence, shares = above.subplots(1, 2, sharey=True)
+        _models(evidence, shares, result)
+        for place, name in enumerate(names, 1):
+            _estimates(below.add_subplot(down, across, place), result, name)
+        band = "The band is the typical person's"
+        below.suptitle(f"Each person under {result.selected}, with 95% intervals. {band}")
+        if result.groups:
+            legend_below(below, 6)
+    return figure
 
 
 def _models(evidence: Axes, shares: Axes, result: Hierarchy) -> None:
     table = result.table()
-    colours = [style["color"] for style in styles(result.models).values()]
+    colours = [style["color"] for style in line_styles(result.models).values()]
     bars = evidence.barh(table["model"], 0 - table["against_best"], color=colours)
     evidence.bar_label(bars, fmt="{:,.1f}", padding=3)
     evidence.set(title="Log evidence short of the best", xlabel="nats", xmargin=0.12)

@@ -215,3 +215,21 @@ def test_a_faulty_rule_gets_one_line(choices, learn, message):
 def test_faulty_parameters(parameters, message):
     with pytest.raises(ValueError, match=message):
         Model("mine", parameters, decaying)
+
+
+def test_an_own_model_without_functions_joins_the_usual_ones():
+    slow = Model("slow", {"learning_rate": Parameter(0, 0.1)})
+    assert [model.name for model in models_for([slow], choices=True)] == [*MODELS, "slow"]
+
+
+def to_every_option(values, step, p):
+    for option in range(len(values)):
+        share = 1.0 if option == step.state else p.spill_over
+        values[option] += 0.3 * share * (step.reward - values[option])
+
+
+def test_an_own_parameter_is_not_judged_by_its_name():
+    model = Model("general", {"spill_over": Parameter(0, 1)}, to_every_option)
+    table = simulate(BanditTask(), Population(model, {"spill_over": 0.4}), 40)
+    fit = fit_model(table, model, Method(**QUICK))
+    assert fit.parameters["spill_over"] == pytest.approx(0.4, abs=0.1)

@@ -9,7 +9,9 @@ from pathlib import Path
 import gymnasium
 import pytest
 
-from agents.benchmark import plan, probes, report
+from agents.benchmark import probes, suite
+from agents.benchmark.report import report
+from agents.evaluation.tables import markdown
 from wargus_lite.battle.scenarios.reader import parse_scenario
 from wargus_lite_scripts.benchmark import open_field
 
@@ -18,20 +20,22 @@ MAP = "transfer2"
 OURS = {"rate": 200_000.0, "with_policy": 150_000.0}
 RESULTS = {
     "start": {"cold": 10.0, "warm": 1.0, "announced": True},
-    **{f"vector-{script}-32": OURS for script in plan.SCRIPTS},
-    **{f"{form}-{script}-64": OURS for form in ("shared", "family") for script in plan.SCRIPTS},
+    **{f"vector-{script}-32": OURS for script in suite.SCRIPTS},
+    **{f"{form}-{script}-64": OURS for form in ("shared", "family") for script in suite.SCRIPTS},
     "mappo": {"rate": 30_000.0, "passed": 20.0, "seconds": 100.0, "level": 0.89, "final": 0.95},
     "vector-roles-64": {"rate": 250_000.0, "with_policy": 160_000.0},
     **dict.fromkeys(("parallel-random", "parallel-roles", "fog", "olpomdp"), OURS),
     "threads": {"gain": 1.5, "identical": True, "control": 1.6},
-    **{f"scale-{name}": {"time": 1, "memory": 2, "observations": 4} for name in plan.SCALES},
+    **{f"scale-{name}": {"time": 1, "memory": 2, "observations": 4} for name in suite.SCALES},
     "leak": {"growth": 0},
     **{
         f"{kind}-siege": OURS | {"time": n, "memory": n, "observations": n * n}
         for n, kind in enumerate(("usual", "larger", "random"), 1)
     },
 }
-PLAN = plan.Plan(ENV_ID, MAP, "generated", [0], ["siege"], 0, 0.01, 0, [4], sys.executable)
+BENCHMARK = suite.Benchmark(
+    ENV_ID, MAP, "generated", [0], ["siege"], 0, 0.01, 0, [4], sys.executable
+)
 
 
 def test_resets_are_not_counted_as_steps():
@@ -57,7 +61,7 @@ def test_the_probes_run(tmp_path):
 
 def test_each_scale_is_ten_times_the_base_in_one_way():
     sizes = {}
-    for name, (*size, batch) in plan.SCALES.items():
+    for name, (*size, batch) in suite.SCALES.items():
         scenario = parse_scenario(open_field(*size))
         sizes[name] = len(scenario.units), scenario.ground.size, batch
     units, area, batch = sizes["base"]
@@ -70,7 +74,7 @@ def test_ratios_are_to_the_peers_best_batch():
     smax = {"with_policy": 5_000.0, "start": 20.0, "version": "jaxmarl"}
     peers = {"smax-16": smax | {"rate": 10_000.0}, "smax-64": smax | {"rate": 8_000.0}}
     peers["magent2"] = {"rate": 80_000.0, "version": "magent2"}
-    text = "".join(table.markdown() for table in report.tables(RESULTS | peers, PLAN))
+    text = markdown(report(RESULTS | peers, replace(BENCHMARK, smax_batches=[16, 64])))
     assert "| siege | 200,000 (20 × SMAX) | 200,000 (20 × SMAX) | 2.0 × | 2.0 × | 4.0 × |" in text
     assert (
         "role script, batch 64: steps a second | 250,000 | 10,000 (SMAX, batch 16) | 25.0 ×" in text
@@ -83,10 +87,10 @@ def test_ratios_are_to_the_peers_best_batch():
 def test_missing_peers_are_reported_and_not_fatal(tmp_path):
     (bare := tmp_path / "python").write_text(f'#!/bin/sh\nexec "{sys.executable}" -S -E "$@"\n')
     bare.chmod(0o755)
-    jobs = replace(PLAN, peer_python=str(bare)).jobs(tmp_path, open_field)
+    jobs = replace(BENCHMARK, peer_python=str(bare)).jobs(tmp_path, open_field)
     results = RESULTS | {name: jobs[name]() for name in ("smax-4", "magent2")}
-    assert "Not measured: jax is not installed" in report.notes(results)[0]
-    assert report.tables(results, PLAN)[0].rows[0][2] == "not measured"
+    assert "Not measured: jax is not installed" in markdown(report(results, BENCHMARK))
+    assert report(results, BENCHMARK)[0].rows[0][2] == "not measured"
 
 
 def test_an_absent_interpreter_is_refused(command):

@@ -11,8 +11,8 @@ from agents.behavioral.files.preparing import prepare
 from agents.behavioral.fitting import Method
 from agents.behavioral.fitting.objectives import objective_for
 from agents.behavioral.hierarchy import fit_hierarchical, group_prior
-from agents.behavioral.hierarchy.cautions import about_steps
 from agents.behavioral.hierarchy.chain import Chain
+from agents.behavioral.hierarchy.diagnostics import about_steps
 from agents.behavioral.hierarchy.estimates import fit_people
 from agents.behavioral.hierarchy.likelihood import Likelihood
 from agents.behavioral.hierarchy.posterior import diagnose

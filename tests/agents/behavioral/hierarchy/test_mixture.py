@@ -5,8 +5,8 @@ from itertools import product
 import numpy as np
 from scipy import stats
 
-from agents.behavioral.hierarchy.cautions import about_shares
-from agents.behavioral.hierarchy.mixture import Followers, model_shares
+from agents.behavioral.hierarchy.diagnostics import about_shares
+from agents.behavioral.hierarchy.mixture import MixtureComponent, model_shares
 
 PEOPLE = 6
 
@@ -30,7 +30,7 @@ class Measured:
             "covariance": self.variance * np.eye(self.size),
             "cost": self.cost,
         }
-        return Followers(self, everybody)
+        return MixtureComponent(self, everybody)
 
     def evidence(self, members):
         seen, count = self.seen[members], members.sum()

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from agents.behavioral.files.columns import plain
-from agents.behavioral.files.ordering import combined
 from agents.behavioral.files.parsing import Column
+from agents.behavioral.files.steps import combined
 from agents.common.errors import InputError
 
 _NO_CHOICE = re.compile(
@@ -23,7 +23,7 @@ _GAP_OF_A_CODE = 0.5
 _FEW_OPTIONS = 12  # among more, a real option is often chosen once and never again
 
 
-class Known(NamedTuple):
+class Declared(NamedTuple):
     """What the user has said of values that would otherwise be asked about."""
 
     missing: Iterable[object] = ()
@@ -40,7 +40,7 @@ def ask(column: Column, rows: np.ndarray, why: str) -> NoReturn:
     )
 
 
-def refuse_shared_codes(columns: Mapping[Column, np.ndarray], known: Known) -> None:
+def refuse_shared_codes(columns: Mapping[Column, np.ndarray], known: Declared) -> None:
     """Refuse a code such as 0 that may be missing in one column, and real in another's rows."""
     for code in map(str, known.missing):
         if _PLAINLY_A_CODE.fullmatch(code) or not any(map(str.isdigit, code)):
@@ -72,13 +72,13 @@ def plainly_real(far: np.ndarray, arrays: Mapping[str, np.ndarray]) -> list[floa
     return real
 
 
-def refuse_far_values(column: Column, numbers: np.ndarray, known: Known) -> None:
+def refuse_far_values(column: Column, numbers: np.ndarray, known: Declared) -> None:
     if (far := far_values(column, numbers, known)).any():
         others = numbers[~far]
         ask(column, far, f"far from the others, {np.nanmin(others):g} to {np.nanmax(others):g}")
 
 
-def far_values(column: Column, numbers: np.ndarray, known: Known) -> np.ndarray:
+def far_values(column: Column, numbers: np.ndarray, known: Declared) -> np.ndarray:
     """The rows whose numbers a wide gap parts from the bulk. NaN is passed over."""
     given = ~np.isnan(numbers)
     distinct, counts = np.unique(numbers[given], return_counts=True)
@@ -111,13 +111,13 @@ def _bulk(distinct: np.ndarray, counts: np.ndarray) -> tuple[int, int]:
     return low, high
 
 
-def unanswered(column: Column, known: Known) -> np.ndarray:
+def unanswered(column: Column, known: Declared) -> np.ndarray:
     """The rows without an answer, by what the user has said or by their label."""
     worded = column.by_row(bool(_NO_CHOICE.fullmatch(plain(text))) for text in column.texts)
     return ((worded | column.missing()) & ~column.among(known.real)) | column.among(known.missing)
 
 
-def missed_choices(column: Column, known: Known, notes: list[str]) -> np.ndarray:
+def missed_choices(column: Column, known: Declared, notes: list[str]) -> np.ndarray:
     """The unanswered rows, unless not answering may be a choice."""
     declared = column.among(known.missing)
     likely = unanswered(column, known) & ~declared
@@ -133,7 +133,7 @@ def missed_choices(column: Column, known: Known, notes: list[str]) -> np.ndarray
 
 
 def refuse_odd_options(
-    column: Column, options: np.ndarray, rewards: np.ndarray, chosen: np.ndarray, known: Known
+    column: Column, options: np.ndarray, rewards: np.ndarray, chosen: np.ndarray, known: Declared
 ) -> None:
     """Refuse an option named like a code, or a third that never pays or is hardly ever chosen."""
     real = column.among(known.real)
@@ -160,7 +160,7 @@ def refuse_odd_options(
 
 
 def refuse_lone_corner(
-    column: Column, x: np.ndarray, y: np.ndarray, chosen: np.ndarray, known: Known
+    column: Column, x: np.ndarray, y: np.ndarray, chosen: np.ndarray, known: Declared
 ) -> None:
     """Refuse a cell such as (-1, -1) that alone adds a row and a column to the grid."""
     corner = chosen & (x == x.min()) & (y == y.min()) & ~column.among(known.real)

@@ -5,14 +5,16 @@ import os
 import platform
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-from agents.common.workers import Job
+from agents.common.workers import Job, Jobs, in_turn
 
+OpenField = Callable[[int, int, int], str]  # a scenario's text, from its units, width and height
 SCRIPTS = "random", "roles"
 BATCHES = 32, 64
 SHARED_BATCHES = 64, 128
@@ -28,7 +30,9 @@ _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM
 
 
 @dataclass(frozen=True)
-class Plan:
+class Benchmark:
+    """What to measure. `report.report` makes the tables from what `run` returns."""
+
     env_id: str  # "MODULE:ID"
     scenario: str
     family: str  # a scenario that changes at each reset
@@ -40,11 +44,12 @@ class Plan:
     smax_batches: Sequence[int]
     peer_python: str
 
-    def jobs(self, scratch: Path, open_field: Callable[[int, int, int], str]) -> dict[str, Job]:
-        """To be run in order, one at a time. `scratch` is an empty folder.
+    def run(self, open_field: OpenField, run: Jobs = in_turn) -> Mapping[str, Mapping[str, Any]]:
+        """Each probe's result. `run` must take the jobs in order, one at a time."""
+        with TemporaryDirectory() as scratch:
+            return run("probes", self.jobs(Path(scratch), open_field))
 
-        `open_field` writes a scenario of so many units, on ground of this width and height.
-        """
+    def jobs(self, scratch: Path, open_field: OpenField) -> dict[str, Job]:
         timed: dict[str, Any] = {"seconds": self.seconds, "seed": self.seed}
         ours = partial(self._ours, scratch)
         peer = partial(self._peer, **timed)

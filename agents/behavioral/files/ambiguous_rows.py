@@ -19,7 +19,7 @@ _FEW_LABELS = 12
 _MANY = 0.2  # of the whole trials
 
 
-class Rows(NamedTuple):
+class RowMasks(NamedTuple):
     answer: Column
     answered: np.ndarray
     rewarded: np.ndarray
@@ -30,8 +30,12 @@ class Rows(NamedTuple):
         return self.answered & self.rewarded
 
 
-def refuse(
-    table: pd.DataFrame, places: Mapping[str, int], screens: Screens, rows: Rows, settled: list[int]
+def check(
+    table: pd.DataFrame,
+    places: Mapping[str, int],
+    screens: Screens,
+    rows: RowMasks,
+    settled: list[int],
 ) -> None:
     """`settled` are the columns that --where has spoken of."""
     spare = [
@@ -49,13 +53,9 @@ def refuse(
     for marked in practice.values():
         aside |= marked & ~marked[rows.whole].all()
     if "judgment" in places:
-        if not settled and (strangers := rows.left & rows.rewarded).any():
+        if not settled and (unjudged := rows.left & rows.rewarded).any():
             _ask(
-                columns,
-                rows,
-                strangers,
-                "in a kind of row with a reward but never a judgment",
-                True,
+                columns, rows, unjudged, "in a kind of row with a reward but never a judgment", True
             )
         return
     _refuse_other_columns(columns, rows, aside)
@@ -86,7 +86,7 @@ def _ask_about_practice(column: Column, marked: np.ndarray, whole: np.ndarray) -
     )
 
 
-def _refuse_other_columns(columns: Mapping[int, Column], rows: Rows, aside: np.ndarray) -> None:
+def _refuse_other_columns(columns: Mapping[int, Column], rows: RowMasks, aside: np.ndarray) -> None:
     """A second loop's choices, in a column of their own."""
     answer = rows.answer
     options = [answer.texts[code] for code in np.unique(answer.codes[rows.whole])]
@@ -102,7 +102,7 @@ def _refuse_other_columns(columns: Mapping[int, Column], rows: Rows, aside: np.n
                 )
 
 
-def _refuse_other_answers(columns: Mapping[int, Column], rows: Rows, aside: np.ndarray) -> None:
+def _refuse_other_answers(columns: Mapping[int, Column], rows: RowMasks, aside: np.ndarray) -> None:
     """Many answers without a reward, either between the trials or among their options."""
     codes, trial = rows.answer.codes, rows.whole.cumsum()
     others = rows.left & rows.answered & ~aside
@@ -115,7 +115,7 @@ def _refuse_other_answers(columns: Mapping[int, Column], rows: Rows, aside: np.n
         _ask(columns, rows, others, "in one of many rows that have an answer but no reward")
 
 
-def _refuse_two_screens(columns: Mapping[int, Column], labelled: list[int], rows: Rows) -> None:
+def _refuse_two_screens(columns: Mapping[int, Column], labelled: list[int], rows: RowMasks) -> None:
     """Two kinds of row with rewards, whose answers have nothing in common."""
     codes = rows.answer.codes
     for place in labelled:
@@ -127,7 +127,11 @@ def _refuse_two_screens(columns: Mapping[int, Column], labelled: list[int], rows
 
 
 def _ask(
-    columns: Mapping[int, Column], rows: Rows, others: np.ndarray, why: str, or_both: bool = False
+    columns: Mapping[int, Column],
+    rows: RowMasks,
+    others: np.ndarray,
+    why: str,
+    or_both: bool = False,
 ) -> NoReturn:
     """With a --where for these trials, and one for the others or for both."""
     advice = "No column tells the two kinds apart, so delete the rows that are no trials"

@@ -11,7 +11,7 @@ import numpy as np
 
 from agents.behavioral import rule
 from agents.behavioral.definition import MEMORIES, Lesson, Model
-from agents.behavioral.models import is_built_in
+from agents.behavioral.models import has_built_in_hooks
 from agents.behavioral.rule import NO_STATE
 from agents.common.errors import InputError
 from agents.common.jit import CompileError, checked, either_way, kernel, record
@@ -23,7 +23,7 @@ _UNLESS_GIVEN = {"discount": 1.0, "temperature": 1.0, "spill_every_step": 0.0}
 _NONE, _NO_TABLE = np.zeros(0), np.zeros((0, 0))
 
 
-class Walk(NamedTuple):
+class JudgmentRows(NamedTuple):
     """Steps with judgments. Each context of each block has a stretch of states of its own."""
 
     state: np.ndarray  # (rows,)
@@ -38,7 +38,7 @@ class Walk(NamedTuple):
     judged_after: bool
 
 
-class Bandit(NamedTuple):
+class ChoiceRows(NamedTuple):
     """Choices. Rewards are in widths of their range, from its middle."""
 
     order: np.ndarray  # (rows,) the rows, with each block's contexts one after another
@@ -50,7 +50,7 @@ class Bandit(NamedTuple):
     sides: np.ndarray
 
 
-class Passes:
+class CompiledModel:
     """`who` has the place of each row's parameters among the values."""
 
     def __init__(self, model: Model) -> None:
@@ -59,7 +59,7 @@ class Passes:
         self._record = record([(name, float) for name in self._fields])
         hooks = _OTHERWISE | model.hooks
         # Numba's cache tells functions apart by name. One's own are compiled anew, so never stale.
-        names = [hook.__name__ for hook in hooks.values()] if is_built_in(model) else []
+        names = [hook.__name__ for hook in hooks.values()] if has_built_in_hooks(model) else []
         if not names:
             _check_returns(model, self._record)
             hooks = {name: checked(hook) for name, hook in hooks.items()}
@@ -73,34 +73,38 @@ class Passes:
         self._judge = compiled(_judging(hooks["learn"], hooks["weigh"], hooks["start"]))
         self._choose = compiled(_choosing(**hooks))
 
-    def judgments(self, walk: Walk, values: Values, who: np.ndarray) -> np.ndarray:
+    def judgments(self, walk: JudgmentRows, values: Values, who: np.ndarray) -> np.ndarray:
         """The judgment that the learner gives at each row."""
         found = np.empty(len(who))
-        room = np.empty(len(walk.sides)), np.empty((len(walk.sides), MEMORIES))
-        self._run(self._judge, walk, self._people(values), who, *room, found)
+        scratch = np.empty(len(walk.sides)), np.empty((len(walk.sides), MEMORIES))
+        self._run(self._judge, walk, self._people(values), who, *scratch, found)
         return found
 
-    def surprises(self, bandit: Bandit, values: Values, who: np.ndarray) -> np.ndarray:
+    def negative_log_likelihoods(
+        self, bandit: ChoiceRows, values: Values, who: np.ndarray
+    ) -> np.ndarray:
         """−ln of the softmax probability of each row's choice, or 0 where none was made."""
         return self._chosen(bandit, values, who, _NONE, _NO_TABLE)
 
     def choices(
         self,
-        bandit: Bandit,
+        bandit: ChoiceRows,
         values: Values,
         who: np.ndarray,
-        dice: np.ndarray,
+        uniforms: np.ndarray,
         payoffs: np.ndarray = _NO_TABLE,
     ) -> np.ndarray:
         """An option drawn at each row. The learner goes on from the recorded choice or, given
         every option's `payoffs` from 0 to 1 at each row, from its own.
         """
-        return self._chosen(bandit, values, who, dice, payoffs).astype(int)
+        return self._chosen(bandit, values, who, uniforms, payoffs).astype(int)
 
-    def _chosen(self, bandit: Bandit, values: Values, who: np.ndarray, *drawing: Any) -> np.ndarray:
+    def _chosen(
+        self, bandit: ChoiceRows, values: Values, who: np.ndarray, *drawing: Any
+    ) -> np.ndarray:
         found = np.zeros(len(who))
-        room = np.empty((5, len(bandit.sides))), np.empty((len(bandit.sides), MEMORIES))
-        self._run(self._choose, bandit, self._people(values), who, *room, *drawing, found)
+        scratch = np.empty((5, len(bandit.sides))), np.empty((len(bandit.sides), MEMORIES))
+        self._run(self._choose, bandit, self._people(values), who, *scratch, *drawing, found)
         return found
 
     def _people(self, values: Values) -> np.ndarray:
@@ -128,12 +132,12 @@ class Passes:
 
 
 @lru_cache(64)
-def _passes(name: str, parameters: tuple, hooks: tuple) -> Passes:
-    return Passes(Model(name, dict(parameters), **dict(hooks)))
+def _compiled(name: str, parameters: tuple, hooks: tuple) -> CompiledModel:
+    return CompiledModel(Model(name, dict(parameters), **dict(hooks)))
 
 
-def passes_of(model: Model) -> Passes:
-    return _passes(model.name, tuple(model.parameters.items()), tuple(model.hooks.items()))
+def compiled_model(model: Model) -> CompiledModel:
+    return _compiled(model.name, tuple(model.parameters.items()), tuple(model.hooks.items()))
 
 
 def _check_returns(model: Model, parameters: np.dtype) -> None:
@@ -159,7 +163,7 @@ def _cause(error: CompileError) -> str:
 
 def _judging(learn: Any, weigh: Any, start: Any) -> Callable[..., None]:
     def judge(
-        walk: Walk,
+        walk: JudgmentRows,
         people: np.ndarray,
         who: np.ndarray,
         values: np.ndarray,
@@ -192,23 +196,24 @@ def _judging(learn: Any, weigh: Any, start: Any) -> Callable[..., None]:
 
 def _choosing(learn: Any, weigh: Any, bonus: Any, start: Any) -> Callable[..., None]:
     def choose(
-        bandit: Bandit,
+        bandit: ChoiceRows,
         people: np.ndarray,
         who: np.ndarray,
-        room: np.ndarray,
+        scratch: np.ndarray,
         memory: np.ndarray,
-        dice: np.ndarray,
+        uniforms: np.ndarray,
         payoffs: np.ndarray,
         found: np.ndarray,
     ) -> None:
-        # An option's score, and its appeal exp(score − level), are kept while its value and bonus
+        # An option's score, and its weight exp(score − shift), are kept while its value and bonus
         # stay as they were.
-        values, scored, bonuses, scores, appeals = room[0], room[1], room[2], room[3], room[4]
-        level, last, person = 0.0, NO_STATE, NO_STATE
+        values, scored, bonuses = scratch[0], scratch[1], scratch[2]
+        scores, weights = scratch[3], scratch[4]
+        shift, last, person = 0.0, NO_STATE, NO_STATE
         for row in bandit.order:
             p = people[who[row]]
             if bandit.restarts[row]:
-                level, last = 0.0, NO_STATE
+                shift, last = 0.0, NO_STATE
                 for option in range(len(values)):
                     values[option] = start(p) - 0.5
                     for slot in range(MEMORIES):
@@ -224,24 +229,24 @@ def _choosing(learn: Any, weigh: Any, bonus: Any, start: Any) -> Callable[..., N
                 if value == scored[option] and extra == bonuses[option]:
                     continue
                 if option and value == scored[option - 1] and extra == bonuses[option - 1]:
-                    scores[option], appeals[option] = scores[option - 1], appeals[option - 1]
+                    scores[option], weights[option] = scores[option - 1], weights[option - 1]
                 else:
                     # Outside the rewards' range a value goes on rising, so β = 1 changes nothing.
                     chance = _within(value + 0.5)
                     scores[option] = (value + (weigh(chance, p) - chance)) / p.temperature + extra
-                    appeals[option] = math.exp(min(scores[option] - level, 500.0))
+                    weights[option] = math.exp(min(scores[option] - shift, 500.0))
                 scored[option], bonuses[option] = value, extra
-            total = _total(appeals)
+            total = _total(weights)
             if not 1e-100 < total < 1e100:  # at a low temperature, scores leave a float's range
-                level = _levelled(scores, appeals)
-                total = _total(appeals)
+                shift = _rescaled(scores, weights)
+                total = _total(weights)
             last, reward, paid = bandit.option[row], bandit.reward[row], bandit.paid[row]
-            if len(dice):
-                found[row] = drawn = _drawn(appeals, dice[row] * total)
+            if len(uniforms):
+                found[row] = drawn = _drawn(weights, uniforms[row] * total)
                 if len(payoffs):
                     last, reward, paid = drawn, payoffs[row, drawn] - 0.5, payoffs[row, drawn]
             else:
-                found[row] = math.log(total) + level - scores[last]
+                found[row] = math.log(total) + shift - scores[last]
             if not math.isnan(reward):
                 near = bandit.neighbours[last, : bandit.sides[last]]
                 learn(values, Lesson(last, reward, 0.0, near, paid, memory), p)
@@ -255,28 +260,28 @@ def _within(chance: float) -> float:
 
 
 @kernel(fastmath={"reassoc"})
-def _total(appeals: np.ndarray) -> float:
+def _total(weights: np.ndarray) -> float:
     # Summed afresh: a running total would lose the small terms when a large one leaves it.
     total = 0.0
-    for option in range(len(appeals)):
-        total += appeals[option]
+    for option in range(len(weights)):
+        total += weights[option]
     return total
 
 
 @either_way
-def _levelled(scores: np.ndarray, appeals: np.ndarray) -> float:
-    level = -math.inf
+def _rescaled(scores: np.ndarray, weights: np.ndarray) -> float:
+    shift = -math.inf
     for score in scores:
-        level = max(level, score)
+        shift = max(shift, score)
     for option in range(len(scores)):
-        appeals[option] = math.exp(scores[option] - level)
-    return level
+        weights[option] = math.exp(scores[option] - shift)
+    return shift
 
 
 @either_way
-def _drawn(appeals: np.ndarray, mark: float) -> int:
-    for option in range(len(appeals) - 1):
-        mark -= appeals[option]
-        if mark < 0:
+def _drawn(weights: np.ndarray, threshold: float) -> int:
+    for option in range(len(weights) - 1):
+        threshold -= weights[option]
+        if threshold < 0:
             return option
-    return len(appeals) - 1
+    return len(weights) - 1

@@ -9,8 +9,7 @@ import pandas as pd
 from scipy.stats import binom
 
 from agents.behavioral.files.columns import listed
-from agents.behavioral.files.ordering import combined
-from agents.behavioral.files.steps import Steps
+from agents.behavioral.files.steps import Steps, combined
 from agents.behavioral.fitting.comparison import MIN_SCORED
 from agents.behavioral.hierarchy.posterior import AGREED, ENOUGH, diagnose
 from agents.behavioral.hierarchy.results import PeopleFit
@@ -30,8 +29,7 @@ def about_steps(steps: Steps) -> Iterator[str]:
     for said, people in odd.items():
         if names := [steps.names[person] for person in people.index[people]]:
             yield f"{len(names)} participant(s) {said}: {listed(names)}"
-    learners = combined(steps.block, steps.context)
-    if combined(learners, steps.group).max() > learners.max():
+    if combined(steps.learner, steps.group).max() > steps.learner.max():
         yield "values carry over from one condition to the next; if learning restarts, see --block"
 
 
