@@ -7,7 +7,7 @@ import numpy as np
 
 from agents.roles.library.shelf import Shelf
 from agents.roles.model.fit import RoleFit, with_deciding
-from agents.roles.model.relevance import Gate
+from agents.roles.model.relevance import UnitSample
 from agents.roles.prior.prior import RolePrior
 from agents.roles.switching import STAY, in_words
 from agents.roles.units import PHASES, TARGET_KINDS
@@ -47,7 +47,7 @@ def switches(shelf: Shelf) -> dict[str, str]:
 def deciding(prior: RolePrior) -> RoleFit:
     """Which unit features assign the prior's roles, as far as its units can show."""
     random = np.random.default_rng(0)
-    return with_deciding(prior.roles, Gate.of(prior.units.features, random), random, np.nan)
+    return with_deciding(prior.roles, UnitSample.of(prior.units.features, random), random)
 
 
 def describe(prior: RolePrior) -> dict[str, Any]:

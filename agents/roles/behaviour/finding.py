@@ -12,7 +12,7 @@ from agents.roles.behaviour.choices import Choices, fit
 from agents.roles.behaviour.watching import Unit
 from agents.roles.model.fit import MAX_UNITS, RoleFit, partition, with_deciding
 from agents.roles.model.partitions import renumbered
-from agents.roles.model.relevance import Gate
+from agents.roles.model.relevance import UnitSample
 
 _COMMON_OPTIONS = 2500  # of the choices on which all policies are compared
 _ROLE_OPTIONS = 50_000  # of the choices that a role's policy is fitted to
@@ -42,7 +42,7 @@ def find_roles(units: Sequence[Unit], seed: int = 0) -> Found:
     common = sampler.choices(everyone, options=_COMMON_OPTIONS)
     conduct = np.sqrt([common.chances(weights) for weights in own])  # so distances are Hellinger's
     features = np.array([unit.features for unit in units])
-    roles, odds = partition(conduct, Gate.of(features[:, :0], random), random)
+    roles, odds = partition(conduct, UnitSample.of(features[:, :0], random), random)
     for _ in range(2):
         roles = _merged(_reassigned(roles, sampler), conduct, sampler)
     roles = _reassigned(roles, sampler)
@@ -54,7 +54,7 @@ def find_roles(units: Sequence[Unit], seed: int = 0) -> Found:
         [unit.to_test.loss(weights) for weights in (0 * pooled, pooled, policies[role], alone)]
         for unit, role, alone in zip(units, roles, own, strict=True)
     ]
-    decided = with_deciding(roles, Gate.of(features, random), random, odds)
+    decided = with_deciding(roles, UnitSample.of(features, random), random, odds)
     return Found(units, decided, _differences(groups, policies, sampler), np.array(losses))
 
 

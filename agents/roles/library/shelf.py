@@ -10,7 +10,7 @@ from scipy.optimize import linear_sum_assignment
 
 from agents.common.errors import InputError
 from agents.roles.model.fit import MAX_UNITS
-from agents.roles.prior.gate import fit_widths
+from agents.roles.model.gate import fit_widths
 from agents.roles.prior.prior import RolePrior, fit_prior, nearest_roles
 from agents.roles.switching import NEVER, STAY, stored_situations
 from agents.roles.unit_features import INNATE

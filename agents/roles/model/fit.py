@@ -9,7 +9,7 @@ from agents.common.errors import InputError
 from agents.olpomdp.features import BattleFeatures
 from agents.roles.model.evidence import principal_places
 from agents.roles.model.partitions import SWEEPS, candidates, log_chinese_restaurant
-from agents.roles.model.relevance import CERTAINTY, Gate, relevance
+from agents.roles.model.relevance import CERTAINTY, UnitSample, relevance
 
 MAX_UNITS = 5000
 MAX_FEATURES = 100
@@ -17,16 +17,25 @@ _PRIOR_ODDS = 2.0  # of several roles against one
 
 
 class RoleFit(NamedTuple):
-    """What `fit_roles` found."""
+    """What `fit_roles` found.
 
-    roles: np.ndarray  # (units,) numbered from 0, in the order of their first members
-    deciding: tuple[int, ...]  # the features that the data show to matter, strongest first
-    chances: np.ndarray  # (features,) that each helps to decide
-    others_decide: bool  # some of the rest matter too, but it is unclear which
-    log_odds: float  # of the best roles found, against one role for all
+    Attributes:
+        roles: Each unit's, numbered from 0 in the order of their first members.
+        deciding: The features that the data show to matter, by column, strongest first.
+        chances: For each feature, the probability that it helps to decide.
+        others_decide: Whether some of the rest matter too, though it is unclear which.
+        log_odds: Of the best several roles found, against one role for all.
+    """
+
+    roles: np.ndarray
+    deciding: tuple[int, ...]
+    chances: np.ndarray
+    others_decide: bool
+    log_odds: float
 
     @property
     def count(self) -> int:  # type: ignore[override]
+        """The number of roles."""
         return int(self.roles.max()) + 1
 
     def verdict(self, names: Sequence[str]) -> str:
@@ -41,13 +50,20 @@ class RoleFit(NamedTuple):
         return "These data cannot tell which features of a unit, if any, decide its role."
 
 
-def fit_roles(weights: Any, features: Any, seed: int = 0) -> RoleFit:
+def fit_roles(
+    weights: Any, features: Any, seed: int = 0, feature_set: str | None = None
+) -> RoleFit:
     """Group policies into roles, and find the features of their units that assign them.
 
-    `weights` is (units, any) and `features` (units, any). No feature's scale matters, nor the
-    weights' common one. Policies that one Gaussian explains get one role. 180 weights are taken for
-    OLPOMDP's, and what can never change a choice is left out of them. `deciding` is empty where the
-    data cannot tell.
+    Args:
+        weights: A row of policy weights for each unit. A factor on all of them changes nothing.
+        features: A row for each unit, each column on any scale.
+        seed: For the sampler.
+        feature_set: The name of the features that the weights multiply, such as "targets" for
+            OLPOMDP's. What can never change a choice is then left out. By default all count.
+
+    Returns:
+        The roles and what decides them. Policies that one Gaussian explains get one role.
     """
     weights, features = _checked("weights", weights), _checked("features", features)
     if not 1 <= len(weights) == len(features) <= MAX_UNITS or features.shape[1] > MAX_FEATURES:
@@ -56,17 +72,21 @@ def fit_roles(weights: Any, features: Any, seed: int = 0) -> RoleFit:
             f"be {MAX_FEATURES} features; their shapes are {weights.shape} and {features.shape}"
         )
     random = np.random.default_rng(seed)
-    gate = Gate.of(features, random)
-    roles, odds = partition(comparable(weights), gate, random)
-    return with_deciding(roles, gate, random, odds)
+    sample = UnitSample.of(features, random)
+    roles, odds = partition(comparable(weights, feature_set), sample, random)
+    return with_deciding(roles, sample, random, odds)
 
 
-def comparable(weights: np.ndarray) -> np.ndarray:
-    return BattleFeatures.effective(weights) if weights.shape[1] == BattleFeatures.size else weights
+def comparable(weights: np.ndarray, feature_set: str | None) -> np.ndarray:
+    if feature_set is None:
+        return weights
+    if feature_set != "targets" or weights.shape[1] != BattleFeatures.size:
+        raise InputError(f"{weights.shape[1]} weights are not of a feature set {feature_set!r}")
+    return BattleFeatures.effective(weights)
 
 
 def partition(
-    policies: np.ndarray, gate: Gate, random: np.random.Generator, sweeps: int = SWEEPS
+    policies: np.ndarray, sample: UnitSample, random: np.random.Generator, sweeps: int = SWEEPS
 ) -> tuple[np.ndarray, float]:
     """The likeliest roles, and the log odds of the best several against one."""
     found = [
@@ -77,7 +97,7 @@ def partition(
     # The gate can add at most the prior's own surprise, so the rest are out of the running.
     top = max((odds for odds, _ in found), default=0)
     found = [
-        (odds + gate.mean_gain(roles), roles)
+        (odds + sample.mean_log_gain(roles), roles)
         for odds, roles in found
         if odds - log_chinese_restaurant(roles) >= top - 1
     ]
@@ -89,11 +109,11 @@ def partition(
 
 
 def with_deciding(
-    roles: np.ndarray, gate: Gate, random: np.random.Generator, log_odds: float
+    roles: np.ndarray, sample: UnitSample, random: np.random.Generator, log_odds: float = np.nan
 ) -> RoleFit:
-    if not roles.any() or not gate.features.size:
-        return RoleFit(roles, (), np.zeros(gate.features.shape[1]), False, log_odds)
-    chances, strengths, samples = relevance(gate, roles, random)
+    if not roles.any() or not sample.features.size:
+        return RoleFit(roles, (), np.zeros(sample.features.shape[1]), False, log_odds)
+    chances, strengths, samples = relevance(sample, roles, random)
     ranked = np.argsort(-strengths, kind="stable")
     deciding = tuple(ranked[chances[ranked] > CERTAINTY].tolist())
     others = np.delete(samples, deciding, axis=1).any(axis=1).mean() > CERTAINTY

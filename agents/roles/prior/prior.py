@@ -12,9 +12,9 @@ import numpy as np
 from agents.common import storage
 from agents.common.errors import InputError
 from agents.roles.model.fit import MAX_UNITS, comparable, partition
+from agents.roles.model.gate import Gate, fit_widths, likeness
 from agents.roles.model.partitions import SWEEPS, renumbered
-from agents.roles.model.relevance import Gate
-from agents.roles.prior.gate import fit_widths, likeness
+from agents.roles.model.relevance import UnitSample
 from agents.roles.prior.wishart import Base, Spread
 from agents.roles.unit_features import INNATE
 from agents.roles.units import NewUnits, Units
@@ -27,14 +27,23 @@ _MEAN_WEIGHT = 0.01  # κ₀: roles may lie much further apart than the policies
 
 @dataclass(frozen=True, eq=False)
 class RolePrior:
-    """Trained units grouped into roles, from which new units draw theirs. See `fit_prior`."""
+    """Trained units grouped into roles, from which new units draw theirs. `fit_prior` makes one.
+
+    Attributes:
+        units: The trained units.
+        roles: Each one's, numbered from 0 in the order of their first members.
+        widths: The gate's φ for each unit feature; infinite for one that it does not read.
+        base: The Gaussian-Wishart prior of a role's policies.
+        kinship: The width within which a role's member counts as a new unit's like.
+        options: The battle's options that all its teams learned under.
+    """
 
     units: Units
-    roles: np.ndarray  # (units,) c, numbered from 0 in the order of their first members
-    widths: np.ndarray  # (unit features,) φ; infinite for one that the gate does not read
+    roles: np.ndarray
+    widths: np.ndarray
     base: Base
-    kinship: float | None = _KINSHIP  # the width within which a member counts as a unit's like
-    options: Mapping[str, Any] = field(default_factory=dict)  # that all its teams learned under
+    kinship: float | None = _KINSHIP
+    options: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
     def of(cls, units: Units, roles: np.ndarray, reads: int | None = None) -> Self:
@@ -66,9 +75,8 @@ class RolePrior:
         `weight` says how much each known policy counts.
         """
         widths = np.broadcast_to(self.widths if widths is None else widths, self.widths.shape)
-        gate = likeness(features[:, : len(widths)], self.units.features, widths) * weight
-        masses = gate @ np.eye(self.count)[self.roles]
-        return masses / masses.sum(axis=1, keepdims=True)
+        gate = Gate(self.units.features, self.roles, widths)
+        return gate.probabilities(features[:, : len(widths)], weight)
 
     def shares(self, features: np.ndarray, chances: np.ndarray, weight: Any = 1.0) -> np.ndarray:
         """(units, known policies): what each new unit's policy is a mean of, given its `chances`.
@@ -77,7 +85,7 @@ class RolePrior:
         that two kinds of unit differ, neither is given the other's.
         """
         widths = np.full(INNATE, self.kinship or np.inf)
-        kin = likeness(features[:, :INNATE], self.units.features[:, :INNATE], widths) * weight
+        kin = likeness(features[:, :INNATE], self.units.features[:, :INNATE], widths, weight)
         return kin * (chances / (kin @ np.eye(self.count)[self.roles]))[:, self.roles]
 
     def draw(
@@ -138,15 +146,23 @@ class RolePrior:
 def fit_prior(
     units: Units, seed: int = 0, sweeps: int = SWEEPS, reads: int | None = None
 ) -> RolePrior:
-    """Find the units' roles as `fit_roles` does, and the gate that foretells them.
+    """Find the units' roles as `fit_roles` does, and the gate that predicts them.
 
-    The gate `reads` the first so many of the units' features, or all.
+    Args:
+        units: Trained units, such as `Team.units`, or several teams' from `Units.joined`.
+        seed: For the sampler.
+        sweeps: Of Gibbs sampling, in each chain.
+        reads: How many of the units' first features the gate reads. By default all.
+
+    Returns:
+        The prior.
     """
     if len(units) > MAX_UNITS:
         raise InputError(f"{len(units):,} policies are too many; the limit is {MAX_UNITS:,}")
     random = np.random.default_rng(seed)
-    gate = Gate.of(units.features[:, :reads], random)
-    roles, _ = partition(comparable(units.weights), gate, random, sweeps)
+    sample = UnitSample.of(units.features[:, :reads], random)
+    policies = comparable(units.weights, None if units.tactical else "targets")
+    roles, _ = partition(policies, sample, random, sweeps)
     return RolePrior.of(units, roles, reads)
 
 

@@ -7,7 +7,7 @@ from agents.olpomdp import BattleFeatures, SoftmaxPolicy
 from agents.roles import fit_roles
 from agents.roles.model.evidence import log_ratio, principal_places, tally
 from agents.roles.model.partitions import renumbered
-from agents.roles.model.relevance import _SHARPNESS, Gate, relevance
+from agents.roles.model.relevance import _WIDTHS, UnitSample, relevance
 from wargus_lite import battle_v0
 
 
@@ -47,9 +47,11 @@ def test_the_gate_is_a_distribution_over_partitions():
     from agents.roles.model.partitions import log_chinese_restaurant
 
     random = np.random.default_rng(0)
-    gate = Gate.of(random.random((5, 2)), random)
+    gate = UnitSample.of(random.random((5, 2)), random)
     every = np.array(sorted({tuple(renumbered(np.array(r))) for r in product(range(5), repeat=5)}))
-    logs = [log_chinese_restaurant(each) + gate.gain(each, np.array([3, 0.5])) for each in every]
+    logs = [
+        log_chinese_restaurant(each) + gate.log_gain(each, np.array([0.4, 1])) for each in every
+    ]
     assert np.exp(logs).sum() == pytest.approx(1)
 
 
@@ -86,11 +88,11 @@ def test_features_that_say_the_same_or_nothing_are_not_ranked():
 def test_the_features_chances_are_those_of_exact_enumeration():
     random = np.random.default_rng(0)
     _, features, roles = planted(random, 16, 2)
-    gate = Gate.of(features[:, [4, 4, 4, 0]], random)
-    levels = np.array(list(np.ndindex(*[len(_SHARPNESS)] * 4)))
-    priors = np.where(levels, 0.2 / (len(_SHARPNESS) - 1), 0.8).prod(axis=1)
-    weights = priors * np.exp([gate.gain(roles, _SHARPNESS[each]) for each in levels])
-    found = np.mean([relevance(gate, roles, random).chances for _ in range(8)], axis=0)
+    gate = UnitSample.of(features[:, [4, 4, 4, 0]], random)
+    levels = np.array(list(np.ndindex(*[len(_WIDTHS)] * 4)))
+    priors = np.where(levels, 0.2 / (len(_WIDTHS) - 1), 0.8).prod(axis=1)
+    weights = priors * np.exp([gate.log_gain(roles, _WIDTHS[each]) for each in levels])
+    found = np.mean([relevance(gate, roles, random).probabilities for _ in range(8)], axis=0)
     np.testing.assert_allclose(found, weights @ (levels > 0) / weights.sum(), atol=0.08)
 
 
@@ -120,7 +122,16 @@ def test_what_never_changes_a_choice_makes_no_role():
             other.probabilities(observation), plain.probabilities(observation), atol=1e-9
         )
         observation = env.step(plain(observation))[0]
-    assert fit_roles(shifted, np.ones((14, 1))).count == 1
+    assert fit_roles(shifted, np.ones((14, 1)), feature_set="targets").count == 1
+
+
+def test_every_column_counts_unless_a_feature_set_is_named():
+    weights, roles = np.random.default_rng(0).normal(size=(40, 180)), np.arange(40) % 2
+    weights[:, 35:40] += 10 * roles[:, None]
+    assert fit_roles(weights, np.ones((40, 1))).roles.tolist() == roles.tolist()
+    for name, width in ("targets", 179), ("tragets", 180):
+        with pytest.raises(ValueError, match=name):
+            fit_roles(weights[:, :width], np.ones((40, 1)), feature_set=name)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
-from agents.roles.prior.gate import fit_widths, likeness, misfit
+from agents.roles.model.gate import fit_widths, likeness, width_loss
 from agents.roles.prior.prior import RolePrior, fit_prior
 from agents.roles.prior.wishart import Base, Spread
 from agents.roles.unit_features import UNIT_FEATURES
@@ -47,11 +47,11 @@ def test_the_gate_is_equation_5():
 def test_the_widths_gradient_matches_finite_differences(by_team):
     random = np.random.default_rng(0)
     features, teams = random.random((15, 7)), random.integers(4, size=15)
-    known = (features[:, None] - features) ** 2, np.eye(3)[random.integers(3, size=15)]
+    known = features, np.eye(3)[random.integers(3, size=15)]
     known += teams[:, None] == teams, by_team
     at = np.log(random.uniform(0.2, 1, 7))
-    expected = optimize.approx_fprime(at, lambda x: misfit(x, *known)[0], 1e-7)
-    np.testing.assert_allclose(misfit(at, *known)[1], expected, atol=1e-4)
+    expected = optimize.approx_fprime(at, lambda x: width_loss(x, *known)[0], 1e-7)
+    np.testing.assert_allclose(width_loss(at, *known)[1], expected, atol=1e-4)
 
 
 def test_a_figure_that_only_teammates_share_is_not_taken_for_a_cause():
