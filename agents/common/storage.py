@@ -38,7 +38,14 @@ def to_json(value: Any, indent: int | None = None) -> str:
 
 
 def digest(content: bytes) -> str:
-    """A short hash of some bytes, to tell one input from another in a run's settings."""
+    """A short hash, to tell one input from another in a run's settings.
+
+    Args:
+        content: The input's bytes.
+
+    Returns:
+        Sixteen hexadecimal digits.
+    """
     return hashlib.sha256(content).hexdigest()[:16]
 
 
