@@ -8,16 +8,14 @@ from typing import Annotated, Any
 import typer
 
 from agents.common.errors import InputError
-from agents.common.runs import Run
-from agents.mces import METHODS, Settings
+from agents.mces import METHODS, Result, Settings, report, search_match, summary
 from agents.mces.problem import EXPLORE, PRUNE, SLOW_EXPLORE
 from agents.mces.results import Progress
+from wargus_lite.common.errors import InputError as SolverLimit
+from wargus_lite.finite_games import NAMED, Match, is_known, load_match
 from wargus_lite_scripts.output import Out, Seed, open_run
 from wargus_lite_scripts.shared import finite_games as games
-from wargus_lite_scripts.shared import finite_policies
-from wargus_lite_scripts.shared.outside_games import load_any_match
-from wargus_lite_scripts.shared.search_report import report
-from wargus_lite_scripts.terminal import messages, progress_bar, run_command
+from wargus_lite_scripts.terminal import messages, print_report, progress_bar, run_command
 
 _TEAM_PRUNE, _TEAM_RESTARTS = 0.0, 3
 _SECONDS_BETWEEN_LINES = 2
@@ -30,7 +28,7 @@ def main(
         str,
         typer.Argument(
             metavar="GAME",
-            help=f"{', '.join(games.NAMED)}; a .dpomdp or .POMDP file; a Gymnasium id; or "
+            help=f"{', '.join(NAMED)}; a .dpomdp or .POMDP file; a Gymnasium id; or "
             "MODULE:FUNCTION that makes a Gymnasium or PettingZoo parallel environment.",
         ),
     ],
@@ -84,51 +82,63 @@ def main(
     if restarts is None:
         restarts = _TEAM_RESTARTS if pooling else Settings.restarts
     settings = Settings(method, epsilon, delta, prune, restarts, max_steps, explore)
-    options = {"rivalry": rivalry, "public_growl": public_growl, "width": width, "height": height}
-    own = {"reward_range": reward_range, "mean_reward": mean_reward}
-    match = load_any_match(game, horizon, opponent, centralized or pooling, **options, **own)
+    options: Any = {
+        "rivalry": rivalry,
+        "public_growl": public_growl,
+        "width": width,
+        "height": height,
+    }
+    options |= {"reward_range": reward_range, "mean_reward": mean_reward}
+    arguments = game, horizon, opponent, centralized or pooling, discount
+    match = (load_match if is_known(game) else games.load_own_match)(*arguments, **options)
     if method == "mces-ip" and len(match.names.agents) > 1:
         raise InputError(
             "mces-ip is for one agent or a pooled team; add --opponent or --centralized"
         )
-    if isinstance(match, games.Match):
-        match.mention_the_discount(discount)
-    source = match.source | {"discount": discount}
-    identity = source | asdict(settings) | {"seed": seed}
-    summary: Any = None
-
-    def finish(run: Run) -> None:
-        nodes = [finite_policies.nodes_of(agent) for agent in result.agents]
-        finite_policies.save(run, source, match.names, nodes)
-        run.finish(summary)
-
+    if isinstance(match, Match):
+        games.mention_the_discount(match)
+    identity = games.run_settings(match.source) | asdict(settings) | {"seed": seed}
+    how = f", by {method}" + (f" against {name}" if (name := match.source["opponent"]) else "")
+    found = None
     try:
         with open_run("search", identity, out) as run:
             with progress_bar("Sequences settled") as bar:
-                result = match.search(settings, seed, _reporter(bar), discount)
-            summary = report(match, result)
+                result = search_match(match, settings, seed, _reporter(bar))
+            policy = match.policy(match.names.controllers(result.graphs()))
+            games.print_policy(policy, how, [agent.marks() for agent in result.agents])
+            exact = _exact_figures(match, result) if isinstance(match, Match) else {}
+            print_report(report(result, exact))
+            found = summary(result, exact, match.names) | {"centralized": centralized or pooling}
             if result.ending == "interrupted":
                 raise KeyboardInterrupt
-            finish(run)
+            games.finish(run, policy, found)
     except KeyboardInterrupt:
         # As a run of its own, so that it can never stand in for the finished one.
-        if summary is not None:
-            with open_run(
-                "search", identity | {"interrupted_at": summary["env_steps"]}, out
-            ) as run:
-                finish(run)
+        if found is not None:
+            with open_run("search", identity | {"interrupted_at": result.env_steps}, out) as run:
+                games.finish(run, policy, found)
         raise
+
+
+def _exact_figures(match: Match, result: Result) -> dict[str, float | bool]:
+    figures = {}
+    messages.print("Computing the exact figures; Ctrl-C skips them.")
+    try:
+        for name, figure in match.exact_figures(result.claims()):
+            figures[name] = figure
+    except (SolverLimit, KeyboardInterrupt) as error:
+        messages.print(f"Some exact figures are left out: {str(error) or 'interrupted'}")
+    return figures
 
 
 def _reporter(bar: Callable[[int, int], None]) -> Callable[[Progress], None]:
     due = 0.0
 
-    def report(now: Progress) -> None:
+    def show(now: Progress) -> None:
         nonlocal due
         bar(now.kept - now.undecided, now.kept)
-        if (
-            now.undecided or (not now.climb and now.steps > _QUIET_STEPS)
-        ) and time.monotonic() >= due:
+        busy = now.undecided or (not now.climb and now.steps > _QUIET_STEPS)
+        if busy and time.monotonic() >= due:
             due = time.monotonic() + _SECONDS_BETWEEN_LINES
             messages.print(
                 f"climb {now.climb}: {now.steps:,} steps, {now.moves} moves, "
@@ -137,7 +147,7 @@ def _reporter(bar: Callable[[int, int], None]) -> Callable[[Progress], None]:
                 else f"exploring: {now.steps:,} steps"
             )
 
-    return report
+    return show
 
 
 if __name__ == "__main__":

@@ -12,7 +12,17 @@ from wargus_lite.tabular.views import Views
 def game(
     horizon: int = 3, rivalry: float = 0.0, public_growl: bool = False, cooperative: bool = False
 ) -> Game:
-    """Tiger as a `Game`, whose model the exact solvers take. The environments take these too."""
+    """Set up Tiger. The environments take these arguments too.
+
+    Args:
+        horizon: Steps in an episode.
+        rivalry: From 0 to 1. An agent's reward is its own less this times the other's.
+        public_growl: Whether both agents hear the same growl.
+        cooperative: Dec-Tiger, in which both get the same reward.
+
+    Returns:
+        The game, whose `model` the exact solvers take.
+    """
     if isinstance(rivalry, bool) or not isinstance(rivalry, Real) or not 0 <= rivalry <= 1:
         raise InputError(f"rivalry must be a number from 0 to 1, not {rivalry!r}")
     public_growl = flag("public_growl", public_growl)

@@ -26,7 +26,19 @@ def game(
     horizon: int | None = None,
     show_predator: bool = True,
 ) -> Mission:
-    """`path` lists sectors from start to goal; `predator` is its start, or several to draw from."""
+    """Set up the UAV mission. The environments take these arguments too.
+
+    Args:
+        width: Columns, from 2 to 8.
+        height: Rows, from 2 to 8.
+        path: Sectors as (x, y), from the start to the goal; by default a diagonal staircase.
+        predator: Its start, or several to draw from.
+        horizon: The fuel, in steps; by default the path's moves and 2 more.
+        show_predator: Whether drawings outline the predator while the UAV cannot see it.
+
+    Returns:
+        The game, whose `model` the exact solvers take.
+    """
     size = whole_number("width", width, 2, MAX_SIDE), whole_number("height", height, 2, MAX_SIDE)
     route = _staircase(*size) if path is None else _checked_path(_sectors("path", path, size))
     starts = _lairs(route, size[0]) if predator is None else _sectors("predator", predator, size)
@@ -51,7 +63,15 @@ def game(
 
 
 def success_chances(opponent: Opponent = None, **settings: Any) -> dict[Sector, list[float]]:
-    """For each start of the predator: the exact chance of success before each move of the path."""
+    """Compute the exact chance that a UAV which follows the path reaches the goal.
+
+    Args:
+        opponent: The predator's policy, by name or as a `Controller`.
+        **settings: The arguments of `game`.
+
+    Returns:
+        For each start of the predator, the chance before each move.
+    """
     played = game(**settings)
     return path_chances(played, played.seat(opponent).others)
 

@@ -11,7 +11,16 @@ MAX_SIDE = 8
 
 
 def game(horizon: int | None = None, width: int = 3, height: int = 2) -> Game:
-    """By default the horizon is the length of the prey's shortest path."""
+    """Set up UAV pursuit. The environments take these arguments too.
+
+    Args:
+        horizon: Steps in an episode; by default the length of the prey's shortest path.
+        width: Columns, from 2 to 8.
+        height: Rows, from 2 to 8.
+
+    Returns:
+        The game, whose `model` the exact solvers take.
+    """
     grid = rules.Grid(
         whole_number("width", width, 2, MAX_SIDE), whole_number("height", height, 2, MAX_SIDE)
     )

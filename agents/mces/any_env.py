@@ -16,9 +16,9 @@ from pettingzoo import AECEnv
 
 from agents.common.errors import InputError
 from agents.evaluation.seeds import derive
-from agents.mces.codes import Code
 from agents.mces.problem import Problem
 from agents.mces.rounds import MakeEnv
+from agents.mces.space_index import Indexes, SpaceIndex
 
 RANDOM = "random"
 _MOST_JOINT_ACTIONS = 4096
@@ -26,12 +26,16 @@ _TRIAL_COPIES, _TRIAL_EPISODES, _TRIAL_PLANS, _TRIAL_STEPS = 3, 80, 8, 10
 
 
 class AnyEnv:
-    """An environment, or a function that makes one, and who learns in it.
+    """An environment with discrete spaces, and who learns in it.
 
-    By default all agents do, each from its own observations, and they must share their rewards;
-    `mean_reward` takes the mean of those that differ. A `centralized` team pools what it sees. With
-    an `opponent` only the first agent learns: it is "random", or a function that makes a list of
-    the other agents' players, like those of `Result.players`.
+    By default all agents do, each from its own observations, and they must share their rewards.
+
+    Args:
+        env: A Gymnasium or PettingZoo parallel environment, or a function that makes one.
+        opponent: Plays all agents but the first: "random", or a function that makes a list of
+            players, like those of `Result.players`.
+        centralized: Whether the team pools what it sees.
+        mean_reward: Whether rewards that differ count as their mean.
     """
 
     def __init__(
@@ -41,19 +45,17 @@ class AnyEnv:
         centralized: bool = False,
         mean_reward: bool = False,
     ) -> None:
-        self.make = (
-            (lambda: deepcopy(env)) if hasattr(env, "step") and not isinstance(env, type) else env
-        )
+        made = hasattr(env, "step") and not isinstance(env, type)
+        self.make = (lambda: deepcopy(env)) if made else env
         self.opponent = opponent
         self.mean_reward = mean_reward
         example = self.make()
         self.parallel = hasattr(example, "possible_agents")
-        if isinstance(example, AECEnv | VectorEnv) or not (
-            self.parallel or isinstance(example, gymnasium.Env)
-        ):
+        single = isinstance(example, gymnasium.Env)
+        if isinstance(example, AECEnv | VectorEnv) or not (self.parallel or single):
+            kind = type(example).__name__
             raise InputError(
-                "a Gymnasium or a PettingZoo parallel environment is needed, "
-                f"not {type(example).__name__}"
+                f"a Gymnasium or a PettingZoo parallel environment is needed, not {kind}"
             )
         self.agents = list(example.possible_agents) if self.parallel else ["agent"]
         if opponent is not None and (len(self.agents) == 1 or centralized):
@@ -68,18 +70,20 @@ class AnyEnv:
             for agent in self.learners
         ]
         example.close()
-        self.own_codes = [(Code(actions, "actions"), Code(seen)) for actions, seen in pairs]
-        if (count := math.prod(code.size for code, _ in self.own_codes)) > _MOST_JOINT_ACTIONS:
+        self.own_indexes = [
+            (SpaceIndex(actions, "actions"), SpaceIndex(seen)) for actions, seen in pairs
+        ]
+        if (count := math.prod(index.size for index, _ in self.own_indexes)) > _MOST_JOINT_ACTIONS:
             raise InputError(
                 f"{count:,} joint actions are too many; the limit is {_MOST_JOINT_ACTIONS:,}"
             )
-        self.codes = self.own_codes  # of those who decide
+        self.indexes = self.own_indexes  # of those who decide
         if centralized and len(pairs) > 1:
             actions, seen = (
                 spaces.Dict(list(zip(self.learners, own, strict=True)))
                 for own in zip(*pairs, strict=True)
             )
-            self.codes = [(Code(actions, "actions"), Code(seen))]
+            self.indexes = [(SpaceIndex(actions, "actions"), SpaceIndex(seen))]
 
     def __call__(self, rows: int) -> VectorEnv:
         return SyncVectorEnv([lambda: JointEnv(self, self.make())] * rows, copy=False)
@@ -91,15 +95,14 @@ class JointEnv(gymnasium.Env):
     def __init__(self, source: AnyEnv, env: Any) -> None:
         self.env = env
         self._source = source
-        self.action_space = spaces.Discrete(math.prod(code.size for code, _ in source.own_codes))
-        self.observation_space = spaces.Discrete(
-            math.prod(code.size for _, code in source.own_codes)
+        self.action_space, self.observation_space = (
+            spaces.Discrete(math.prod(index.size for index in own))
+            for own in zip(*source.own_indexes, strict=True)
         )
         self._others = source.agents[len(source.learners) :]
         opponent = source.opponent
-        self._players = (
-            dict(zip(self._others, opponent(), strict=True)) if callable(opponent) else {}
-        )
+        players = zip(self._others, opponent(), strict=True) if callable(opponent) else ()
+        self._players = dict(players)
         self._spaces = {agent: deepcopy(env.action_space(agent)) for agent in self._others}
         self._seen: dict[Any, Any] = {}
 
@@ -116,19 +119,16 @@ class JointEnv(gymnasium.Env):
         source = self._source
         orders = {}
         action = int(action)
-        for agent, (code, _) in zip(source.learners[::-1], source.own_codes[::-1], strict=True):
-            action, own = divmod(action, code.size)
-            orders[agent] = code.decode(own)
+        for agent, (index, _) in zip(source.learners[::-1], source.own_indexes[::-1], strict=True):
+            action, own = divmod(action, index.size)
+            orders[agent] = index.decode(own)
         if not source.parallel:
             seen, reward, terminated, truncated, _ = self.env.step(orders["agent"])
             return self._heard(seen), float(reward), bool(terminated or truncated), False, {}
         playing = list(self.env.agents)
-        for agent in self._others:
-            if agent in playing:
-                player = self._players.get(agent)
-                orders[agent] = (
-                    player(self._seen[agent]) if player else self._spaces[agent].sample()
-                )
+        for agent in filter(playing.__contains__, self._others):
+            player = self._players.get(agent)
+            orders[agent] = player(self._seen[agent]) if player else self._spaces[agent].sample()
         seen, rewards, terminated, truncated, _ = self.env.step({a: orders[a] for a in playing})
         paid = [float(rewards.get(agent, 0)) for agent in source.learners if agent in playing]
         if len(set(paid)) > 1 and not source.mean_reward:
@@ -140,13 +140,8 @@ class JointEnv(gymnasium.Env):
             agent in self.env.agents and not (terminated.get(agent) or truncated.get(agent))
             for agent in source.learners
         )
-        return (
-            self._heard(seen),
-            float(np.mean(paid)) if len(set(paid)) > 1 else sum(paid[:1]),
-            not going,
-            False,
-            {},
-        )
+        reward = float(np.mean(paid)) if len(set(paid)) > 1 else sum(paid[:1])
+        return self._heard(seen), reward, not going, False, {}
 
     def seed_the_others(self, seed: int) -> None:
         for number, space in enumerate(self._spaces.values()):
@@ -163,22 +158,21 @@ class JointEnv(gymnasium.Env):
         source = self._source
         self._seen = seen if source.parallel else {"agent": seen}
         heard = 0
-        for agent, (_, code) in zip(source.learners, source.own_codes, strict=True):
-            heard = heard * code.size + (
-                code.encode(self._seen[agent]) if agent in self._seen else 0
-            )
+        for agent, (_, index) in zip(source.learners, source.own_indexes, strict=True):
+            own = index.encode(self._seen[agent]) if agent in self._seen else 0
+            heard = heard * index.size + own
         return heard
 
 
-def as_vector(given: Any, problem: Problem) -> tuple[MakeEnv, Problem, list[tuple[Code, Code]]]:
-    """What `search` was given as a maker of vector environments, its problem, and any codes."""
+def as_vector(given: Any, problem: Problem) -> tuple[MakeEnv, Problem, list[Indexes]]:
+    """What `search` was given as a maker of vector environments, its problem, and any indexes."""
     if not isinstance(given, AnyEnv):
         if _makes_vectors(given):
             return given, problem, []
         given = AnyEnv(given)
     _check_seeding(given, min(problem.horizon, _TRIAL_STEPS))
-    team = [(actions.size, seen.size) for actions, seen in given.codes]
-    return given, replace(problem, blank_start=False, team=team), given.codes
+    team = [(actions.size, seen.size) for actions, seen in given.indexes]
+    return given, replace(problem, blank_start=False, team=team), given.indexes
 
 
 def _check_seeding(source: AnyEnv, steps: int) -> None:
@@ -187,9 +181,7 @@ def _check_seeding(source: AnyEnv, steps: int) -> None:
     for seed in range(_TRIAL_COPIES):
         with closing(JointEnv(source, source.make())) as env:
             env.reset(seed=seed)
-            traces.append(
-                [_trace(env, steps, plan % _TRIAL_PLANS) for plan in range(_TRIAL_EPISODES)]
-            )
+            traces.append([_trace(env, steps, n % _TRIAL_PLANS) for n in range(_TRIAL_EPISODES)])
     by_luck = traces[0][_TRIAL_PLANS:] != traces[0][:-_TRIAL_PLANS]
     if by_luck and all(trace == traces[0] for trace in traces):
         raise InputError(
@@ -208,12 +200,19 @@ def _trace(env: JointEnv, steps: int, plan: int) -> list[Any]:
     return trace
 
 
+def takes(function: Callable[..., Any], **arguments: Any) -> bool:
+    """Whether it can be called with just these."""
+    try:
+        signature(function).bind(**arguments)
+    except TypeError:
+        return False
+    return True
+
+
 def _makes_vectors(given: Any) -> bool:
     if not callable(given):
         return False
-    try:
-        signature(given).bind()
-    except TypeError:
+    if not takes(given):
         return True  # it wants the number of rows
     made = given()
     if hasattr(made, "close"):

@@ -40,21 +40,21 @@ def margin_by_episode(
 ) -> np.ndarray:
     """The same from the `squares` of the leads' own half ranges, by Fan's inequality."""
     reach = width / 2
-    surprise = np.log(np.divide(2 * (cap - 1), risk))
+    surprisal = np.log(np.divide(2 * (cap - 1), risk))
     scaled = np.maximum(squares / reach**2, 1e-300)
-    stake = np.clip(np.rint(cap / (1 + np.sqrt(scaled / (2 * surprise)))), 1, cap - 1) / cap
+    stake = np.clip(np.rint(cap / (1 + np.sqrt(scaled / (2 * surprisal)))), 1, cap - 1) / cap
     early = (
-        reach * (surprise - (np.log1p(-stake) + stake) * scaled) / (stake * np.maximum(samples, 1))
+        reach * (surprisal - (np.log1p(-stake) + stake) * scaled) / (stake * np.maximum(samples, 1))
     )
     return np.where(samples >= cap, epsilon / 2, np.where(samples > 0, early, np.inf))
 
 
-def running_ceiling(means: np.ndarray, samples: np.ndarray, surprise: float) -> np.ndarray:
+def running_upper_bound(means: np.ndarray, samples: np.ndarray, surprisal: float) -> np.ndarray:
     """The most that the true means of samples in [0, 1] can be, at every count at once.
 
-    It fails with a chance of exp(-surprise).
+    It fails with a chance of exp(-surprisal).
     """
-    allowed = (surprise + np.log1p(samples)) / samples
+    allowed = (surprisal + np.log1p(samples)) / samples
     low, high = means, np.ones_like(means)
     for _ in range(24):
         middle = (low + high) / 2
@@ -63,14 +63,13 @@ def running_ceiling(means: np.ndarray, samples: np.ndarray, surprise: float) -> 
     return high
 
 
-def mean_floor(mean: float, variance: float, width: float, samples: int, risk: float) -> float:
+def mean_lower_bound(
+    mean: float, variance: float, width: float, samples: int, risk: float
+) -> float:
     """The least that a true mean can be (Maurer and Pontil, 2009, theorem 4)."""
-    surprise = np.log(2 / risk)
-    return (
-        mean
-        - np.sqrt(2 * variance * surprise / samples)
-        - 7 * width * surprise / (3 * (samples - 1))
-    )
+    surprisal = np.log(2 / risk)
+    deviation = np.sqrt(2 * variance * surprisal / samples)
+    return mean - deviation - 7 * width * surprisal / (3 * (samples - 1))
 
 
 def mean_is_below(mean: ArrayLike, limit: float, samples: int, risk: float) -> np.ndarray:
@@ -78,7 +77,7 @@ def mean_is_below(mean: ArrayLike, limit: float, samples: int, risk: float) -> n
     return np.less(mean, limit) & (samples * _divergence(mean, limit) >= -np.log(risk))
 
 
-def mean_ceiling(mean: float, samples: int, risk: float) -> float:
+def mean_upper_bound(mean: float, samples: int, risk: float) -> float:
     """The least limit that `mean_is_below` accepts (Hoeffding, 1963, theorem 1)."""
     top = 1 - 1e-12
     if not mean_is_below(mean, top, samples, risk):

@@ -1,11 +1,15 @@
 """The one search loop: sample neighbours, move to a better one, stop when all are settled."""
 
+from collections.abc import Callable, Sequence
+
 import numpy as np
 
 from agents.mces import bounds, pruning
-from agents.mces.results import Move, Stage
-from agents.mces.sampler import Lineup, Sampler
-from agents.mces.sequential_test import SequentialTest
+from agents.mces.results import Agent, Move, Stage
+from agents.mces.rounds import Rounds
+from agents.mces.sampler import Sampler, Schedule, samplers_for
+from agents.mces.sequences import Sequences
+from agents.mces.sequential_tests.verdicts import SequentialTest
 
 
 class Climb:
@@ -24,7 +28,7 @@ class Climb:
         self._tree = sampler.tree
         self.allowance = allowance
         self._delta = delta
-        self._lineup = Lineup.empty(self._tree)
+        self._schedule = Schedule.empty(self._tree)
         self._begun = np.zeros(len(policy), bool)  # the test's samples there are of this policy
         self._settled = np.zeros(len(policy), bool)
         self._watched = np.zeros(len(policy), bool)  # kept, or tested by episodes to spare
@@ -57,14 +61,14 @@ class Climb:
             elif len(self.undecided):
                 depth = self._next_depth(depth)
                 self._test.record(
-                    self._sampler.explore(self.policy, self._lineup, depth, self._test.predict)
+                    self._sampler.explore(self.policy, self._schedule, depth, self._test.predict)
                 )
         self._end_stage(self._test.samples(self._kept()).max(initial=0))
 
     def _decide(self) -> Move | None:
         """Name the neighbour that leads most among those shown better, or close what is settled."""
         asked = self._open
-        racing = self._lineup.racing
+        racing = self._schedule.racing
         actions = self._tree.actions
         own = self.policy[asked, None] == np.arange(actions)
         verdict = self._test.verdict(asked)
@@ -77,7 +81,7 @@ class Climb:
             racing[asked] = rivals | own
         if len(closed := asked[~rivals.any(axis=1)]):
             self._settled[closed] = True
-            self._line_up()
+            self._reschedule()
         return None
 
     def _move(self, move: Move) -> None:
@@ -100,12 +104,12 @@ class Climb:
             self._test.begin(sequences)
             self._begun[sequences] = True
             self._settled[sequences] = False
-            self._lineup.racing[sequences] = True
-            self._lineup.turn[sequences] = self.policy[sequences]
-        self._line_up()
+            self._schedule.racing[sequences] = True
+            self._schedule.turn[sequences] = self.policy[sequences]
+        self._reschedule()
 
-    def _line_up(self) -> None:
-        explored = self._lineup.explored
+    def _reschedule(self) -> None:
+        explored = self._schedule.explored
         explored[:] = self._watched & ~self._settled
         self._open = np.flatnonzero(explored)
         self.undecided = self._open[self.pruning.kept[self._open]]
@@ -141,3 +145,67 @@ class Climb:
 
     def _kept(self) -> np.ndarray:
         return np.flatnonzero(self.pruning.kept)
+
+
+class TeamClimb:
+    """The agents climb in turn, until none has moved since the others were settled."""
+
+    def __init__(
+        self,
+        rounds: Rounds,
+        trees: Sequence[Sequences],
+        starts: Sequence[np.ndarray],
+        test: Callable[[Sequences, float], SequentialTest],
+        allowance: float,
+        delta: float,
+    ) -> None:
+        self._trees = trees
+        self._starts = starts
+        self._policies = [start.copy() for start in starts]
+        self._samplers = samplers_for(rounds, trees, self._policies)
+        share = delta / len(trees)
+        self._climbs = [
+            Climb(sampler, test(sampler.tree, share), policy, allowance, share)
+            for sampler, policy in zip(self._samplers, self._policies, strict=True)
+        ]
+        self._earlier: list[Move] = []  # the moves of the turns that are over
+        self._agent = 0
+
+    @property
+    def current(self) -> Climb:
+        return self._climbs[self._agent]
+
+    @property
+    def moves(self) -> list[Move]:
+        return self._earlier + [move._replace(agent=self._agent) for move in self.current.moves]
+
+    @property
+    def stages(self) -> list[Stage]:
+        return [stage for climb in self._climbs for stage in climb.stages]
+
+    @property
+    def afforded(self) -> bool:
+        """Whether the allowance alone decided what is pruned."""
+        return all(climb.pruning.regret <= climb.allowance for climb in self._climbs)
+
+    def agents(self) -> list[Agent]:
+        parts = zip(self._trees, self._starts, self._climbs, strict=True)
+        return [
+            Agent(tree, start, climb.policy.copy(), climb.pruning) for tree, start, climb in parts
+        ]
+
+    def run(self, rarest: float = 0.0) -> None:
+        choosers = [agent for agent, tree in enumerate(self._trees) if tree.neighbours]
+        waiting = list(choosers)
+        while waiting:
+            self._agent = waiting.pop(0)
+            self.current.run(rarest)
+            if self.current.moves:
+                self._earlier, self.current.moves = self.moves, []
+                waiting = [agent for agent in choosers if agent != self._agent]
+                for agent in waiting:
+                    self._climbs[agent].forget()
+
+    def returns(self, episodes: int) -> np.ndarray:
+        """Their mean and variance, in fresh episodes."""
+        return self._samplers[0].follow(self._policies[0], episodes)[1]

@@ -17,18 +17,24 @@ EXPLORE, SLOW_EXPLORE, MAX_EXPLORE = 12_000_000, 600_000, 1_000_000_000
 
 @dataclass(frozen=True)
 class Problem:
-    """What a search is told about its game: the horizon and the range of the rewards.
+    """What a search is told about its game.
 
-    The reward range is one step's. It must include 0 if an episode can end early.
+    Attributes:
+        horizon: Steps in an episode, up to 1,000.
+        lowest_reward: Of one step. The range must include 0 if an episode can end early.
+        highest_reward: Of one step.
+        blank_start: Whether a reset shows only the last observation, which no step shows.
+        discount: From 0 to 1.
+        team: For a team that cannot talk, each agent's number of actions, and of observations
+            without the blank one. The environment's are their combinations, the last agent's
+            counting fastest.
     """
 
     horizon: int
     lowest_reward: float
     highest_reward: float
-    blank_start: bool = True  # a reset shows only the last observation, which no step shows
+    blank_start: bool = True
     discount: float = 1.0
-    # For a team that cannot talk: each agent's number of actions, and of observations without the
-    # blank one. The environment's are their combinations, the last agent's counting fastest.
     team: Sequence[tuple[int, int]] = ()
 
     def __post_init__(self) -> None:
@@ -54,20 +60,29 @@ class Problem:
 
 @dataclass(frozen=True)
 class Settings:
-    """How to search: the method, what to certify, how much to prune, and the budget."""
+    """How to search.
+
+    Attributes:
+        method: One of `METHODS`.
+        epsilon: ε, the tolerance, as a share of one step's reward range.
+        delta: δ, the chance that each claim may fail.
+        prune: φ, the regret allowed to pruning, as a share of the return's range. By default 0.02,
+            and a search that has explored also leaves out what it cannot afford.
+        restarts: Further climbs, from random policies.
+        max_steps: The budget of environment steps.
+        explore: Steps before the climb. By default racing takes 12 million if the vector
+            environment has `metadata["batched"]`, or else 600,000; the other methods take none.
+        frozen_belief: Whether mces-ip ignores its private signals, to show what they are worth.
+    """
 
     method: str = "racing"
-    epsilon: float = 0.05  # ε, as a share of one step's reward range
-    delta: float = 0.1  # δ, the chance that the guarantee may fail
-    # φ, the regret allowed to pruning, as a share of the return's range. By default it is PRUNE,
-    # and a search that has explored also leaves out what it cannot afford.
+    epsilon: float = 0.05
+    delta: float = 0.1
     prune: float | None = None
-    restarts: int = 0  # further climbs, from random policies
+    restarts: int = 0
     max_steps: int = 2_000_000_000
-    # Steps to explore before the climb. By default racing takes EXPLORE, or SLOW_EXPLORE where the
-    # environments are stepped one by one, and the paper's methods take none.
     explore: int | None = None
-    frozen_belief: bool = False  # mces-ip ignores its private signals, to show what they are worth
+    frozen_belief: bool = False
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:

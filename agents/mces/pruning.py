@@ -74,8 +74,8 @@ def confirm(
     shown = int(np.count_nonzero(bounds.mean_is_below(means[1:], allowance / most, episodes, risk)))
     if shown >= unseen:
         return _first(tree, order, shown, unseen, allowance if shown else 0.0)
-    ceiling = most * bounds.mean_ceiling(means[unseen], episodes, risk)
-    return _first(tree, order, unseen, unseen, max(allowance, min(ceiling, 1)))
+    upper_bound = most * bounds.mean_upper_bound(means[unseen], episodes, risk)
+    return _first(tree, order, unseen, unseen, max(allowance, min(upper_bound, 1)))
 
 
 def _costs(tree: Sequences, order: np.ndarray, frequencies: np.ndarray) -> np.ndarray:

@@ -3,16 +3,15 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 from statistics import fmean
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from agents.mces.codes import Code
 from agents.mces.problem import Problem, Settings
 from agents.mces.pruning import Pruning
 from agents.mces.sequences import Sequences
+from agents.mces.space_index import IndexedPlayer, Indexes
 
 Ending = Literal["certified", "budget", "interrupted"]
 
@@ -46,33 +45,48 @@ class Agent(NamedTuple):
     policy: np.ndarray  # the action after each of `sequences`
     pruning: Pruning
 
+    def marks(self) -> tuple[np.ndarray, np.ndarray]:
+        """Which sequences are worth showing, and which are kept."""
+        shown = self.pruning.kept | (self.policy != self.start)
+        shown[self.sequences.listed :] = False
+        shown[self.sequences.ancestors(np.flatnonzero(shown))] = True
+        return shown, self.pruning.kept
+
 
 class Player:
     """Plays one agent's policy: `reset()` before an episode, then a call with each observation."""
 
-    def __init__(self, agent: Agent, codes: tuple[Code, Code] | None = None) -> None:
+    def __init__(self, agent: Agent) -> None:
         self._agent = agent
-        self._codes = codes
         self._at: int | None = None
 
     def reset(self) -> None:
         self._at = None
 
-    def __call__(self, observation: Any) -> Any:
-        tree = self._agent.sequences
-        seen = self._codes[1].encode(observation) if self._codes else int(observation)
+    def __call__(self, observation: Any) -> int:
+        tree, seen = self._agent.sequences, int(observation)
         self._at = tree.first(seen) if self._at is None else tree.child(self._at, seen)
-        action = int(self._agent.policy[self._at])
-        return self._codes[0].decode(action) if self._codes else action
+        return int(self._agent.policy[self._at])
 
 
 @dataclass(frozen=True, eq=False)
 class Result:
     """The policy that `search` found, what is certified of it, and what it cost.
 
-    `sequences`, `start`, `policy` and `pruning` are those of the first of the `agents`, of which
-    only a team that cannot talk has more. With restarts, all but `env_steps` belongs to the climb
-    that won.
+    With restarts, all but `env_steps` belongs to the climb that won.
+
+    Attributes:
+        problem: What the search was told.
+        settings: How it searched.
+        agents: Each one's `sequences`, `start`, `policy` and `pruning`. Only a team that cannot
+            talk has several. The properties of those names are the first one's.
+        moves: Each change of an action that the climb made.
+        stages: The samples up to each move, and after the last.
+        env_steps: Steps taken in the environment.
+        ending: "certified", "budget" or "interrupted".
+        global_gap: The most that any policy earns more, if that was bounded.
+        mean_return: In the fresh episodes that this bound rests on.
+        indexes: How each agent's actions and observations are numbered, in an `AnyEnv`.
     """
 
     problem: Problem
@@ -82,9 +96,9 @@ class Result:
     stages: list[Stage]
     env_steps: int
     ending: Ending
-    global_gap: float | None = None  # the most that any policy earns more, if that was bounded
-    mean_return: float | None = None  # in the fresh episodes that this bound rests on
-    codes: Sequence[tuple[Code, Code]] = ()  # of each agent's actions and observations
+    global_gap: float | None = None
+    mean_return: float | None = None
+    indexes: Sequence[Indexes] = ()
 
     @property
     def sequences(self) -> Sequences:
@@ -102,9 +116,25 @@ class Result:
     def pruning(self) -> Pruning:
         return self.agents[0].pruning
 
-    def players(self) -> list[Player]:
+    def players(self) -> list[Any]:
         """One for each of the `agents`, which takes and gives what its environment does."""
-        return [Player(*pair) for pair in zip_longest(self.agents, self.codes)]
+        players = [Player(agent) for agent in self.agents]
+        return list(map(IndexedPlayer, players, self.indexes)) if self.indexes else players
+
+    def graphs(self) -> list[dict[str, Any]]:
+        """Each agent's policy as plain arrays, for `wargus_lite`'s `Names.controllers`."""
+        return [agent.sequences.graph(agent.policy) for agent in self.agents]
+
+    def claims(self) -> dict[str, Any]:
+        """What it claims, as plain values, for `wargus_lite`'s `Match.exact_figures`."""
+        return {
+            "policies": self.graphs(),
+            "starts": [agent.sequences.graph(agent.start) for agent in self.agents],
+            "moves": self.moves,
+            "kept": [agent.pruning.kept for agent in self.agents],
+            "tolerance": self.tolerance,
+            "certified": self.certified,
+        }
 
     @property
     def near_optimal(self) -> bool:

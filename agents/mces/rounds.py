@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 from gymnasium.spaces import Discrete
-from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, VectorEnv
+from gymnasium.vector import AutoresetMode, VectorEnv
 
 from agents.common import autoreset
 from agents.common.errors import InputError
@@ -56,13 +56,12 @@ class Rounds:
         self.steps = 0
         self.on_round: Callable[[], None] = lambda: None
         env = self._env("follow", BATCHES[0])
-        self.slow = isinstance(env.unwrapped, SyncVectorEnv | AsyncVectorEnv)
+        self.slow = not env.metadata.get("batched", False)  # its rows are stepped one by one
         observations, self.actions = _sizes(env)
         self.observations = observations - problem.blank_start
-        self.team = [tuple(map(int, own)) for own in problem.team] or [
-            (self.actions, self.observations)
-        ]
-        if tuple(map(math.prod, zip(*self.team, strict=True))) != (self.actions, self.observations):
+        whole = self.actions, self.observations
+        self.team = [tuple(map(int, own)) for own in problem.team] or [whole]
+        if tuple(map(math.prod, zip(*self.team, strict=True))) != whole:
             raise InputError(
                 f"the team's actions and observations must multiply to the environment's "
                 f"{self.actions:,} and {self.observations:,}"
@@ -133,19 +132,6 @@ class Rounds:
             )
 
 
-class Follower:
-    """One agent's place among its sequences, in each row."""
-
-    def __init__(self, tree: Sequences) -> None:
-        self._tree = tree
-        self.at = np.zeros(0, np.int64)
-
-    def __call__(self, step: int, heard: np.ndarray) -> np.ndarray:
-        heard = heard.clip(0)
-        self.at = self._tree.children(self.at, heard) if step else heard
-        return self.at
-
-
 class Seat:
     """The game of one agent of a team, while the others follow their `policies` as they stand."""
 
@@ -155,21 +141,22 @@ class Seat:
         self.problem = rounds.problem
         self._rounds = rounds
         self._agent = agent
-        self._followers = [Follower(tree) for tree in trees]
+        self._trees = trees
         self._policies = policies
 
     def play(self, purpose: str, episodes: int, act: Act) -> Round:
         rounds = self._rounds
+        at: dict[int, np.ndarray] = {}  # each other agent's sequence, by row
 
         def together(step: int, heard: np.ndarray, paid: np.ndarray) -> np.ndarray:
             actions = []
-            for agent, (follow, policy) in enumerate(
-                zip(self._followers, self._policies, strict=True)
-            ):
+            for agent, tree in enumerate(self._trees):
                 own = rounds.own(agent, heard)
-                actions.append(
-                    act(step, own, paid) if agent == self._agent else policy[follow(step, own)]
-                )
+                if agent == self._agent:
+                    actions.append(act(step, own, paid))
+                else:
+                    at[agent] = tree.children(at[agent], own.clip(0)) if step else own.clip(0)
+                    actions.append(self._policies[agent][at[agent]])
             return rounds.joint(actions)
 
         return rounds.play(purpose, episodes, together)

@@ -12,7 +12,7 @@ from agents.mces.sequences import OVER, Links, Sequences, following
 _NONE = -1
 
 
-class Lineup(NamedTuple):
+class Schedule(NamedTuple):
     """What to try where. At a sequence, the actions take turns, starting with the policy's own."""
 
     explored: np.ndarray  # (sequences,) whether an episode may depart from the policy here
@@ -22,7 +22,7 @@ class Lineup(NamedTuple):
     own_range: np.ndarray  # (sequences,) the range that was predicted for that episode
 
     @classmethod
-    def empty(cls, tree: Sequences) -> "Lineup":
+    def empty(cls, tree: Sequences) -> "Schedule":
         size = len(tree)
         racing = np.zeros((size, tree.actions), bool)
         return cls(np.zeros(size, bool), racing, np.zeros(size, np.int64), *np.zeros((2, size)))
@@ -49,7 +49,7 @@ class Sampler:
     def __init__(self, game: Plays, tree: Sequences) -> None:
         self._game = game
         self._explorations = 0
-        self._nowhere = Lineup.empty(tree)
+        self._nowhere = Schedule.empty(tree)
         self._discount = game.problem.discount
         self.tree = tree
 
@@ -72,7 +72,7 @@ class Sampler:
     def explore(
         self,
         policy: np.ndarray,
-        lineup: Lineup,
+        schedule: Schedule,
         from_depth: int,
         predict: Callable[[Round], np.ndarray] | None = None,
     ) -> Leads:
@@ -80,13 +80,13 @@ class Sampler:
 
         `predict` gives each episode's range of returns.
         """
-        own, played = self._play("explore", self._explorations, policy, lineup, from_depth)
+        own, played = self._play("explore", self._explorations, policy, schedule, from_depth)
         self._explorations += len(own.tried)
         ranges = predict(played) if predict else np.zeros(len(own.tried))
-        return Leads(*_pair(policy, lineup, own, played.rewards, self._discount, ranges))
+        return Leads(*_pair(policy, schedule, own, played.rewards, self._discount, ranges))
 
     def _play(
-        self, purpose: str, episodes: int, policy: np.ndarray, lineup: Lineup, depth: int
+        self, purpose: str, episodes: int, policy: np.ndarray, schedule: Schedule, depth: int
     ) -> tuple[_Episodes, Round]:
         own: list[_Episodes] = []
 
@@ -96,7 +96,7 @@ class Sampler:
                 visited = np.full((self.tree.horizon, rows), _NONE)
                 own.append(_Episodes(visited, np.full(rows, _NONE), np.zeros(rows, np.int64)))
             actions = np.zeros(rows, np.int64)
-            _act(policy, lineup, self.tree.links, own[0], step, heard, step >= depth, actions)
+            _act(policy, schedule, self.tree.links, own[0], step, heard, step >= depth, actions)
             return actions
 
         played = self._game.play(purpose, episodes, act)
@@ -114,7 +114,7 @@ def samplers_for(
 @kernel
 def _act(
     policy: np.ndarray,
-    lineup: Lineup,
+    schedule: Schedule,
     links: Links,
     own: _Episodes,
     step: int,
@@ -122,22 +122,20 @@ def _act(
     may_explore: bool,
     actions: np.ndarray,
 ) -> None:
-    last = lineup.racing.shape[1] - 1
+    last = schedule.racing.shape[1] - 1
     for row in range(len(actions)):
         if heard[row] == OVER:
             continue
-        sequence = (
-            following(links, own.visited[step - 1, row], step - 1, heard[row])
-            if step
-            else heard[row]
-        )
+        sequence = heard[row]
+        if step:
+            sequence = following(links, own.visited[step - 1, row], step - 1, heard[row])
         own.visited[step, row] = sequence
         action = policy[sequence]
-        if may_explore and own.explored[row] == _NONE and lineup.explored[sequence]:
-            action = lineup.turn[sequence]
-            while not lineup.racing[sequence, action]:
+        if may_explore and own.explored[row] == _NONE and schedule.explored[sequence]:
+            action = schedule.turn[sequence]
+            while not schedule.racing[sequence, action]:
                 action = (action + 1) * (action < last)
-            lineup.turn[sequence] = (action + 1) * (action < last)
+            schedule.turn[sequence] = (action + 1) * (action < last)
             own.explored[row] = step
             own.tried[row] = action
         actions[row] = action
@@ -146,7 +144,7 @@ def _act(
 @kernel(allocates=True)
 def _pair(
     policy: np.ndarray,
-    lineup: Lineup,
+    schedule: Schedule,
     own: _Episodes,
     rewards: np.ndarray,
     discount: float,
@@ -166,12 +164,12 @@ def _pair(
             earned = rewards[step, row] + discount * earned
         sequence = own.visited[since, row]
         if own.tried[row] == policy[sequence]:
-            lineup.own_return[sequence] = earned
-            lineup.own_range[sequence] = ranges[row]
+            schedule.own_return[sequence] = earned
+            schedule.own_range[sequence] = ranges[row]
         else:
             sequences[count] = sequence
             actions[count] = own.tried[row]
-            leads[count] = earned - lineup.own_return[sequence]
-            reaches[count] = (ranges[row] + lineup.own_range[sequence]) / 2
+            leads[count] = earned - schedule.own_return[sequence]
+            reaches[count] = (ranges[row] + schedule.own_range[sequence]) / 2
             count += 1
     return sequences[:count], actions[:count], leads[:count], reaches[:count]

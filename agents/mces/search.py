@@ -15,18 +15,18 @@ from agents.common.errors import InputError
 from agents.evaluation.seeds import derive
 from agents.mces import bounds, starts
 from agents.mces.any_env import as_vector
+from agents.mces.climb import TeamClimb
 from agents.mces.exploration import Exploration
-from agents.mces.hoeffding import HoeffdingTest, OpponentAwareTest
-from agents.mces.opponents import OpponentModels, Predictor
 from agents.mces.problem import EXPLORE, SLOW_EXPLORE, Problem, Settings
 from agents.mces.pruning import nothing_pruned
-from agents.mces.racing import BettingTest
 from agents.mces.results import Agent, Ending, Progress, Result
 from agents.mces.rounds import OutOfSteps, Rounds
 from agents.mces.sampler import samplers_for
 from agents.mces.sequences import Sequences
-from agents.mces.sequential_test import SequentialTest
-from agents.mces.team_climb import TeamClimb
+from agents.mces.sequential_tests.hoeffding import HoeffdingTest, OpponentAwareTest
+from agents.mces.sequential_tests.opponents import OpponentModels, Predictor
+from agents.mces.sequential_tests.racing import BettingTest
+from agents.mces.sequential_tests.verdicts import SequentialTest
 
 _EPISODES_PER_CLIMB_TIMES_EPSILON_SQUARED = 1000
 # Exploring takes at most this share of the budget. Then, in shares of its steps: by when the climb
@@ -47,13 +47,22 @@ def search(
 ) -> Result:
     """Explore for a good policy, then climb until no change of one action gains more than ε.
 
-    `make_env` is a Gymnasium or PettingZoo parallel environment with discrete spaces, a function
-    that makes one, or an `AnyEnv`; or, for speed, `make_env(rows)` builds a vector environment with
-    Discrete spaces. A `start` takes the place of exploring. Only mces-ip reads `opponents`.
-    The step budget and Ctrl-C both end the search with its best policy so far, uncertified.
+    Args:
+        make_env: An `AnyEnv`, or what that takes as `env`. Or, for speed, a function of `rows`
+            that builds a vector environment with Discrete spaces.
+        problem: The horizon and the range of the rewards.
+        settings: How to search.
+        seed: Decides every draw.
+        start: An action for each observation sequence, in place of exploring.
+        opponents: The candidates, for mces-ip.
+        progress: Called after each round of episodes.
+
+    Returns:
+        The policy and its certificate. The step budget and Ctrl-C both end the search with its
+        best policy so far, uncertified.
     """
     settings = settings or Settings()
-    make_env, problem, codes = as_vector(make_env, problem)
+    make_env, problem, indexes = as_vector(make_env, problem)
     if len(problem.team) > 1 and settings.method in ("mces-ip", "mces-mp"):
         raise InputError(f"{settings.method} is for one agent, or a team that pools what it sees")
     if settings.method == "mces-ip" and opponents is None:
@@ -75,7 +84,31 @@ def search(
             result = whole.result("budget")
         except KeyboardInterrupt:
             result = whole.result("interrupted")
-        return replace(result, codes=codes, env_steps=rounds.steps)
+        return replace(result, indexes=indexes, env_steps=rounds.steps)
+
+
+def search_match(
+    match: Any,
+    settings: Settings | None = None,
+    seed: int = 0,
+    progress: Callable[[Progress], None] | None = None,
+) -> Result:
+    """Search a game that describes itself, as `wargus-lite search` does.
+
+    Args:
+        match: Has `make_env`, `problem()` and, for mces-ip, `opponent_models()`, as what
+            `wargus_lite.finite_games.load_match` returns.
+        settings: How to search.
+        seed: Decides every draw.
+        progress: Called after each round of episodes.
+
+    Returns:
+        As `search`.
+    """
+    problem = Problem(**match.problem())
+    told = settings and settings.method == "mces-ip" and hasattr(match, "opponent_models")
+    models = OpponentModels(**match.opponent_models()) if told else None
+    return search(match.make_env, problem, settings, seed=seed, opponents=models, progress=progress)
 
 
 @contextmanager
@@ -176,9 +209,8 @@ class _Search:
         episodes = math.ceil(_EPISODES_PER_CLIMB_TIMES_EPSILON_SQUARED / self.settings.epsilon**2)
         best_return = best.returns(episodes)[0] if self.settings.restarts else math.nan
         for _ in range(self.settings.restarts):
-            climb = self._climb_from(
-                [random.integers(t.actions, size=len(t)) for t in self.start.trees]
-            )
+            policies = [random.integers(tree.actions, size=len(tree)) for tree in self.start.trees]
+            climb = self._climb_from(policies)
             climb.run()
             if (mean_return := climb.returns(episodes)[0]) > best_return:
                 self.best = climb
@@ -198,10 +230,10 @@ class _Search:
         except OutOfSteps:
             return result
         risk = self.settings.delta / 2
-        floor = bounds.mean_floor(mean, variance, weight * problem.span, episodes, risk)
-        ceiling = self.exploration.ceiling
-        gap = max(float(ceiling - max(floor, weight * problem.lowest_reward)), 0.0)
-        informative = ceiling < weight * (problem.highest_reward - 1e-3 * problem.span)
+        lower = bounds.mean_lower_bound(mean, variance, weight * problem.span, episodes, risk)
+        upper = self.exploration.upper_bound
+        gap = max(float(upper - max(lower, weight * problem.lowest_reward)), 0.0)
+        informative = upper < weight * (problem.highest_reward - 1e-3 * problem.span)
         known = informative or gap <= result.tolerance
         return replace(result, global_gap=gap if known else None, mean_return=float(mean))
 

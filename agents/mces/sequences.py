@@ -63,9 +63,7 @@ class Sequences:
     @staticmethod
     def count(observations: int, horizon: int, blank_start: bool) -> int:
         """Of all sequences."""
-        return sum(
-            observations**length for length in range(not blank_start, horizon + (not blank_start))
-        )
+        return (1 if blank_start else observations) * sum(observations**n for n in range(horizon))
 
     @classmethod
     def occurring(
@@ -110,9 +108,7 @@ class Sequences:
         if not 0 <= observations.min(initial=0) <= observations.max(initial=0) < self.observations:
             raise InputError(f"an observation must lie from 0 to {self.observations - 1}")
         found = sequences.astype(np.int64)
-        _follow(
-            self.links, self.depth[sequences], self.horizon, observations.astype(np.int64), found
-        )
+        _follow(self.links, self.depth[found], self.horizon, observations.astype(np.int64), found)
         return found
 
     def successors(self) -> np.ndarray:
@@ -123,6 +119,22 @@ class Sequences:
             )
         pairs = np.divmod(np.arange(len(self) * self.observations), self.observations)
         return self.children(*pairs).reshape(len(self), -1)
+
+    def graph(self, policy: np.ndarray) -> dict[str, Any]:
+        """A policy in the layout of `Controller.graph`. After the last step it starts again.
+
+        Its nodes are the sequences and, if a reset shows something, one more that waits for that.
+        """
+        children = np.arange(self.roots, self.listed)
+        unlisted = np.arange(self.listed, len(self)).reshape(-1, self.observations)
+        waiting = np.zeros(int(not self.blank_start), np.int64)
+        return {
+            "start": 0 if self.blank_start else len(self),
+            "actions": np.append(policy, waiting),
+            "edges": np.column_stack([*self.split(children), children]),
+            "defaults": np.vstack([self.first(np.arange(self.observations)), unlisted]),
+            "default_row": np.append((self.depth + 1) * (self.depth < len(unlisted)), waiting),
+        }
 
     def split(self, sequence: Any) -> tuple[Any, Any]:
         """The parent and the last observation of a listed sequence that is not a root."""

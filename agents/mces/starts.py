@@ -65,7 +65,7 @@ def best_constant(rounds: Rounds, seed: int) -> Start:
             others = random.integers(rounds.actions, size=len(heard))
             return np.where(random.random(len(heard)) < 0.5, best, others)
 
-        trees = trees_for(rounds, survey(rounds, _SURVEY_STEPS, mostly_best)[0])
+        trees = trees_for(rounds, _survey(rounds, mostly_best))
     return _constant(trees, best)
 
 
@@ -78,11 +78,8 @@ def or_constant(rounds: Rounds, explored: Start, steps: int) -> Start:
         samplers_for(rounds, *start)[0].follow(start.policies[0], _EPISODES_PER_CONSTANT)[1]
         for start in (explored, constant)
     )
-    return (
-        constant
-        if theirs - ours > 4 * np.sqrt((spread + other) / _EPISODES_PER_CONSTANT)
-        else explored
-    )
+    standard_error = np.sqrt((spread + other) / _EPISODES_PER_CONSTANT)
+    return constant if theirs - ours > 4 * standard_error else explored
 
 
 def _best_action(rounds: Rounds) -> int:
@@ -98,15 +95,12 @@ def _constant(trees: list[Sequences], joint: int) -> Start:
     return Start(trees, [np.full(len(tree), own) for tree, own in zip(trees, actions, strict=True)])
 
 
-def survey(rounds: Rounds, steps: int, act: Act) -> tuple[np.ndarray, np.ndarray]:
-    """What was heard and done in the episodes of about so many steps, as (steps, episodes)."""
-    episodes = steps // rounds.problem.horizon
-    played = [rounds.play("survey", episodes, act)]
-    played += [
-        rounds.play("survey", episodes, act)
-        for _ in range(episodes // played[0].heard.shape[1] - 1)
-    ]
-    return np.hstack([each.heard for each in played]), np.hstack([each.actions for each in played])
+def _survey(rounds: Rounds, act: Act) -> np.ndarray:
+    """What was heard in some episodes, as (steps, episodes)."""
+    episodes = _SURVEY_STEPS // rounds.problem.horizon
+    first = rounds.play("survey", episodes, act).heard
+    rest = range(episodes // first.shape[1] - 1)
+    return np.hstack([first, *(rounds.play("survey", episodes, act).heard for _ in rest)])
 
 
 def _always(action: int) -> Act:

@@ -1,36 +1,25 @@
-"""Where finite games meet the searches: the options that name a game, and one audited search."""
+"""The options that name a finite game, which may also be a user's own environment."""
 
-import re
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
-from functools import cached_property
-from pathlib import Path
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property, partial
 from typing import Annotated, Any
 
 import gymnasium
 import typer
 
 from agents.common.errors import InputError
-from agents.mces import OpponentModels, Problem, Result, Settings, search
-from agents.mces.results import Progress
-from wargus_lite import model_file_v0, tiger_v0, uav_mission_v0, uav_pursuit_v0
-from wargus_lite.tabular import Controller, FiniteEnv, Names, SavedPolicy
-from wargus_lite.tabular.disclosure import opponent_models, reward_range
-from wargus_lite.tabular.exact.single_agent import single_agent_model
-from wargus_lite.tabular.exact.values import Table
-from wargus_lite.tabular.files.reader import read_model
-from wargus_lite.tabular.game import Game, Seat, joint_names
-from wargus_lite.tabular.gym_views import FiniteVectorEnv
-from wargus_lite.tabular.model import Model
+from agents.common.runs import Run
+from agents.mces import AnyEnv
+from agents.mces.any_env import RANDOM, JointEnv, takes
+from agents.mces.space_index import IndexedPlayer
+from wargus_lite.finite_games import NAMED, Match, given_options, policy_tree, saved_opponent
+from wargus_lite.tabular import Controller, Names, SavedPolicy
+from wargus_lite.tabular.saved_policy import FILE_NAME
 from wargus_lite_scripts.output import digest
-from wargus_lite_scripts.terminal import messages
+from wargus_lite_scripts.terminal import console, messages, printable
 
-NAMED: dict[str, tuple[Callable[..., Game], dict[str, Any], tuple[str, ...]]] = {
-    "tiger": (tiger_v0.game, {}, ("rivalry", "public_growl")),
-    "dec-tiger": (tiger_v0.game, {"cooperative": True}, ("public_growl",)),
-    "uav-pursuit": (uav_pursuit_v0.game, {}, ("width", "height")),
-    "uav-mission": (uav_mission_v0.game, {}, ("width", "height")),
-}
 GameName = Annotated[
     str, typer.Argument(metavar="GAME", help=f"{', '.join(NAMED)}, or a .dpomdp or .POMDP file.")
 ]
@@ -51,155 +40,112 @@ OpponentName = Annotated[
 Rivalry = Annotated[float | None, typer.Option(help="Tiger: the weight of the other's reward.")]
 PublicGrowl = Annotated[bool, typer.Option("--public-growl", help="Tiger: both hear one growl.")]
 Side = Annotated[int | None, typer.Option(help="UAV games: of the grid, in sectors.")]
+_DIGESTS = {"model_text": "file_digest", "opponent_text": "opponent_digest"}
 
 
 @dataclass(frozen=True)
-class Match:
-    """A game, and who learns in it. Without an opponent, a cooperative game's whole team does."""
+class OwnMatch:
+    """Like a `Match`, but of a user's environment, with no model to compute exact figures from."""
 
-    game: Game
-    opponent: str | None = None
-    source: dict[str, Any] = field(default_factory=dict)  # what repeats it
-    centralized: bool = False
-    saved: Controller | None = None  # the opponent, if it is not one of the game's
-
-    @property
-    def horizon(self) -> int:
-        return self.game.horizon
-
-    @cached_property
-    def seat(self) -> Seat:
-        return self.game.seat(self.saved or self.opponent)
-
-    @property
-    def decentralised(self) -> bool:
-        return self.seat.agents > 1 and not self.centralized
+    make_env: AnyEnv
+    source: dict[str, Any]
 
     @cached_property
     def names(self) -> Names:
-        """Of those who decide. A team that pools what it sees is one."""
-        names, seated = self.game.model.names, slice(self.seat.agents)
-        if self.decentralised:
-            return names
-        pooled = ([joint_names(own[seated])] for own in (names.actions, names.observations))
-        return Names([" + ".join(names.agents[seated])], (), *pooled)
-
-    @cached_property
-    def model(self) -> Model:
-        """Their game, for the exact solvers only."""
-        return (
-            self.game.model
-            if self.decentralised
-            else single_agent_model(self.game.model, self.seat)
-        )
-
-    def mention_the_discount(self, used: float) -> None:
-        own = read_model(self.source["game"]).discount if "file_digest" in self.source else None
-        if own not in (None, used):
-            messages.print(f"The file's discount is {own:g}; pass --discount {own:g} to use it.")
+        return _names(self.make_env)
 
     def env(self, render_mode: str | None = None) -> gymnasium.Env:
-        """With one number for the deciders' actions, and one for their observations."""
-        return FiniteEnv(self.game, self.saved or self.opponent, render_mode)
+        shown = {"render_mode": render_mode} if render_mode else {}
+        if not takes(self.make_env.make, **shown):
+            raise InputError(f"to be watched, {self.source['game']} must take a render_mode")
+        return JointEnv(self.make_env, self.make_env.make(**shown))
 
-    def search(
-        self,
-        settings: Settings,
-        seed: int,
-        progress: Callable[[Progress], None] | None = None,
-        discount: float = 1.0,
-    ) -> Result:
-        model = self.game.model
-        team = (
-            list(zip(model.action_counts, model.observation_counts, strict=True))
-            * self.decentralised
-        )
-        return search(
-            lambda rows: FiniteVectorEnv(self.game, rows, self.saved or self.opponent),
-            Problem(self.horizon, *reward_range(model), model.blank_start, discount, team),
-            settings,
-            seed=seed,
-            opponents=self._candidates() if settings.method == "mces-ip" else None,
-            progress=progress,
-        )
+    def problem(self) -> dict[str, Any]:
+        if "reward_range" not in self.source:
+            raise InputError(
+                "a certificate needs the lowest and the highest reward of one step; give them as "
+                "--reward-range LOW HIGH, with 0 between them if an episode can end early"
+            )
+        low, high = self.source["reward_range"]
+        known = {key: self.source[key] for key in ("horizon", "discount")}
+        return known | {"lowest_reward": low, "highest_reward": high}
 
-    def _candidates(self) -> OpponentModels:
-        """The game's own opponents if it has any: the learner is not told which it faces."""
-        known = self.game.opponents
-        drawn = known and (self.saved or self.opponent in (*known, "mixed"))
-        candidates = list(known.values()) if drawn else [self.seat.others]
-        return OpponentModels(**opponent_models(self.game, self.seat.agents, candidates))
+    def policy(self, controllers: Sequence[Controller]) -> SavedPolicy:
+        return SavedPolicy(self.source, self.names, controllers, blank_start=False)
 
 
-def tables_of(result: Result, at_the_start: bool = False) -> list[Table]:
-    """The search's policies, as the exact solvers take them."""
-    return [
-        Table(agent.start if at_the_start else agent.policy, agent.sequences.successors())
-        for agent in result.agents
-    ]
-
-
-def is_ours(name: str) -> bool:
-    return bool(_known_name(name)) or Path(name).exists()
-
-
-def given_options(**options: Any) -> dict[str, Any]:
-    """Those that are None or False count as not given."""
-    return {
-        key: value for key, value in options.items() if value is not None and value is not False
-    }
-
-
-def saved_opponent(
-    name: str | None, own: Collection[str]
-) -> tuple[SavedPolicy | None, dict[str, Any]]:
-    """The policy, if that is what this names, and the opponent's part of a run's settings."""
-    if name is None or name in own or not (Path(name).exists() or Path(name).suffix):
-        return None, {"opponent": name}
-    policy = SavedPolicy.load(name)
-    return policy, {"opponent": name, "opponent_digest": digest(policy.text().encode())}
-
-
-def load_match(
-    name: str,
+def load_own_match(
+    game: str,
     horizon: int | None,
     opponent: str | None = None,
     centralized: bool = False,
+    discount: float = 1.0,
+    opponent_text: str | None = None,
     **options: Any,
-) -> Match:
-    given = given_options(**options)
-    if known := _known_name(name):
-        build, settings, accepted = NAMED[known]
-        source: dict[str, Any] = {"game": known}
-    elif Path(name).exists():
-        build = model_file_v0.game
-        settings = {"path": name}
-        accepted = ()
-        source = {"game": name}
-    else:
-        raise InputError(f"{name} is neither a file nor one of {', '.join(NAMED)}")
-    for key in given.keys() - set(accepted):
-        raise InputError(f"--{key.replace('_', '-')} does not apply to {name}")
-    game = build(**settings, **given, **({} if horizon is None else {"horizon": horizon}))
-    if not known:
-        source["file_digest"] = digest(Path(name).read_bytes())
-    if opponent is None and not game.cooperative:
-        opponent = next(iter(game.opponents))
-    if centralized and opponent:
+) -> OwnMatch:
+    """As `load_match`, for a Gymnasium id or MODULE:FUNCTION."""
+    make = _maker(game)
+    given = given_options(game, options, ("reward_range", "mean_reward"))
+    if horizon is None:
+        raise InputError(f"give the --horizon: how many steps of {game} count")
+    saved, against = saved_opponent(opponent, opponent_text, [RANDOM])
+    others: Any = opponent
+    if saved:
+        everyone = AnyEnv(make)
+        policy = saved.as_others(_names(everyone), horizon)
+        seats = everyone.indexes[1:]
+        others = lambda: list(map(IndexedPlayer, policy.players(), seats))  # noqa: E731
+    source = {"game": game, "own_environment": True, "horizon": horizon} | given | against
+    source |= {"centralized": centralized, "discount": discount}
+    return OwnMatch(AnyEnv(make, others, centralized, given.get("mean_reward", False)), source)
+
+
+def run_settings(source: Mapping[str, Any]) -> dict[str, Any]:
+    """A game's part of a run's settings, with digests in place of the stored files."""
+    settings = {key: own for key, own in source.items() if key not in _DIGESTS}
+    for key in source.keys() & _DIGESTS:
+        settings[_DIGESTS[key]] = digest(source[key].encode(errors="surrogatepass"))
+    if source.get("own_environment"):
+        # Its code may lie anywhere, so an earlier result is never taken for this one's.
+        settings["loaded_at"] = f"{datetime.now():%Y-%m-%d %H:%M:%S.%f}"
+    return settings
+
+
+def mention_the_discount(match: Match) -> None:
+    if (own := match.file_discount) not in (None, match.discount):
+        messages.print(f"The file's discount is {own:g}; pass --discount {own:g} to use it.")
+
+
+def print_policy(policy: SavedPolicy, how: str = "", marks: Sequence[Any] = ()) -> None:
+    for agent, name in enumerate(policy.names.agents):
+        console.print(printable(f"Policy of {name}{how}"), style="bold")
+        console.print(policy_tree(policy, agent, marks[agent] if marks else None, printable))
+
+
+def finish(run: Run, policy: SavedPolicy, summary: Mapping[str, Any]) -> None:
+    with run.file(FILE_NAME) as path:
+        path.write_text(policy.text(), encoding="utf-8")
+    run.finish(summary)
+
+
+def _names(env: AnyEnv) -> Names:
+    agents = list(map(str, env.learners))
+    actions, observations = (
+        [index.names() for index in own] for own in zip(*env.indexes, strict=True)
+    )
+    return Names(agents if len(actions) > 1 else [" + ".join(agents)], (), actions, observations)
+
+
+def _maker(name: str) -> Callable[..., Any]:
+    from agents.common.importing import import_function, names_a_function
+
+    if name in gymnasium.registry:
+        return partial(gymnasium.make, name)
+    if not names_a_function(name):
         raise InputError(
-            "pooling, as by --centralized or mces-mp, is for a team with no opponent: "
-            "dec-tiger, or a file"
+            f"{name} is neither a file nor one of {', '.join(NAMED)}, a Gymnasium id or "
+            "MODULE:FUNCTION"
         )
-    saved, against = saved_opponent(opponent, (*game.opponents, "mixed", "random"))
-    if saved and len(game.model.names.agents) == 1:
-        raise InputError("a game of one agent takes no opponent")
-    others = saved.opponent(game) if saved else None
-    game.seat(others or opponent)  # refuses an unknown one now
-    source |= given | against | {"horizon": game.horizon, "centralized": centralized}
-    return Match(game, opponent, source, centralized, others)
-
-
-def _known_name(name: str) -> str | None:
-    """Registry ids, such as wargus_lite/UavPursuit-v0, name the same games."""
-    plain = re.sub(r"^wargus_lite/|[-_]v0$|[-_]", "", name.lower())
-    return next((known for known in NAMED if known.replace("-", "") == plain), None)
+    if not takes(function := import_function(name)):
+        raise InputError(f"{name} must be a function that makes the environment, with no arguments")
+    return function

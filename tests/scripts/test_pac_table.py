@@ -4,8 +4,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from agents.mces import table
-from wargus_lite_scripts import pac_table
+from agents.mces import pac_table
 
 COLUMNS = (
     "game opponent method seed moves samples_per_transform mean_k env_steps value best_value "
@@ -16,7 +15,7 @@ COLUMNS = (
 def test_a_killed_run_continues_to_the_same_table(command, monkeypatch):
     coarse = {"tiger": (0.3, 0.1, 0.3), "uav-pursuit": (0.3, 0.1, 0.3)}
     for game, settings in coarse.items():
-        monkeypatch.setitem(table.PAPER_SETTINGS, game, settings)
+        monkeypatch.setitem(pac_table.PAPER_SETTINGS, game, settings)
     arguments = "pac-table", "--trials", 1, "--unpruned", 0, "--workers", 1, "--out"
     status, printed, _ = command(*arguments, "whole")
     trials = pd.read_csv("whole/trials.csv")
@@ -50,13 +49,14 @@ def test_summaries_worked_by_hand():
         "samples_per_transform": [10, 30, 5, 5, 1, 1], "env_steps": [100, 300, 50, 150, 1, 3],
         "value": [1, 1, 1, 1, 1, 2], "policy": list("abaxab"),
         "guarantee_held": [True] * 5 + [False], "regret": [0, 0, 3, 0, 0, 0], "regret_bound": 2,
+        "moves": 1, "mean_k": 9.0, "start_value": 0, "best_value": 4, "sequences_kept": 3,
     })  # fmt: skip
-    compared = table.comparisons(trials).iloc[0]
+    compared = pac_table.comparisons(trials).iloc[0]
     assert compared.iloc[2:7].tolist() == [4, 2, 0.5, 100, 0.5]
-    failed = table.failures(trials)
+    failed = pac_table.failures(trials)
     assert (failed.failures.tolist(), failed.regret_failures.tolist()) == ([0, 0, 1], [0, 1, 0])
     twins = trials.iloc[[4]].assign(env_steps=50, value=4)
-    assert table.pruning_effects(trials, twins).iloc[0, 3:].tolist() == [1, 50, 1, 4, 1]
+    assert pac_table.summaries(trials, twins)["pruning"].iloc[0, 3:].tolist() == [1, 50, 1, 4, 1]
 
 
 @pytest.mark.slow

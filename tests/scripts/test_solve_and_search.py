@@ -1,4 +1,5 @@
 import json
+import shutil
 import signal
 from pathlib import Path
 
@@ -153,9 +154,24 @@ def test_a_saved_policy_is_an_opponent_and_can_be_watched(command):
     assert Path("second.gif").stat().st_size > 1000
     assert "for a battle" in command("watch", "second", "--fog")[2]
     Path("first/policy.json").write_text(
-        Path("first/policy.json").read_text().replace("[0, {", "[7, {")
+        Path("first/policy.json").read_text().replace('"actions": [0', '"actions": [7')
     )
     assert "damaged" in command("evaluate", "first")[2]
+
+
+@pytest.mark.parametrize("how", [["solve"], ["search", "--explore", 20_000, "--epsilon", 0.5]])
+def test_a_policy_keeps_its_model_file_and_its_opponent(command, how):
+    Path("mine.dpomdp").write_bytes(b"# caf\xe9\n" + (MODELS / "relay.dpomdp").read_bytes())
+    command("solve", "mine.dpomdp", "--out", "team")
+    command(how[0], "mine.dpomdp", *how[1:], "--opponent", "team", "--out", "run")
+    shutil.rmtree("team")
+    Path("mine.dpomdp").write_text("states: 1 actions: 1 observations: 1")
+    assert command("evaluate", "run", "--episodes", 2, "--out", "out")[0] == 0
+    [result] = summary()["results"]
+    assert (result["game"], result["opponent"]) == ("mine.dpomdp", "team")
+    assert result["value"] == pytest.approx(summary("run")["value"])
+    Path("mine.dpomdp").unlink()
+    assert command("watch", "run", "--export", "run.gif")[0] == 0
 
 
 def test_a_users_own_environment_is_searched_and_its_code_runs_only_when_named(command):

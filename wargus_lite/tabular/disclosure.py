@@ -11,7 +11,14 @@ from wargus_lite.tabular.model import Model, check_size
 
 
 def reward_range(model: Model) -> tuple[float, float]:
-    """The first agent's lowest and highest reward in one step, counting 0 after an early end."""
+    """Find the range of the first agent's reward in one step, counting 0 after an early end.
+
+    Args:
+        model: The game.
+
+    Returns:
+        The lowest reward and the highest.
+    """
     rewards = np.append(model.steps.rewards[:, 0], [0.0] * bool(model.terminal.any()))
     return float(rewards.min()), float(rewards.max())
 
@@ -19,10 +26,15 @@ def reward_range(model: Model) -> tuple[float, float]:
 def opponent_models(
     game: Game, seated: int, candidates: Sequence[Controller]
 ) -> dict[str, np.ndarray]:
-    """What MCES-IP knows of the others when the first `seated` agents learn.
+    """Say what MCES-IP knows of the other agents, which is nothing of the states.
 
-    It learns nothing of the states or of how they change, only the candidates, what the others can
-    observe along with it, how its observations depend on their action, and its reward ranges.
+    Args:
+        game: The game.
+        seated: How many agents, from the first, learn as one.
+        candidates: The policies that the others may follow.
+
+    Returns:
+        The fields of `agents.mces.OpponentModels`.
     """
     model = game.model
     together = Controller.mixture(candidates)
@@ -38,7 +50,7 @@ def opponent_models(
         "candidate": np.repeat(np.arange(len(candidates)), [len(c.start) for c in candidates]),
         "start": together.start,
         "actions": together.actions,
-        "successor": together.successor,
+        "successor": np.asarray(together.successor),
         "public": public,
         "signal": _private_signal(model, ours, public).reshape(-1, their_actions, shape[0]),
         "lowest": lowest,
@@ -48,12 +60,12 @@ def opponent_models(
 
 def _private_signal(model: Model, ours: np.ndarray, public: np.ndarray) -> np.ndarray:
     """By joint action: the chance of each observation given its public part, over all states."""
-    chances = np.zeros((model.joint_actions, len(public)))
+    probabilities = np.zeros((model.joint_actions, len(public)))
     actions = model.step_rows() % model.joint_actions
-    np.add.at(chances, (actions, ours[: len(actions)]), model.steps.probability)
+    np.add.at(probabilities, (actions, ours[: len(actions)]), model.steps.probability)
     part = np.unique(public, axis=0, return_inverse=True)[1].ravel()
-    totals = np.array([np.bincount(part, row)[part] for row in chances])
-    return chances / np.where(totals, totals, 1)
+    totals = np.array([np.bincount(part, row)[part] for row in probabilities])
+    return probabilities / np.where(totals, totals, 1)
 
 
 def _ranges_by_step(

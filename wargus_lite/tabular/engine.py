@@ -14,8 +14,8 @@ _OPPONENT_STREAM = 0xD1B54A32D192ED03
 Index = np.uint32  # unsigned, so that compiled look-ups skip the test for negative indices
 
 
-class Lotteries(NamedTuple):
-    """Walker's alias tables: lottery i draws among entries `first[i]` to `first[i + 1]`."""
+class AliasTables(NamedTuple):
+    """Walker's alias tables: table i draws among entries `first[i]` to `first[i + 1]`."""
 
     first: np.ndarray
     keep: np.ndarray  # the chance of keeping an entry that is hit
@@ -40,8 +40,8 @@ class Rules(NamedTuple):
 class Rows(NamedTuple):
     """The state of each episode in the batch."""
 
-    words: np.ndarray
-    others_words: np.ndarray
+    rng_states: np.ndarray
+    others_rng_states: np.ndarray
     outcome: np.ndarray  # the latest, which holds the state
     start: np.ndarray  # the outcome of the reset
     origin: np.ndarray  # the model's row that gave the latest outcome
@@ -65,9 +65,9 @@ class Engine:
         others = seat.others
         nodes, others_actions = others.actions.shape
         self.game = game
-        self._outcomes = _lotteries(model.first, model.outcomes.probability)
-        # One lottery for each node's action, then one for the first node.
-        self._choices = _lotteries(
+        self._outcomes = _alias_tables(model.first, model.outcomes.probability)
+        # One table for each node's action, then one for the first node.
+        self._choices = _alias_tables(
             np.append(np.arange(nodes + 1) * others_actions, nodes * (others_actions + 1)),
             np.append(others.actions, others.start).astype(np.float64),
         )
@@ -83,25 +83,25 @@ class Engine:
             horizon=int(game.horizon),
             truncates=bool(game.truncates),
         )
-        words, others_words = np.zeros((2, size), np.uint64)
+        rng_states, others_rng_states = np.zeros((2, size), np.uint64)
         self._unseeded = True
         outcome, start, origin, step, node = (np.zeros(size, Index) for _ in range(5))
         # Until its reset, a row holds a start outcome, so that it is always safe to read.
         outcome[:] = start[:] = model.first[-2]
         self.rows = Rows(
-            words, others_words, outcome, start, origin, step, node, np.ones(size, bool)
+            rng_states, others_rng_states, outcome, start, origin, step, node, np.ones(size, bool)
         )
 
     def seed(self, seeds: Mapping[int, int | None]) -> None:
         """Call before every reset. A row that is given no seed continues its stream."""
-        words = {row: seed_word(seed) for row, seed in seeds.items() if seed is not None}
+        rng_states = {row: seed_word(seed) for row, seed in seeds.items() if seed is not None}
         if self._unseeded:  # only now, so that copies of an unseeded environment differ
             self._unseeded = False
-            for stream in self.rows.words, self.rows.others_words:
+            for stream in self.rows.rng_states, self.rows.others_rng_states:
                 stream[:] = unpredictable_words(len(stream))
-        for row, word in words.items():
-            self.rows.words[row] = word
-            self.rows.others_words[row] = word ^ _OPPONENT_STREAM
+        for row, rng_state in rng_states.items():
+            self.rows.rng_states[row] = rng_state
+            self.rows.others_rng_states[row] = rng_state ^ _OPPONENT_STREAM
 
     def reset(self, chosen: np.ndarray) -> np.ndarray:
         """Restart the chosen rows, and return what every row now observes."""
@@ -135,22 +135,22 @@ class Engine:
         )
 
 
-def _lotteries(first: np.ndarray, probability: np.ndarray) -> Lotteries:
+def _alias_tables(first: np.ndarray, probability: np.ndarray) -> AliasTables:
     keep = probability.copy()
     alias = np.arange(len(probability))
     _balance(first, keep, alias, np.empty(np.diff(first).max(), np.int64))
     winner = np.column_stack([np.arange(len(alias)), alias])
-    return Lotteries(first.astype(Index), keep, winner.astype(Index))
+    return AliasTables(first.astype(Index), keep, winner.astype(Index))
 
 
 @kernel
 def _balance(first: np.ndarray, keep: np.ndarray, alias: np.ndarray, stack: np.ndarray) -> None:
     """Vose's method. Light entries pile up from the bottom of `stack`, heavy ones from its top."""
-    for lottery in range(len(first) - 1):
-        size = first[lottery + 1] - first[lottery]
+    for table in range(len(first) - 1):
+        size = first[table + 1] - first[table]
         light = 0
         heavy = size
-        for entry in range(first[lottery], first[lottery + 1]):
+        for entry in range(first[table], first[table + 1]):
             keep[entry] *= size
             if keep[entry] < 1:
                 stack[light] = entry
@@ -171,19 +171,21 @@ def _balance(first: np.ndarray, keep: np.ndarray, alias: np.ndarray, stack: np.n
 
 
 @pasted_rule
-def _draw(lotteries: Lotteries, lottery: int, chance: float) -> int:
-    low = lotteries.first[Index(lottery)]
-    spot = chance * Index(lotteries.first[Index(lottery + 1)] - low)
+def _draw(tables: AliasTables, table: int, uniform_draw: float) -> int:
+    low = tables.first[Index(table)]
+    spot = uniform_draw * Index(tables.first[Index(table + 1)] - low)
     entry = Index(low + Index(spot))
     # A look-up, where a branch would be mispredicted at every other draw.
-    return lotteries.winner[entry, Index(spot - Index(spot) >= lotteries.keep[entry])]
+    return tables.winner[entry, Index(spot - Index(spot) >= tables.keep[entry])]
 
 
 @pasted_rule
-def _restart(rules: Rules, outcomes: Lotteries, choices: Lotteries, rows: Rows, row: int) -> None:
-    outcome = _draw(outcomes, len(outcomes.first) - 2, uniform(rows.words, row))
+def _restart(
+    rules: Rules, outcomes: AliasTables, choices: AliasTables, rows: Rows, row: int
+) -> None:
+    outcome = _draw(outcomes, len(outcomes.first) - 2, uniform(rows.rng_states, row))
     nodes = len(rules.successor)
-    node = _draw(choices, nodes, uniform(rows.others_words, row)) - choices.first[nodes]
+    node = _draw(choices, nodes, uniform(rows.others_rng_states, row)) - choices.first[nodes]
     rows.node[row] = rules.successor[node, rules.others_observation[outcome]]
     rows.outcome[row] = rows.start[row] = outcome
     rows.step[row] = 0
@@ -192,13 +194,13 @@ def _restart(rules: Rules, outcomes: Lotteries, choices: Lotteries, rows: Rows, 
 
 @pasted_rule
 def _advance(
-    rules: Rules, outcomes: Lotteries, choices: Lotteries, rows: Rows, row: int, action: int
+    rules: Rules, outcomes: AliasTables, choices: AliasTables, rows: Rows, row: int, action: int
 ) -> None:
     node = rows.node[row]
-    theirs = _draw(choices, node, uniform(rows.others_words, row)) - choices.first[node]
+    theirs = _draw(choices, node, uniform(rows.others_rng_states, row)) - choices.first[node]
     joint = action * rules.others_actions + Index(theirs)
     origin = rules.state[rows.outcome[row]] * rules.joint_actions + joint
-    outcome = _draw(outcomes, origin, uniform(rows.words, row))
+    outcome = _draw(outcomes, origin, uniform(rows.rng_states, row))
     rows.node[row] = rules.successor[node, rules.others_observation[outcome]]
     rows.origin[row] = origin
     rows.outcome[row] = outcome
@@ -208,7 +210,7 @@ def _advance(
 
 @kernel
 def _reset(
-    rules: Rules, outcomes: Lotteries, choices: Lotteries, rows: Rows, chosen: np.ndarray
+    rules: Rules, outcomes: AliasTables, choices: AliasTables, rows: Rows, chosen: np.ndarray
 ) -> None:
     for row in range(len(chosen)):
         if chosen[row]:
@@ -218,8 +220,8 @@ def _reset(
 @kernel
 def _step(
     rules: Rules,
-    outcomes: Lotteries,
-    choices: Lotteries,
+    outcomes: AliasTables,
+    choices: AliasTables,
     rows: Rows,
     actions: np.ndarray,
     results: Results,

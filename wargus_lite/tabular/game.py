@@ -1,8 +1,7 @@
 """A model with what an environment adds to it: a horizon, opponents, infos and drawing."""
 
-import itertools
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -11,7 +10,7 @@ import numpy as np
 from wargus_lite.common.arguments import one_of, whole_number
 from wargus_lite.common.errors import InputError
 from wargus_lite.tabular.controller import Controller
-from wargus_lite.tabular.model import BLANK, Model
+from wargus_lite.tabular.model import BLANK, Model, joint_names
 
 MAX_HORIZON = 1_000_000_000
 RENDERING = {"render_modes": ["human", "rgb_array", "ansi"], "render_fps": 2}
@@ -35,25 +34,34 @@ class Seat(NamedTuple):
     """Who learns in a Gymnasium view: the first `agents` as one, while `others` plays the rest."""
 
     agents: int
-    others: Controller
+    others: Controller = Controller.blind([1], 1)  # by default, nobody
 
 
 @dataclass(frozen=True, eq=False)
 class Game:
     """A `Model` with a horizon, named opponents and a way to draw it: all that a view needs.
 
-    The drawing functions are pickled with an environment, so they are not lambdas.
+    Attributes:
+        name: For `metadata` and the window's title.
+        model: The rules.
+        horizon: Steps in an episode.
+        draw: Gives a scene's picture, uint8 (height, width, 3). Not a lambda, as it is pickled.
+        describe: Likewise, a scene's text.
+        cooperative: Whether all agents get the same reward.
+        truncates: Whether the horizon is a time limit, and not part of the game.
+        opponents: The other agents' policies by name. The first is the default.
+        infos: By key of the infos, a number for each state.
     """
 
     name: str
     model: Model
     horizon: int
-    draw: Callable[["Game", Scene], np.ndarray]  # uint8 (height, width, 3)
+    draw: Callable[["Game", Scene], np.ndarray]
     describe: Callable[["Game", Scene], str]
-    cooperative: bool = False  # all agents get the same reward
-    truncates: bool = False  # the horizon is a time limit, not part of the game
-    opponents: Mapping[str, Controller] = field(default_factory=dict)  # the first is the default
-    infos: Mapping[str, np.ndarray] = field(default_factory=dict)  # each (states,), numeric
+    cooperative: bool = False
+    truncates: bool = False
+    opponents: Mapping[str, Controller] = field(default_factory=dict)
+    infos: Mapping[str, np.ndarray] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "horizon", whole_number("horizon", self.horizon, 1, MAX_HORIZON))
@@ -63,7 +71,7 @@ class Game:
         model = self.model
         alone = len(model.names.agents) == 1
         if opponent is None and (self.cooperative or alone):
-            return Seat(len(model.names.agents), Controller.blind([1], 1))
+            return Seat(len(model.names.agents))
         if alone:
             raise InputError("a game of one agent takes no opponent")
         if not isinstance(opponent, Controller):
@@ -94,10 +102,6 @@ class Game:
             named.setdefault("mixed", Controller.mixture(list(self.opponents.values())))
         named.setdefault("random", Controller.blind(np.full(actions, 1 / actions), observations))
         return named
-
-
-def joint_names(names: Sequence[Sequence[str]]) -> list[str]:
-    return [" + ".join(parts) for parts in itertools.product(*names)]
 
 
 def joint_observations(model: Model, agents: slice) -> np.ndarray:

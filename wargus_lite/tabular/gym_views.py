@@ -19,28 +19,47 @@ from wargus_lite.common.arguments import (
 )
 from wargus_lite.common.seeding import Seeded
 from wargus_lite.tabular.engine import Engine
-from wargus_lite.tabular.game import GAME_ARGUMENTS, Game, Opponent, Scene, Seat, joint_names
+from wargus_lite.tabular.game import GAME_ARGUMENTS, Game, Opponent, Scene
+from wargus_lite.tabular.model import joint_names
 from wargus_lite.tabular.renderer import Renderer
 
 MAX_ENVS = 10_000_000
 
 
-class FiniteEnv(gymnasium.Env):
-    """A `Game` as a Gymnasium environment: its first agent against `opponent`, or a whole team."""
+class _SeatView:
+    """What both views keep of a game and of who learns in it."""
+
+    def _seat(self, game: Game, opponent: Opponent, render_mode: str | None, rows: int) -> None:
+        seat = game.seat(opponent)
+        names = game.model.names.of_agents(range(seat.agents))
+        self.game = game
+        self.render_mode = render_mode
+        self.metadata = game.metadata() | {
+            "action_names": joint_names(names.actions),
+            "observation_names": game.observation_names(slice(seat.agents)),
+        }
+        self._actions = len(self.metadata["action_names"])
+        self._player = " + ".join(names.agents)
+        self._renderer = Renderer(game, render_mode)
+        self._engine = Engine(game, seat, rows)
+
+
+class FiniteEnv(_SeatView, gymnasium.Env):
+    """A `Game` as a Gymnasium environment: its first agent against an opponent, or a whole team.
+
+    Args:
+        game: The game.
+        opponent: Plays the other agents: one of the game's, "mixed", "random" or a `Controller`.
+            By default the game's first, or in a cooperative game the learner.
+        render_mode: None, "human", "rgb_array" or "ansi".
+    """
 
     def __init__(
         self, game: Game, opponent: Opponent = None, render_mode: str | None = None
     ) -> None:
-        seat = game.seat(opponent)
-        self.game = game
-        self.render_mode = render_mode
-        self.metadata = _metadata(game, seat)
-        self._actions = len(self.metadata["action_names"])
+        self._seat(game, opponent, render_mode, 1)
         self.action_space = Discrete(self._actions)
         self.observation_space = Discrete(len(self.metadata["observation_names"]))
-        self._player = _player(game, seat)
-        self._renderer = Renderer(game, render_mode)
-        self._engine = Engine(game, seat, 1)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -74,8 +93,16 @@ class FiniteEnv(gymnasium.Env):
         return self.game.info(self._engine.states()[0])
 
 
-class FiniteVectorEnv(Seeded, VectorEnv):
-    """Many episodes of a `Game` as a Gymnasium vector environment, in one compiled loop."""
+class FiniteVectorEnv(_SeatView, Seeded, VectorEnv):
+    """Many episodes of a `Game` as a Gymnasium vector environment, in one compiled loop.
+
+    Args:
+        game: The game.
+        num_envs: How many episodes run at once.
+        opponent: As in `FiniteEnv`.
+        render_mode: None, "human", "rgb_array" or "ansi".
+        autoreset_mode: When a finished episode restarts, as in Gymnasium.
+    """
 
     def __init__(
         self,
@@ -85,20 +112,14 @@ class FiniteVectorEnv(Seeded, VectorEnv):
         render_mode: str | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
     ) -> None:
-        seat = game.seat(opponent)
-        self.game = game
         self.num_envs = whole_number("num_envs", num_envs, 1, MAX_ENVS)
-        self.render_mode = render_mode
         self.autoreset_mode = autoreset.checked_mode(autoreset_mode)
-        self.metadata = _metadata(game, seat) | {"autoreset_mode": self.autoreset_mode}
-        self._actions = len(self.metadata["action_names"])
+        self._seat(game, opponent, render_mode, self.num_envs)
+        self.metadata |= {"autoreset_mode": self.autoreset_mode, "batched": True}
         self.single_action_space = Discrete(self._actions)
         self.single_observation_space = Discrete(len(self.metadata["observation_names"]))
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
-        self._players = [_player(game, seat)]
-        self._renderer = Renderer(game, render_mode)
-        self._engine = Engine(game, seat, self.num_envs)
         self._every_row = np.ones(self.num_envs, bool)
         self._started = False
 
@@ -127,7 +148,7 @@ class FiniteVectorEnv(Seeded, VectorEnv):
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         if not self._started:
             raise RuntimeError("no episode is running: call reset() first")
-        checked = action_array(actions, (self.num_envs,), self._players, self._actions)
+        checked = action_array(actions, (self.num_envs,), [self._player], self._actions)
         over = self._engine.rows.over
         if self.autoreset_mode is AutoresetMode.DISABLED:
             autoreset.refuse_finished(np.flatnonzero(over)[:1].tolist())
@@ -156,14 +177,3 @@ class FiniteVectorEnv(Seeded, VectorEnv):
                 # Gymnasium sees Python numbers, and so uses their default types.
                 infos[key] = values[states].astype(type(values[0].item()), copy=False)
         return infos
-
-
-def _metadata(game: Game, seat: Seat) -> dict[str, Any]:
-    return game.metadata() | {
-        "action_names": joint_names(game.model.names.actions[: seat.agents]),
-        "observation_names": game.observation_names(slice(seat.agents)),
-    }
-
-
-def _player(game: Game, seat: Seat) -> str:
-    return " + ".join(game.model.names.agents[: seat.agents])

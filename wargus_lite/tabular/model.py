@@ -2,34 +2,64 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from wargus_lite.common.errors import InputError
+from wargus_lite.tabular.controller import Controller
 
 MAX_OUTCOMES = 10_000_000
 BLANK = "start"  # the name of the observation at reset, before anything is heard
 
 
 class Names(NamedTuple):
-    """The names of a game's agents and states, and of each agent's actions and observations."""
+    """The names in a game. Their order numbers what they name.
+
+    Attributes:
+        agents: Of the agents.
+        states: Of the states.
+        actions: Of each agent's actions.
+        observations: Of each agent's observations, without the blank one.
+    """
 
     agents: Sequence[str]
     states: Sequence[str]
-    actions: Sequence[Sequence[str]]  # by agent
-    observations: Sequence[Sequence[str]]  # by agent, without the blank one
+    actions: Sequence[Sequence[str]]
+    observations: Sequence[Sequence[str]]
+
+    def of_agents(self, places: Sequence[int]) -> "Names":
+        """Of these agents only."""
+        own = ([names[place] for place in places] for names in (self.actions, self.observations))
+        return Names([self.agents[place] for place in places], self.states, *own)
+
+    def pooled(self) -> "Names":
+        """Of one agent that stands for all."""
+        joint = [joint_names(self.actions)], [joint_names(self.observations)]
+        return Names([" + ".join(self.agents)], self.states, *joint)
+
+    def controllers(self, graphs: Sequence[Mapping[str, Any]]) -> list[Controller]:
+        """Each agent's, from the plain arrays of `Controller.graph`."""
+        parts = zip(graphs, self.agents, self.actions, self.observations, strict=True)
+        return [Controller.from_graph(graph, *map(len, own)) for graph, _, *own in parts]
 
 
 class Outcome(NamedTuple):
-    """One way for a step, or a reset, to turn out."""
+    """One way for a step, or a reset, to turn out.
+
+    Attributes:
+        probability: Of this outcome.
+        state: The state that it leads to.
+        observations: By agent; None at a reset that shows nothing.
+        rewards: By agent; None pays nothing.
+    """
 
     probability: float
     state: int
-    observations: Sequence[int] | None = None  # by agent; None at a reset that shows nothing
-    rewards: Sequence[float] | None = None  # by agent; None pays nothing
+    observations: Sequence[int] | None = None
+    rewards: Sequence[float] | None = None
 
 
 class Outcomes(NamedTuple):
@@ -48,16 +78,20 @@ class Outcomes(NamedTuple):
 class Model:
     """A finite game as a sparse table of outcomes. `from_rules` and `read_model` make one.
 
-    Row `state * joint_actions + action` owns the outcomes `first[row]` to `first[row + 1]`.
+    Joint actions and joint observations count the last agent's fastest.
 
-    One more row, the last, holds the outcomes of a reset. Joint actions and joint observations
-    count the last agent's fastest. A terminal state ends the episode and has no outcomes.
+    Attributes:
+        names: Of the agents, states, actions and observations.
+        first: Row `state * joint_actions + action` owns the outcomes `first[row]` to
+            `first[row + 1]`. One more row, the last, holds the outcomes of a reset.
+        outcomes: Those of all rows, as columns.
+        terminal: (states,) Whether a state ends the episode. It then has no outcomes.
     """
 
     names: Names
-    first: np.ndarray  # (states * joint actions + 2,)
+    first: np.ndarray
     outcomes: Outcomes
-    terminal: np.ndarray  # (states,)
+    terminal: np.ndarray
 
     @property
     def states(self) -> int:
@@ -105,9 +139,16 @@ def from_rules(
     step: Callable[[int, tuple[int, ...]], Iterable[Outcome]],
     terminal: Iterable[int] = (),
 ) -> Model:
-    """Make a `Model` from a function that yields the `Outcome`s of a state and joint action.
+    """Tabulate a game's rules, and check that their probabilities sum to 1.
 
-    Tabulate `step(state, actions)`, which is never asked about a terminal state.
+    Args:
+        names: Of the agents, states, actions and observations.
+        start: The outcomes of a reset.
+        step: Yields the outcomes of a state and the agents' actions.
+        terminal: The states that end an episode. `step` is never asked about them.
+
+    Returns:
+        The table, of at most 10 million outcomes.
     """
     ends = np.zeros(len(names.states), bool)
     ends[list(terminal)] = True
@@ -124,6 +165,10 @@ def from_rules(
     return from_arrays(
         names, as_columns(names, start), np.array(rows), as_columns(names, outcomes), ends
     )
+
+
+def joint_names(names: Sequence[Sequence[str]]) -> list[str]:
+    return [" + ".join(parts) for parts in itertools.product(*names)]
 
 
 def as_columns(names: Names, outcomes: Iterable[Outcome]) -> Outcomes:
@@ -156,6 +201,12 @@ def from_arrays(
     _check_sums(model, np.bincount(rows, model.outcomes.probability, start_row + 1))
     _check_values(model)
     return model
+
+
+def spread(starts: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """All indices of the ranges `start` to `start + length`, after the number of each's range."""
+    owner = np.repeat(np.arange(len(starts)), lengths)
+    return owner, np.arange(len(owner)) + (starts - (np.cumsum(lengths) - lengths))[owner]
 
 
 def check_size(outcomes: int) -> None:

@@ -10,7 +10,6 @@ from pettingzoo import ParallelEnv
 from wargus_lite.common.arguments import agent_action, check_reset_options
 from wargus_lite.common.errors import InputError
 from wargus_lite.common.seeding import Seeded
-from wargus_lite.tabular.controller import Controller
 from wargus_lite.tabular.engine import Engine
 from wargus_lite.tabular.game import GAME_ARGUMENTS, Game, Seat
 from wargus_lite.tabular.renderer import Renderer
@@ -20,6 +19,10 @@ class FiniteParallelEnv(Seeded, ParallelEnv):
     """A `Game` as a PettingZoo parallel environment.
 
     All agents act until the episode ends. `state()` is the state's index and the step.
+
+    Args:
+        game: The game.
+        render_mode: None, "human", "rgb_array" or "ansi".
     """
 
     def __init__(self, game: Game, render_mode: str | None = None) -> None:
@@ -42,7 +45,7 @@ class FiniteParallelEnv(Seeded, ParallelEnv):
         self.state_space = Box(0, np.array([game.model.states - 1, game.horizon]), dtype=np.int64)
         self._action_counts = game.model.action_counts
         self._renderer = Renderer(game, render_mode)
-        self._engine = Engine(game, Seat(len(names.agents), Controller.blind([1], 1)), 1)
+        self._engine = Engine(game, Seat(len(names.agents)), 1)
 
     def observation_space(self, agent: str) -> Any:
         return self.observation_spaces[agent]

@@ -1,109 +1,115 @@
-"""The `policy.json` that `solve` and `search` write."""
+"""The `policy.json` that `solve` and `search` write: controllers, and the game they are for."""
 
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
+import gymnasium
 import numpy as np
 
 from wargus_lite.common.errors import InputError
-from wargus_lite.tabular.controller import MAX_NODES, Controller
+from wargus_lite.tabular.controller import Controller, Player
 from wargus_lite.tabular.game import Game
+from wargus_lite.tabular.model import Names
 
 KIND = "finite policy"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FILE_NAME = "policy.json"
-
-
-class Node(NamedTuple):
-    action: int | None  # None only at node 0, if the reset shows something
-    successors: Mapping[int, int]  # by observation
-    otherwise: int = 0  # the node whose successors stand in for those that it lacks
-
-
-@dataclass(frozen=True)
-class AgentPolicy:
-    name: str
-    actions: Sequence[str]
-    observations: Sequence[str]  # without the blank one
-    nodes: Sequence[Node]
-
-    def following(self, node: int, observation: int) -> int:
-        """After an observation that it never expected, it starts again."""
-        own = self.nodes[node]
-        if observation in own.successors:
-            return own.successors[observation]
-        if own.otherwise or self.nodes[0].action is None:
-            return self.nodes[own.otherwise].successors.get(observation, 0)
-        return 0
-
-    def controller(self) -> Controller:
-        count = len(self.observations)
-        if len(self.nodes) * count > 20 * MAX_NODES:
-            raise InputError(f"the policy of {self.name} is too large for a table")
-        successor = [
-            [self.following(node, seen) for seen in range(count)] for node in range(len(self.nodes))
-        ]
-        chosen = np.eye(len(self.actions))[[node.action or 0 for node in self.nodes]]
-        return Controller(np.eye(1, len(chosen))[0], chosen, np.array(successor))
-
-
-class Player:
-    """Plays one agent's policy: `reset()` before an episode, then a call with each observation."""
-
-    def __init__(self, policy: AgentPolicy) -> None:
-        self._policy = policy
-        self._node: int | None = None
-
-    def reset(self) -> None:
-        self._node = None
-
-    def __call__(self, observation: int) -> int:
-        policy = self._policy
-        blank = self._node is None and policy.nodes[0].action is not None
-        self._node = 0 if blank else policy.following(self._node or 0, int(observation))
-        return policy.nodes[self._node].action or 0
 
 
 @dataclass(frozen=True)
 class SavedPolicy:
-    """A finite game's policy, from `solve` or `search`. `SavedPolicy.load` reads one."""
+    """A finite game's policy, from `solve` or `search`. `SavedPolicy.load` reads one.
 
-    source: Mapping[str, Any]  # its game, horizon and options
-    agents: Sequence[AgentPolicy]  # those that decide; a team that pools what it sees is one
+    Attributes:
+        source: Its game, as the arguments of `load_match`. A model file's text and a saved
+            opponent are in it whole.
+        names: Of those who decide. A team that pools what it sees is one agent.
+        agents: A deterministic controller for each of them.
+        blank_start: Whether a reset shows nothing, so that the first observation is ignored.
+    """
+
+    source: Mapping[str, Any]
+    names: Names
+    agents: Sequence[Controller]
+    blank_start: bool
 
     def players(self) -> list[Player]:
         """One for each agent, from the numbers of its observations to those of its actions."""
-        return [Player(agent) for agent in self.agents]
+        return [Player(agent, self.blank_start) for agent in self.agents]
 
     def controllers(self) -> list[Controller]:
         """One for each agent, as `joint_value` takes them."""
-        return [agent.controller() for agent in self.agents]
+        return [agent.dense() for agent in self.agents]
 
     def opponent(self, game: Game) -> Controller:
         """For `opponent=`: a team's agents but the first, or a lone agent in each other's place."""
-        names = game.model.names
-        others = self.as_others(names.actions, names.observations, game.horizon)
-        return Controller.together([agent.controller() for agent in others])
+        return Controller.together(self.as_others(game.model.names, game.horizon).agents)
 
-    def as_others(
-        self, actions: Sequence[Sequence[str]], observations: Sequence[Sequence[str]], horizon: int
-    ) -> Sequence[AgentPolicy]:
-        """Who plays each agent but the first, in a game whose agents have these names."""
-        if horizon > self.source["horizon"]:
+    def as_others(self, names: Names, horizon: int) -> Self:
+        """The policy of each agent but the first, in a game whose agents have these names."""
+        if horizon > (own := self.source["horizon"]):
+            raise InputError(f"the opponent's policy lasts {own} steps, and the game {horizon}")
+        others = range(1, len(names.agents))
+        chosen = self.of_agents(range(1, len(self.agents)) or [0] * len(others))
+        chosen.check_fit(names.of_agents(others))
+        return chosen
+
+    def of_agents(self, places: Sequence[int]) -> Self:
+        agents = [self.agents[place] for place in places]
+        return replace(self, names=self.names.of_agents(places), agents=agents)
+
+    def check_fit(self, names: Names) -> None:
+        if (count := len(self.agents)) != len(names.agents):
             raise InputError(
-                f"the opponent's policy lasts {self.source['horizon']} steps, and the "
-                f"game {horizon}"
+                f"the policy is for {count} of the agents, where {len(names.agents)} must be played"
             )
-        others = self.agents[1:] or list(self.agents) * (len(actions) - 1)
-        check_fit(others, actions[1:], observations[1:])
-        return others
+        for place, agent in enumerate(self.names.agents):
+            for what in "actions", "observations":
+                own, wanted = (list(getattr(each, what)[place]) for each in (self.names, names))
+                if own != wanted:
+                    raise InputError(
+                        f"the policy of {agent} is for another game: its {len(own):,} {what} begin "
+                        f"with {', '.join(own[:3])}, and the game's {len(wanted):,} with "
+                        f"{', '.join(wanted[:3])}"
+                    )
+
+    def play(
+        self, env: gymnasium.Env, seed: int, on_step: Callable[[], None] = lambda: None
+    ) -> float:
+        """One episode's discounted return. `on_step` is called after the reset and each step."""
+        players = self.players()
+        observation, _ = env.reset(seed=seed)
+        on_step()
+        total = 0.0
+        for step in range(self.source["horizon"]):
+            action, stride = 0, 1
+            for player, agent in zip(players[::-1], self.agents[::-1], strict=True):
+                observation, own = divmod(int(observation), agent.successor.shape[1])
+                action += stride * player(own)
+                stride *= agent.actions.shape[1]
+            observation, reward, terminated, truncated, _ = env.step(action)
+            total += float(reward) * self.source["discount"] ** step
+            on_step()
+            if terminated or truncated:
+                break
+        return total
 
     def text(self) -> str:
-        return json.dumps({"kind": KIND, "format": FORMAT_VERSION} | asdict(self)) + "\n"
+        """The content of its file."""
+        agents, _, actions, observations = self.names
+        content = {
+            "kind": KIND,
+            "format": FORMAT_VERSION,
+            "source": dict(self.source),
+            "names": [agents, actions, observations],
+            "blank_start": self.blank_start,
+            "agents": [agent.graph() for agent in self.agents],
+        }
+        return json.dumps(content, default=lambda array: array.tolist()) + "\n"
 
     @staticmethod
     def file_at(path: str | PathLike[str]) -> Path | None:
@@ -118,52 +124,56 @@ class SavedPolicy:
             raise InputError(
                 f"{path} is no {FILE_NAME}, nor a folder with one; solve and search write it"
             )
+        return cls.from_text(file.read_bytes(), file)
+
+    @classmethod
+    def from_text(cls, text: str | bytes, name: object) -> Self:
+        """The inverse of `text`. An error calls it by this `name`."""
         try:
-            content = json.loads(file.read_bytes())
+            content = json.loads(text)
             if content["kind"] != KIND:
                 raise KeyError
             if content["format"] <= FORMAT_VERSION:
-                source = dict(content["source"]) | {"game": str(content["source"]["game"])}
-                source["horizon"] = int(source["horizon"])
-                agents = [_agent(**each) for each in content["agents"]]
-                return cls(source, [agents[0], *agents[1:]])
-        except (ValueError, KeyError, TypeError, IndexError, AttributeError):
+                return cls._from_content(_upgraded(content) if content["format"] == 1 else content)
+        except (ValueError, LookupError, TypeError, AttributeError, OverflowError):
             raise InputError(
-                f"{file} is damaged, or is not the {FILE_NAME} of solve or search"
+                f"{name} is damaged, or is not the {FILE_NAME} of solve or search"
             ) from None
-        raise InputError(f"{file} has format {content['format']}: upgrade wargus-lite to open it")
+        raise InputError(f"{name} has format {content['format']}: upgrade wargus-lite to open it")
+
+    @classmethod
+    def _from_content(cls, content: dict[str, Any]) -> Self:
+        source = {"opponent": None, "discount": 1.0} | content["source"]
+        texts = (source.get(key) for key in ("opponent", "model_text", "opponent_text"))
+        if not all(isinstance(text, str | None) for text in texts):
+            raise TypeError
+        source |= {"game": str(source["game"]), "horizon": int(source["horizon"])}
+        source["discount"] = float(source["discount"])
+        agents, *each = content["names"]
+        actions, observations = ([list(map(str, own)) for own in lists] for lists in each)
+        names = Names(list(map(str, agents)), (), actions, observations)
+        first, *others = names.controllers(content["agents"])
+        return cls(source, names, [first, *others], bool(content["blank_start"]))
 
 
-def check_fit(
-    agents: Sequence[AgentPolicy],
-    actions: Sequence[Sequence[str]],
-    observations: Sequence[Sequence[str]],
-) -> None:
-    if len(agents) != len(actions):
-        raise InputError(
-            f"the policy is for {len(agents)} of the agents, where {len(actions)} must be played"
-        )
-    for agent, *names in zip(agents, actions, observations, strict=True):
-        for what, own, wanted in zip(
-            ("actions", "observations"), (agent.actions, agent.observations), names, strict=True
-        ):
-            if list(own) != list(wanted):
-                raise InputError(
-                    f"the policy of {agent.name} is for another game: its {len(own):,} "
-                    f"{what} begin "
-                    f"with {', '.join(own[:3])}, and the game's {len(wanted):,} with "
-                    f"{', '.join(wanted[:3])}"
-                )
+def _upgraded(old: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 names a model file and a saved opponent by their paths only.
 
-
-def _agent(name: str, actions: list[str], observations: list[str], nodes: list[Any]) -> AgentPolicy:
-    read = [
-        Node(action, {int(seen): to for seen, to in ways.items()}, other)
-        for action, ways, other in nodes
-    ]
-    places = [place for node in read for place in (node.otherwise, *node.successors.values())]
-    sound = all(type(place) is int and 0 <= place < len(read) for place in places)
-    chosen = [read[0].action or 0, *(node.action for node in read[1:])]
-    if not (sound and all(type(action) is int and 0 <= action < len(actions) for action in chosen)):
-        raise ValueError
-    return AgentPolicy(str(name), list(map(str, actions)), list(map(str, observations)), read)
+    Its node is an action, its edges, and the node whose edges stand in for the others. Node 0 has
+    no action if the reset shows something. Only a search of a user's environment has a range.
+    """
+    blank_start = old["agents"][0]["nodes"][0][0] is not None
+    graphs = []
+    for agent in old["agents"]:
+        actions, edges, fallbacks = zip(*agent["nodes"], strict=True)
+        owners, rows = np.unique(fallbacks, return_inverse=True)
+        defaults = np.zeros((len(owners), len(agent["observations"])), np.int64)
+        for default, owner in zip(defaults, owners, strict=True):
+            if owner or not blank_start:
+                default[list(map(int, edges[owner]))] = list(edges[owner].values())
+        listed = [(n, int(seen), to) for n, own in enumerate(edges) for seen, to in own.items()]
+        graph = {"start": 0, "actions": [actions[0] or 0, *actions[1:]], "edges": listed}
+        graphs.append(graph | {"defaults": defaults, "default_row": rows})
+    names = [[agent[key] for agent in old["agents"]] for key in ("name", "actions", "observations")]
+    source = old["source"] | ({"own_environment": True} if "reward_range" in old["source"] else {})
+    return {"source": source, "names": names, "blank_start": blank_start, "agents": graphs}

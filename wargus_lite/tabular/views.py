@@ -19,17 +19,41 @@ class Views:
         self._game = game
 
     def parallel_env(self, render_mode: str | None = None, **settings: Any) -> FiniteParallelEnv:
-        """The game as a PettingZoo parallel environment."""
+        """Open the game for all its agents at once.
+
+        Args:
+            render_mode: None, "human", "rgb_array" or "ansi".
+            **settings: The arguments of `game`.
+
+        Returns:
+            A PettingZoo parallel environment.
+        """
         return FiniteParallelEnv(self._game(**settings), render_mode)
 
     def env(self, **settings: Any) -> TurnByTurn:
-        """The game as a PettingZoo AEC environment."""
+        """Open the game for its agents in turn.
+
+        Args:
+            **settings: The arguments of `parallel_env`.
+
+        Returns:
+            A PettingZoo AEC environment.
+        """
         return TurnByTurn(self.parallel_env(**settings))
 
     def gym_env(
         self, opponent: Opponent = None, render_mode: str | None = None, **settings: Any
     ) -> FiniteEnv:
-        """The game as a Gymnasium environment."""
+        """Open the game for its first agent, or for a cooperative game's whole team.
+
+        Args:
+            opponent: One of the game's, "mixed", "random" or a `Controller`; as in `FiniteEnv`.
+            render_mode: None, "human", "rgb_array" or "ansi".
+            **settings: The arguments of `game`.
+
+        Returns:
+            A Gymnasium environment.
+        """
         return FiniteEnv(self._game(**settings), opponent, render_mode)
 
     gym_env.metadata = RENDERING  # type: ignore[attr-defined]  # for modes such as "ansi_list"
@@ -42,7 +66,18 @@ class Views:
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         **settings: Any,
     ) -> FiniteVectorEnv:
-        """The game as a Gymnasium vector environment."""
+        """Open many episodes of the game, in one compiled loop.
+
+        Args:
+            num_envs: How many run at once.
+            opponent: As in `gym_env`.
+            render_mode: None, "human", "rgb_array" or "ansi".
+            autoreset_mode: When a finished episode restarts, as in Gymnasium.
+            **settings: The arguments of `game`.
+
+        Returns:
+            A Gymnasium vector environment.
+        """
         if "max_episode_steps" in settings:
             raise InputError(
                 "a finite game ends at its horizon: pass horizon, not max_episode_steps"

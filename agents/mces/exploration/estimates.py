@@ -1,4 +1,4 @@
-"""Values of the histories' actions, by backward induction: estimates, and ceilings that hold."""
+"""Values of the histories' actions, by backward induction: estimates, and upper bounds."""
 
 import math
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from agents.mces.problem import Problem
 
 _PRIOR_SAMPLES = 3  # that a variance borrows, since a rare disaster may not have turned up yet
 _MOST_WEIGHT = 50  # samples of one entry, in judging how histories differ from their context
-_LEAST_SAMPLES = 20  # for a ceiling
+_LEAST_SAMPLES = 20  # for an upper bound
 
 
 class Estimates(NamedTuple):
@@ -34,32 +34,32 @@ class _Level(NamedTuple):
 
 
 def estimate(
-    histories: Histories, problem: Problem, caution: float, ahead: bool = True
+    histories: Histories, problem: Problem, pessimism: float, ahead: bool = True
 ) -> Estimates:
-    """Each value is lowered by `caution` standard errors. Unless `ahead`, it is one step's reward.
+    """Values are lowered by `pessimism` standard errors. Unless `ahead`, they are one step's.
 
     A history's estimate leans on its context's, as far as the histories of that context agree.
     """
     size, actions = histories.used[NODES], histories.tries.shape[1]
     found = Estimates(*np.zeros((3, size, actions)))
-    best, doubt = np.zeros((2, size))
+    best, best_error = np.zeros((2, size))
     for level in _levels(histories):
         nodes, edges = level.nodes, level.edges
         later = problem.discount * ahead * best[histories.child[edges]]
         count = histories.tries[nodes]
         times, samples = histories.times[edges], count.clip(1)
         mean = (histories.total[nodes] + level.summed(times * later, actions)) / samples
-        squares = histories.squares[nodes] + level.summed(
-            later * (2 * histories.paid[edges] + times * later), actions
-        )
+        cross_terms = later * (2 * histories.paid[edges] + times * later)
+        squares = histories.squares[nodes] + level.summed(cross_terms, actions)
         scatter = (squares - count * mean**2).clip(0)
         values, errors = _shrunk(histories.context[nodes], nodes, count, mean, scatter, problem)
-        carried = level.summed((times * doubt[histories.child[edges]]) ** 2, actions) / samples**2
+        later_errors = times * best_error[histories.child[edges]]
+        carried = level.summed(later_errors**2, actions) / samples**2
         found.local_errors[nodes] = errors
         found.errors[nodes] = np.sqrt(errors**2 + (problem.discount * ahead) ** 2 * carried)
-        found.values[nodes] = values - caution * errors
+        found.values[nodes] = values - pessimism * errors
         chosen = found.values[nodes].argmax(axis=1)
-        best[nodes], doubt[nodes] = found.values[nodes, chosen], found.errors[nodes, chosen]
+        best[nodes], best_error[nodes] = found.values[nodes, chosen], found.errors[nodes, chosen]
     return found
 
 
@@ -94,7 +94,9 @@ def _shrunk(
     return values, np.sqrt(noise)
 
 
-def ceilings(histories: Histories, problem: Problem, observations: int, risk: float) -> np.ndarray:
+def upper_bounds(
+    histories: Histories, problem: Problem, observations: int, risk: float
+) -> np.ndarray:
     """(nodes, actions). Those of an optimal policy hold but for this risk; row 0 is the start."""
     size, actions = histories.used[NODES], histories.tries.shape[1]
     found = np.zeros((size, actions))
@@ -106,17 +108,16 @@ def ceilings(histories: Histories, problem: Problem, observations: int, risk: fl
         later = (problem.discount if level.depth >= 0 else 1) * best[histories.child[edges]]
         count = histories.tries[nodes]
         sums = histories.total[nodes] + level.summed(histories.times[edges] * later, actions)
-        known = (count >= _LEAST_SAMPLES) & ((histories.context[nodes] != NONE) | (nodes == 0))[
-            :, None
-        ]
+        is_history = (histories.context[nodes] != NONE) | (nodes == 0)
+        known = (count >= _LEAST_SAMPLES) & is_history[:, None]
         shares = ((sums[known] / count[known] - low) / width).clip(0, 1)
         if level.depth < 0 and problem.blank_start:  # the reset leaves nothing to chance
             found[0] = best[histories.child[edges]].max(initial=low + width * (not len(edges)))
             break
         sequences = (level.depth + (not problem.blank_start)) * math.log(observations)
-        surprise = math.log((problem.horizon + 1) / risk) + sequences
+        surprisal = math.log((problem.horizon + 1) / risk) + sequences
         own = np.ones(count.shape)
-        own[known] = bounds.running_ceiling(shares, count[known], surprise)
+        own[known] = bounds.running_upper_bound(shares, count[known], surprisal)
         found[nodes] = low + width * own
         best[nodes] = found[nodes].max(axis=1)
     return found
@@ -129,10 +130,8 @@ def _levels(histories: Histories, from_the_reset: bool = False) -> Iterator[_Lev
     parents, taken = np.divmod(histories.entry[1 : histories.used[EDGES]], actions)
     nodes, edges = np.argsort(depths, kind="stable"), np.argsort(depths[parents], kind="stable")
     steps = np.arange(-1, len(histories.contexts) + 1)
-    node_ends, edge_ends = (
-        np.searchsorted(depths[nodes], steps),
-        np.searchsorted(depths[parents][edges], steps),
-    )
+    node_ends = np.searchsorted(depths[nodes], steps)
+    edge_ends = np.searchsorted(depths[parents][edges], steps)
     places = np.empty(size, np.int64)
     for depth in range(len(histories.contexts) - 1, -1 - from_the_reset, -1):
         own = nodes[node_ends[depth + 1] : node_ends[depth + 2]]

@@ -40,9 +40,8 @@ class Histories(NamedTuple):
 
 def new_histories(horizon: int, actions: int, observations: int) -> Histories:
     """Its arrays take memory only as they fill."""
-    width = min(
-        actions * observations, max(min(_MOST_CONTEXTS, _MOST_ENTRIES // actions) // horizon, 1)
-    )
+    contexts = min(_MOST_CONTEXTS, _MOST_ENTRIES // actions)
+    width = min(actions * observations, max(contexts // horizon, 1))
     nodes = _MOST_ENTRIES // actions + horizon * width + 1
     histories = Histories(
         np.ones(2, np.int64),
@@ -85,20 +84,16 @@ def record(
             continue
         seen = OVER if depth == len(histories.contexts) else heard[row]
         places[0, row] = NONE
-        places[1, row] = following = (
-            NONE if seen == OVER else _context(histories, depth, action, seen)
-        )
+        following = NONE if seen == OVER else _context(histories, depth, action, seen)
+        places[1, row] = following
         if context != NONE and (node == NONE or blind[row]):
             _note(histories, context, action, rewards[row], seen, following)
         edge = _note(histories, node, action, rewards[row], seen, following) if node != NONE else 0
         if not edge:
             continue
         room = histories.used[NODES] + histories.contexts.size < len(histories.depth)
-        if (
-            histories.child[edge] == following
-            and histories.times[edge] >= _VISITS_FOR_A_NODE
-            and room
-        ):
+        common = histories.times[edge] >= _VISITS_FOR_A_NODE
+        if histories.child[edge] == following and common and room:
             histories.child[edge] = _new_node(histories, depth, following)
         if histories.child[edge] != following:
             places[0, row] = histories.child[edge]
@@ -111,11 +106,8 @@ def descend(
     """Move `places` on without learning anything."""
     for row in range(len(actions)):
         known = histories.contexts[depth, _slot(histories, actions[row], heard[row])]
-        edge = (
-            _edge(histories, places[0, row], actions[row], heard[row])
-            if places[0, row] != NONE
-            else 0
-        )
+        node = places[0, row]
+        edge = _edge(histories, node, actions[row], heard[row]) if node != NONE else 0
         places[0, row] = histories.child[edge] if edge and histories.child[edge] != known else NONE
         places[1, row] = known if known else NONE
 

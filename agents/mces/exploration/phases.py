@@ -6,10 +6,10 @@ import numpy as np
 
 from agents.evaluation.seeds import derive
 from agents.mces.exploration import histories
-from agents.mces.exploration.alone import Alone
-from agents.mces.exploration.estimates import ceilings
+from agents.mces.exploration.estimates import upper_bounds
 from agents.mces.exploration.histories import NONE
-from agents.mces.exploration.together import Together
+from agents.mces.exploration.single_agent import SingleAgentExplorer
+from agents.mces.exploration.team import TeamExplorer
 from agents.mces.rounds import Round, Rounds
 from agents.mces.starts import Start
 
@@ -22,7 +22,7 @@ Choose = Callable[[int, np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 class Exploration:
     def __init__(self, rounds: Rounds, steps: int, risk: float, seed: int) -> None:
-        """`risk` is the chance that the `ceiling` may be wrong."""
+        """`risk` is the chance that the `upper_bound` may be wrong."""
         problem = rounds.problem
         self.steps = steps
         self._rounds = rounds
@@ -32,19 +32,18 @@ class Exploration:
             problem.horizon, rounds.actions, rounds.observations
         )
         self._explorer = (
-            Together(rounds, self._histories, self._random)
+            TeamExplorer(rounds, self._histories, self._random)
             if len(rounds.team) > 1
-            else Alone(rounds, self._histories, risk, self._random)
+            else SingleAgentExplorer(rounds, self._histories, risk, self._random)
         )
         self._latest: list[Round] = []
 
     @property
-    def ceiling(self) -> float:
+    def upper_bound(self) -> float:
         """The most that any policy earns, even one that pools the agents' observations."""
         rounds = self._rounds
-        return float(
-            ceilings(self._histories, rounds.problem, rounds.observations, self._risk)[0, 0]
-        )
+        bounds = upper_bounds(self._histories, rounds.problem, rounds.observations, self._risk)
+        return float(bounds[0, 0])
 
     def run(self) -> Start:
         explorer = self._explorer
@@ -52,9 +51,9 @@ class Exploration:
         self._play(_AT_RANDOM, self._at_random)
         for share in np.geomspace(_AT_RANDOM, last, _PHASES + 1)[1:]:
             if self._has_room() and self._rounds.steps < share * self.steps:
-                explorer.rethink(self._kept()[0], self._rounds.steps / self.steps)
+                explorer.replan(self._kept()[0], self._rounds.steps / self.steps)
                 self._play(share, explorer.act)
-        explorer.rethink(self._kept()[0], 1)
+        explorer.replan(self._kept()[0], 1)
         if explorer.needs_a_survey and self._has_room():
             self._play(1, explorer.act)
         return explorer.start(*self._kept())
@@ -62,24 +61,22 @@ class Exploration:
     def best_so_far(self) -> Start | None:
         if not self._latest:
             return None
-        self._explorer.rethink(self._kept()[0], 1)
+        self._explorer.replan(self._kept()[0], 1)
         return self._explorer.start(*self._kept())
 
     def _at_random(
-        self, _: int, __: np.ndarray, heard: np.ndarray
+        self, _: int, places: np.ndarray, __: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        return self._random.integers(self._rounds.actions, size=len(heard)), np.ones(
-            len(heard), bool
-        )
+        rows = places.shape[1]
+        return self._random.integers(self._rounds.actions, size=rows), np.ones(rows, bool)
 
     def _has_room(self) -> bool:
         return histories.has_room(self._histories, _MOST_IN_A_ROUND)
 
     def _kept(self) -> tuple[np.ndarray, np.ndarray]:
         """What was heard and done in the latest phase."""
-        return np.hstack([each.heard for each in self._latest]), np.hstack(
-            [each.actions for each in self._latest]
-        )
+        heard, actions, _ = zip(*self._latest, strict=True)
+        return np.hstack(heard), np.hstack(actions)
 
     def _play(self, share: float, choose: Choose) -> None:
         """At least one round, and on until this share of the steps is spent."""
@@ -99,18 +96,15 @@ class Exploration:
             if not step:
                 places = np.tile([[0], [NONE]], len(heard))
                 actions, blind, paid = (
-                    np.zeros(len(heard), np.int64),
-                    np.zeros(len(heard), bool),
-                    np.zeros(len(heard)),
+                    np.zeros(len(heard), kind) for kind in (np.int64, bool, float)
                 )
             histories.record(self._histories, step, places, actions, blind, paid, heard)
             actions, blind = choose(step, places, heard)
             depth = step + 1
             return actions
 
-        played = self._rounds.play(
-            "exploration", min(self.steps // 2, 16 * _MOST_IN_A_ROUND) // (horizon + 1), act
-        )
+        episodes = min(self.steps // 2, 16 * _MOST_IN_A_ROUND) // (horizon + 1)
+        played = self._rounds.play("exploration", episodes, act)
         last = played.rewards[depth - 1], played.heard[depth]
         histories.record(self._histories, depth, places, actions, blind, *last)
         return played

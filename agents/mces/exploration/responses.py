@@ -11,7 +11,7 @@ _MOST_POINTS, _MOST_SLOTS = 200_000, 4_000_000
 _FEWEST = 2  # an entry with fewer samples goes on as its context's does
 
 
-class Sketch(NamedTuple):
+class EmpiricalModel(NamedTuple):
     """The agents' sequences are numbered together, and a joint policy is one array."""
 
     rewards: np.ndarray  # (nodes, joint actions)
@@ -38,12 +38,12 @@ class Scratch(NamedTuple):
     heaviest: np.ndarray  # (sequences,) the mass of the path that chose for each
 
 
-def new_scratch(sketch: Sketch) -> Scratch:
-    actions, observations = sketch.sizes.max(axis=0)
+def new_scratch(model: EmpiricalModel) -> Scratch:
+    actions, observations = model.sizes.max(axis=0)
     paths = max(min(_MOST_POINTS, _MOST_SLOTS // (actions * observations)), 2)
     return Scratch(
         np.empty(_MOST_POINTS, np.int64),
-        np.empty((_MOST_POINTS, len(sketch.first)), np.int64),
+        np.empty((_MOST_POINTS, len(model.first)), np.int64),
         np.empty(_MOST_POINTS),
         np.empty(_MOST_POINTS, np.int64),
         np.empty(paths, np.int64),
@@ -51,24 +51,24 @@ def new_scratch(sketch: Sketch) -> Scratch:
         np.empty(paths),
         np.empty((paths, actions)),
         np.empty((paths, actions, observations), np.int32),
-        np.empty(len(sketch.successors)),
+        np.empty(len(model.successors)),
     )
 
 
 @kernel
 def respond(
     histories: Histories,
-    sketch: Sketch,
+    model: EmpiricalModel,
     scratch: Scratch,
     policy: np.ndarray,
     agent: int,
     free: tuple[int, int],
     lightest: float,
-    doubt: tuple[int, float],
+    noise: tuple[int, float],
 ) -> tuple[float, int]:
     """Change the agent's actions at the `free` range of steps. Returns the value, and the work.
 
-    A point below the `lightest` is kept by lot. `doubt` is a seed and the number of standard errors
+    A point below the `lightest` is kept by lot. `noise` is a seed and the number of standard errors
     by which each reward is moved at random. The value is NaN if the scratch is too small.
     """
     widest = scratch.values.shape[1]
@@ -81,19 +81,17 @@ def respond(
         node, path, weight = scratch.node[point], scratch.path[point], scratch.weight[point]
         depth = histories.depth[node]
         others = 0
-        for other in range(len(sketch.first) if node else 0):
-            others += (
-                policy[scratch.sequences[point, other]]
-                * sketch.strides[other, 0]
-                * (other != agent)
-            )
-        for own in range(sketch.sizes[agent, 0] if node else 1):
+        for other in range(len(model.first) if node else 0):
+            theirs = policy[scratch.sequences[point, other]]
+            others += theirs * model.strides[other, 0] * (other != agent)
+        for own in range(model.sizes[agent, 0] if node else 1):
             if node and not free[0] <= depth < free[1] and own != policy[scratch.sequence[path]]:
                 scratch.values[path, own] = -np.inf
                 continue
-            action = others + own * sketch.strides[agent, 0]
-            luck = _normal(doubt[0], node * sketch.rewards.shape[1] + action) if doubt[1] else 0.0
-            reward = sketch.rewards[node, action] + doubt[1] * luck * sketch.errors[node, action]
+            action = others + own * model.strides[agent, 0]
+            entry = node * model.rewards.shape[1] + action
+            deviation = _normal(noise[0], entry) if noise[1] else 0.0
+            reward = model.rewards[node, action] + noise[1] * deviation * model.errors[node, action]
             scratch.values[path, own] += weight * reward
             source = node
             if histories.tries[node, action] < _FEWEST and histories.context[node] != NONE:
@@ -109,12 +107,11 @@ def respond(
                         return np.nan, work
                     scratch.node[points] = histories.child[edge]
                     scratch.weight[points] = share
-                    heard = _hear(sketch, scratch, point, points, histories.heard[edge], agent)
+                    heard = _hear(model, scratch, point, points, histories.heard[edge], agent)
                     if not scratch.slots[path, own, heard]:
                         scratch.slots[path, own, heard] = paths
-                        _new_path(
-                            scratch, paths, path * widest + own, scratch.sequences[points, agent]
-                        )
+                        sequence = scratch.sequences[points, agent]
+                        _new_path(scratch, paths, path * widest + own, sequence)
                         paths += 1
                     scratch.path[points] = scratch.slots[path, own, heard]
                     scratch.mass[scratch.path[points]] += share
@@ -122,7 +119,7 @@ def respond(
                 work += 1
                 edge = histories.earlier[edge]
         point += 1
-    return _choose(sketch, scratch, policy, agent, paths), work + paths
+    return _choose(model, scratch, policy, agent, paths), work + paths
 
 
 @part
@@ -135,36 +132,35 @@ def _new_path(scratch: Scratch, path: int, parent: int, sequence: int) -> None:
 
 @part
 def _hear(
-    sketch: Sketch, scratch: Scratch, point: int, following: int, heard: int, agent: int
+    model: EmpiricalModel, scratch: Scratch, point: int, following: int, heard: int, agent: int
 ) -> int:
     """Move each agent's sequence on, and return what this one heard."""
-    for other in range(len(sketch.first)):
-        own = heard // sketch.strides[other, 1] % sketch.sizes[other, 1]
+    for other in range(len(model.first)):
+        own = heard // model.strides[other, 1] % model.sizes[other, 1]
         scratch.sequences[following, other] = (
-            sketch.successors[scratch.sequences[point, other], own]
+            model.successors[scratch.sequences[point, other], own]
             if point
-            else sketch.first[other] + own
+            else model.first[other] + own
         )
-    return heard // sketch.strides[agent, 1] % sketch.sizes[agent, 1]
+    return heard // model.strides[agent, 1] % model.sizes[agent, 1]
 
 
 @part
-def _choose(sketch: Sketch, scratch: Scratch, policy: np.ndarray, agent: int, paths: int) -> float:
+def _choose(
+    model: EmpiricalModel, scratch: Scratch, policy: np.ndarray, agent: int, paths: int
+) -> float:
     """Back the values up, then write the best actions along the paths that they lead to."""
     widest = scratch.values.shape[1]
     for path in range(paths - 1, 0, -1):
         parent, action = divmod(scratch.parent[path], widest)
-        value = scratch.values[path, _best(sketch, scratch, policy, agent, path)]
-        scratch.values[parent, action] += value * (sketch.discount if parent else 1.0)
+        value = scratch.values[path, _best(model, scratch, policy, agent, path)]
+        scratch.values[parent, action] += value * (model.discount if parent else 1.0)
         scratch.heaviest[scratch.sequence[path]] = 0
     scratch.slots[0, 0, 0] = 0  # from here on: the action taken on each path, or NONE
     for path in range(1, paths):
         parent, action = divmod(scratch.parent[path], widest)
-        best = (
-            _best(sketch, scratch, policy, agent, path)
-            if scratch.slots[parent, 0, 0] == action
-            else NONE
-        )
+        reached = scratch.slots[parent, 0, 0] == action
+        best = _best(model, scratch, policy, agent, path) if reached else NONE
         scratch.slots[path, 0, 0] = best
         if best != NONE and scratch.mass[path] > scratch.heaviest[scratch.sequence[path]]:
             scratch.heaviest[scratch.sequence[path]] = scratch.mass[path]
@@ -173,9 +169,11 @@ def _choose(sketch: Sketch, scratch: Scratch, policy: np.ndarray, agent: int, pa
 
 
 @part
-def _best(sketch: Sketch, scratch: Scratch, policy: np.ndarray, agent: int, path: int) -> int:
+def _best(
+    model: EmpiricalModel, scratch: Scratch, policy: np.ndarray, agent: int, path: int
+) -> int:
     best = policy[scratch.sequence[path]]
-    for action in range(sketch.sizes[agent, 0]):
+    for action in range(model.sizes[agent, 0]):
         best = action if scratch.values[path, action] > scratch.values[path, best] else best
     return best
 

@@ -7,10 +7,10 @@ import pytest
 from scipy import stats
 
 from agents.mces import bounds, pruning
-from agents.mces.hoeffding import HoeffdingTest, OpponentAwareTest
-from agents.mces.racing import BettingTest
 from agents.mces.sampler import Leads
 from agents.mces.sequences import Sequences
+from agents.mces.sequential_tests.hoeffding import HoeffdingTest, OpponentAwareTest
+from agents.mces.sequential_tests.racing import BettingTest
 
 RACES, RISK, EPSILON = 600, 0.1, 0.4
 # One step, so that every first observation is a test of its own, with one neighbour.
@@ -123,8 +123,8 @@ def test_margins_spend_exactly_their_risk_by_hoeffdings_inequality():
 @pytest.mark.parametrize("samples", [10, 200, 3000])
 def test_ceilings_cover_a_binomial_exactly(rate, samples):
     hits = np.arange(samples + 1)
-    chances = stats.binom.pmf(hits, samples, rate)
-    assert chances[bounds.mean_is_below(hits / samples, rate, samples, 0.05)].sum() <= 0.05
+    probs = stats.binom.pmf(hits, samples, rate)
+    assert probs[bounds.mean_is_below(hits / samples, rate, samples, 0.05)].sum() <= 0.05
 
 
 def test_with_full_ranges_the_margin_by_episode_is_the_papers():
@@ -139,30 +139,30 @@ def test_with_full_ranges_the_margin_by_episode_is_the_papers():
 def test_the_running_ceiling_holds_at_every_count_at_once(rate):
     counts = np.arange(1, 301)
     means = (np.random.default_rng(0).random((400, 300)) < rate).cumsum(axis=1) / counts
-    failed = (bounds.running_ceiling(means, counts, -np.log(0.2)) < rate).any(axis=1)
+    failed = (bounds.running_upper_bound(means, counts, -np.log(0.2)) < rate).any(axis=1)
     assert failed.mean() <= 0.2
 
 
 def test_the_floor_under_a_mean_covers_a_rare_disaster():
     draws = (np.random.default_rng(0).random((2000, 200)) > 0.01) * 1.0
-    floors = bounds.mean_floor(draws.mean(axis=1), draws.var(axis=1, ddof=1), 1, 200, 0.1)
+    floors = bounds.mean_lower_bound(draws.mean(axis=1), draws.var(axis=1, ddof=1), 1, 200, 0.1)
     assert (floors > 0.99).mean() <= 0.1
     assert floors.mean() > 0.9
 
 
 def test_the_mean_ceiling_after_no_hits():
-    assert bounds.mean_ceiling(0.0, 100, 0.05) == pytest.approx(1 - 0.05 ** (1 / 100))
+    assert bounds.mean_upper_bound(0.0, 100, 0.05) == pytest.approx(1 - 0.05 ** (1 / 100))
 
 
 @pytest.mark.parametrize("allowance", [0.0, 0.03, 0.1])
 def test_the_confirmed_cost_of_pruning_is_rarely_understated(allowance):
     tree, rng = Sequences(60, 2, 2, blank_start=True), np.random.default_rng(0)
-    chances, understated = rng.dirichlet(np.ones(60)), []
+    probs, understated = rng.dirichlet(np.ones(60)), []
     for _ in range(300):
-        first, second = (np.append(n, rng.multinomial(n, chances)) for n in (150, 600))
+        first, second = (np.append(n, rng.multinomial(n, probs)) for n in (150, 600))
         proposal = pruning.propose(tree, first, 150, allowance)
         confirmed = pruning.confirm(tree, proposal, second, 600, allowance, RISK)
         assert not confirmed.kept[first == 0].any()
         assert (confirmed.kept >= proposal.kept).all()
-        understated.append(chances[~confirmed.kept[1:]].sum() / 2 > confirmed.regret)
+        understated.append(probs[~confirmed.kept[1:]].sum() / 2 > confirmed.regret)
     assert np.mean(understated) <= RISK

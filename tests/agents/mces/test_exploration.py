@@ -7,16 +7,16 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 
-from agents.mces import AnyEnv, Problem, Settings, search
-from agents.mces.codes import Code
+from agents.mces import AnyEnv, Problem, Settings, search, search_match
 from agents.mces.exploration import Exploration
 from agents.mces.rounds import Rounds
+from agents.mces.space_index import SpaceIndex
 from tests.agents.mces.test_search import held, value
 from tests.wargus_lite.tabular.reference import random_model
 from wargus_lite import model_file_v0, tiger_v0
+from wargus_lite.finite_games import Match
 from wargus_lite.tabular import FiniteVectorEnv, Game, plain_drawing, reward_range
 from wargus_lite.tabular.exact import solve_centralized, solve_decentralized
-from wargus_lite_scripts.shared.finite_games import Match
 
 QUICK = Settings(explore=400_000)
 PREPARE = """states: idle ready
@@ -41,8 +41,8 @@ def game_of(model, horizon):
 @pytest.mark.parametrize(("discount", "best"), [(1, 9), (0.5, 4), (0.05, 0)])
 def test_a_reward_that_needs_two_steps_is_found_and_proved_best(tmp_path, discount, best):
     (tmp_path / "model").write_text(PREPARE)
-    match = Match(model_file_v0.game(tmp_path / "model", horizon=2))
-    result = match.search(QUICK, 0, discount=discount)
+    match = Match(model_file_v0.game(tmp_path / "model", horizon=2), discount=discount)
+    result = search_match(match, QUICK, 0)
     assert value(match, result) == pytest.approx(best)
     assert result.certificate().startswith("Near the global optimum")
 
@@ -53,8 +53,8 @@ def test_a_reward_that_needs_two_steps_is_found_and_proved_best(tmp_path, discou
 )
 def test_random_teams_come_near_their_own_optimum_and_never_pass_it(shape, centralized):
     horizon = 3 if "ends" in shape else 2
-    match = Match(game_of(random_model(4, **shape), horizon), centralized=centralized)
-    result = match.search(QUICK, 0, discount=0.9)
+    match = Match(game_of(random_model(4, **shape), horizon), centralized=centralized, discount=0.9)
+    result = search_match(match, QUICK, 0)
     best = solve_decentralized(match.model, horizon, 0.9).value
     assert best - 0.02 * result.problem.span < value(match, result) <= best + 1e-9
     assert (result.certified, held(match, result)) == (True, True)
@@ -69,21 +69,23 @@ def test_an_agent_cannot_use_what_only_its_teammate_sees(tmp_path):
     )
     game = model_file_v0.game(tmp_path / "coin", horizon=2)
     matches = Match(game), Match(game, centralized=True)
-    assert [value(match, match.search(QUICK, 0)) for match in matches] == pytest.approx([1, 1.5])
+    assert [value(match, search_match(match, QUICK, 0)) for match in matches] == pytest.approx(
+        [1, 1.5]
+    )
 
 
 @pytest.mark.parametrize("shape", [{"blank": False}, {"ends": True}])
-def test_the_ceiling_is_rarely_below_the_optimum_and_yet_says_something(shape):
+def test_the_upper_bound_is_rarely_below_the_optimum_and_yet_says_something(shape):
     model = random_model(1, (2,), (2,), 3, **shape)
     problem = Problem(2, *reward_range(model), model.blank_start, 0.8)
-    best, ceilings = solve_centralized(model, 2, 0.8).value, []
+    best, upper_bounds = solve_centralized(model, 2, 0.8).value, []
     for seed in range(12):
         rounds = Rounds(partial(FiniteVectorEnv, game_of(model, 2)), problem, seed, 10**9)
         exploration = Exploration(rounds, 30_000, 0.5, seed)
         exploration.run()
-        ceilings.append(exploration.ceiling)
-    assert best <= np.median(ceilings) < best + 0.3 * problem.span
-    assert np.mean(np.less(ceilings, best)) <= 0.5
+        upper_bounds.append(exploration.upper_bound)
+    assert best <= np.median(upper_bounds) < best + 0.3 * problem.span
+    assert np.mean(np.less(upper_bounds, best)) <= 0.5
 
 
 @pytest.mark.parametrize("settings", [Settings(explore=200_000), Settings("mces-p", 1, prune=0.95)])
@@ -94,7 +96,7 @@ def test_only_the_sequences_that_occur_are_stored(settings, tmp_path):
     head = "states: 21\nactions: 2\nobservations: 21\nstart: 0\nT: 0 identity\n"
     (tmp_path / "ring").write_text(head + "\n".join(lines) + "\nR: 0 : 4 : * : * 1")
     match = Match(model_file_v0.game(tmp_path / "ring", horizon=6))
-    result = match.search(settings, 0)
+    result = search_match(match, settings, 0)
     assert result.sequences.listed < 100
     assert (result.certified, held(match, result)) == (True, True)
     assert value(match, result) == (2 if settings.explore else 0)
@@ -102,10 +104,10 @@ def test_only_the_sequences_that_occur_are_stored(settings, tmp_path):
 
 def test_exploring_and_certifying_keep_to_their_steps_and_a_cut_off_search_keeps_its_find():
     match = Match(tiger_v0.game(horizon=5), "listener")
-    result = match.search(Settings(max_steps=2_000_000), 0)
+    result = search_match(match, Settings(max_steps=2_000_000), 0)
     assert (result.certified, held(match, result)) == (True, True)
     assert result.env_steps <= 2_000_000
-    cut = match.search(Settings(prune=0, max_steps=2_000_000), 0)
+    cut = search_match(match, Settings(prune=0, max_steps=2_000_000), 0)
     assert (cut.ending, value(match, cut) > 3) == ("budget", True)
 
 
@@ -120,7 +122,7 @@ def test_exploring_and_certifying_keep_to_their_steps_and_a_cut_off_search_keeps
 )
 def test_public_problems_are_nearly_solved(shared, name, horizon, centralized, constant, best):
     match = Match(model_file_v0.game(shared / "models" / name, horizon), centralized=centralized)
-    result = match.search(Settings(explore=2_000_000), 0)
+    result = search_match(match, Settings(explore=2_000_000), 0)
     assert value(match, result) - constant >= 0.95 * (best - constant)
 
 
@@ -130,11 +132,11 @@ def test_every_discrete_space_is_numbered_one_to_one():
         b=spaces.MultiDiscrete([2, 2], start=[5, 0]),
         c=spaces.Box(1, 2, (1, 1), np.int8),
     )
-    code = Code(space)
-    values = [code.decode(number) for number in range(code.size)]
-    assert code.size == len(set(code.names())) == 96
+    index = SpaceIndex(space)
+    values = [index.decode(number) for number in range(index.size)]
+    assert index.size == len(set(index.names())) == 96
     assert all(map(space.contains, values))
-    assert list(map(code.encode, values)) == list(range(96))
+    assert list(map(index.encode, values)) == list(range(96))
 
 
 def test_a_gymnasium_environment_is_searched_and_its_player_wins():
@@ -178,5 +180,5 @@ def test_an_environment_that_ignores_its_seed_is_refused():
 @pytest.mark.slow
 def test_too_few_samples_for_a_long_horizon_leave_the_best_constant_policy():
     match = Match(tiger_v0.game(cooperative=True, horizon=30))
-    result = match.search(Settings(explore=200_000, max_steps=340_000), 0)
+    result = search_match(match, Settings(explore=200_000, max_steps=340_000), 0)
     assert not any(agent.start.any() for agent in result.agents)

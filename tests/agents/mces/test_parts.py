@@ -1,16 +1,20 @@
 """Sequences, the sampler's leads, and the belief over opponents."""
 
 import itertools
+from functools import partial
 
+import gymnasium
 import numpy as np
 import pytest
+from gymnasium.vector import VectorWrapper
 
 from agents.mces import OpponentModels, Problem
-from agents.mces.opponents import Predictor
 from agents.mces.rounds import Round, Rounds
-from agents.mces.sampler import Lineup, Sampler
+from agents.mces.sampler import Sampler, Schedule
 from agents.mces.sequences import Sequences
+from agents.mces.sequential_tests.opponents import Predictor
 from wargus_lite import tiger_v0, uav_pursuit_v0
+from wargus_lite.tabular.controller import Controller, Player
 from wargus_lite.tabular.disclosure import opponent_models
 from wargus_lite.tabular.exact.single_agent import single_agent_model
 from wargus_lite.tabular.exact.values import Table, action_values
@@ -40,6 +44,30 @@ def test_sequences_that_were_not_seen_go_by_their_depth_and_last_observation():
     assert tree.depth[[unseen, tree.child(1, 1)]].tolist() == [1, 2]
 
 
+@pytest.mark.parametrize("blank", [True, False])
+def test_a_graph_takes_the_actions_of_its_sequences_seen_or_not(blank):
+    tree = Sequences.occurring(4, 9, blank, np.array([[0, 0, 3], [2, 2, 1], [0, 3, -1]]))
+    policy = np.random.default_rng(0).integers(9, size=len(tree))
+    player = Player(Controller.from_graph(tree.graph(policy), 9, 4), blank)
+    for first, second, third in itertools.product(range(4), repeat=3):
+        nodes = [
+            tree.first(first),
+            at := tree.child(tree.first(first), second),
+            tree.child(at, third),
+        ]
+        player.reset()
+        assert list(map(player, (first, second, third))) == policy[nodes].tolist()
+
+
+def test_an_environment_says_whether_it_is_batched_also_through_a_wrapper():
+    for mode, slow in ("vector_entry_point", False), ("sync", True):
+        make = partial(gymnasium.make_vec, "wargus_lite/Tiger-v0", vectorization_mode=mode)
+        rounds = Rounds(
+            lambda rows, make=make: VectorWrapper(make(rows)), Problem(3, -100, 10), 0, 0
+        )
+        assert rounds.slow == slow
+
+
 def test_tiger_has_86_neighbours_and_a_longest_horizon():
     assert TIGER.neighbours == 86
     with pytest.raises(ValueError, match=r"limit is 2,000,000"):
@@ -50,13 +78,14 @@ def test_tiger_has_86_neighbours_and_a_longest_horizon():
 def test_leads_and_visits_are_unbiased_although_episodes_end_early(from_depth):
     game, policy = uav_pursuit_v0.game(), np.random.default_rng(1).integers(4, size=157)
     model = single_agent_model(game.model, game.seat("mixed"))
-    reach, values = action_values(model, [Table.of_all(model, policy, 3)], 3, 0.8)
+    reach, values = action_values(model, [Table.of_all(model, policy, 3).controller(model)], 3, 0.8)
+    reach = reach[:157]
     problem = Problem(3, -1, 1, discount=0.8)
     rounds = Rounds(lambda rows: uav_pursuit_v0.vector_env(rows, "mixed"), problem, 0, 10**9)
     sampler = Sampler(rounds, Sequences(12, 4, 3, True))
-    lineup = Lineup.empty(sampler.tree)
-    lineup.explored[:], lineup.racing[:], lineup.turn[:] = True, True, policy
-    rounds = [sampler.explore(policy, lineup, from_depth) for _ in range(90)]
+    schedule = Schedule.empty(sampler.tree)
+    schedule.explored[:], schedule.racing[:], schedule.turn[:] = True, True, policy
+    rounds = [sampler.explore(policy, schedule, from_depth) for _ in range(90)]
     sequence, action, lead, _ = map(np.concatenate, zip(*rounds, strict=True))
     assert set(sampler.tree.depth[sequence]) == {from_depth}
     checked = 0

@@ -1,4 +1,5 @@
 import signal
+from itertools import islice
 from pathlib import Path
 
 import gymnasium
@@ -6,12 +7,11 @@ import numpy as np
 import pytest
 from gymnasium.vector import AutoresetMode, VectorWrapper
 
-from agents.mces import METHODS, OpponentModels, Problem, Settings, bounds, search
+from agents.mces import METHODS, OpponentModels, Problem, Settings, bounds, search, search_match
 from wargus_lite import model_file_v0, tiger_v0, uav_pursuit_v0
+from wargus_lite.finite_games import Match
 from wargus_lite.tabular import Controller, FiniteVectorEnv, opponent_models
-from wargus_lite.tabular.exact.audit import audit, pruning_regret
-from wargus_lite.tabular.exact.values import action_values, table_value
-from wargus_lite_scripts.shared.finite_games import Match, tables_of
+from wargus_lite.tabular.exact import Table, table_value
 
 MODELS = Path(__file__).parents[2] / "wargus_lite/tabular/models"
 TIGER = Match(tiger_v0.game(), "listener")
@@ -24,18 +24,20 @@ CLIMBING = Settings(explore=0)
 
 
 def value(match, result):
-    return table_value(match.model, tables_of(result), match.horizon, result.problem.discount)
+    tables = [Table(agent.policy, agent.sequences.successors()) for agent in result.agents]
+    return table_value(match.model, tables, match.horizon, result.problem.discount)
 
 
 def held(match, result):
-    starts, kept = tables_of(result, True), [agent.pruning.kept for agent in result.agents]
-    known = result.moves, kept, result.tolerance, result.problem.discount
-    return audit(match.model, match.horizon, starts, *known).held
+    """Also, its graphs and its tables are worth the same."""
+    figures = dict(islice(match.exact_figures(result.claims()), 3))
+    assert figures["value"] == pytest.approx(value(match, result))
+    return figures["guarantee_held"]
 
 
 def test_from_a_constant_policy_tiger_ends_near_the_best_response():
     for seed in range(3):
-        result = TIGER.search(CLIMBING, seed)
+        result = search_match(TIGER, CLIMBING, seed)
         assert result.certified
         assert held(TIGER, result)
         assert value(TIGER, result) > 2.72 - 0.5
@@ -47,17 +49,14 @@ def test_from_a_constant_policy_tiger_ends_near_the_best_response():
 @pytest.mark.parametrize(("match", "epsilon", "prune"), [(RIVALS, 0.05, 0.15), (PURSUIT, 0.1, 0.2)])
 def test_the_papers_settings_rank_the_methods(match, epsilon, prune):
     plain, aware, racing = results = [
-        match.search(Settings(method, epsilon, 0.1, prune, explore=0), 0)
+        search_match(match, Settings(method, epsilon, 0.1, prune, explore=0), 0)
         for method in ("mces-p", "mces-ip", "racing")
     ]
     for result in results:
         assert result.certified
         assert held(match, result)
         assert np.array_equal(result.start, plain.start)
-        assert (
-            pruning_regret(match.model, 3, tables_of(result)[0], result.pruning.kept)
-            <= result.regret_bound
-        )
+        assert dict(match.exact_figures(result.claims()))["regret"] <= result.regret_bound
     assert aware.samples_per_transform < 0.7 * plain.samples_per_transform
     assert aware.mean_k < 0.7 * plain.mean_k
     assert 20 * racing.env_steps < plain.env_steps  # one seed; pac-table measures the mean
@@ -70,7 +69,7 @@ def test_the_papers_settings_rank_the_methods(match, epsilon, prune):
 @pytest.mark.parametrize("name", ["relay.dpomdp", "machine.POMDP", "ladder.MDP"])
 def test_every_method_runs_on_model_files(name, method):
     match = Match(model_file_v0.game(MODELS / name, horizon=2), centralized=method in METHODS[2:])
-    result = match.search(Settings(method, epsilon=0.15, prune=0.1, explore=0), 0)
+    result = search_match(match, Settings(method, epsilon=0.15, prune=0.1, explore=0), 0)
     assert result.certified
     assert held(match, result)
 
@@ -82,7 +81,7 @@ def test_racing_from_random_policies_keeps_its_guarantee_through_many_moves():
             lambda rows: uav_pursuit_v0.vector_env(rows, "mixed"), Problem(3, -1, 1),
             Settings(epsilon=0.1, prune=0.1), seed=seed, start=rng.integers(4, size=157),
         )  # fmt: skip
-        reach = action_values(PURSUIT.model, tables_of(result), 3).reach
+        reach = PURSUIT.reach(result.graphs())
         assert held(PURSUIT, result)
         assert reach[result.pruning.kept].all()
         moves += len(result.moves)
@@ -92,7 +91,7 @@ def test_racing_from_random_policies_keeps_its_guarantee_through_many_moves():
 def test_the_audit_fails_a_margin_fifty_times_too_small(monkeypatch):
     margin = bounds.margin
     monkeypatch.setattr(bounds, "margin", lambda *arguments: margin(*arguments) / 50)
-    results = [TIGER.search(Settings("mces-p"), seed) for seed in range(5)]
+    results = [search_match(TIGER, Settings("mces-p"), seed) for seed in range(5)]
     assert all(result.certified for result in results)
     assert sum(not held(TIGER, result) for result in results) >= 3  # where δ allows one in ten
 
@@ -112,15 +111,15 @@ def test_restarts_find_the_centralised_optimum_of_dec_tiger():
 @pytest.mark.slow
 def test_mces_mp_finds_the_centralised_optimum_of_dec_tiger():
     match = Match(tiger_v0.game(cooperative=True), centralized=True)
-    result = match.search(Settings("mces-mp", prune=0, restarts=3), 1)
+    result = search_match(match, Settings("mces-mp", prune=0, restarts=3), 1)
     assert result.certified
     assert value(match, result) == pytest.approx(13.0154875)
 
 
 def test_it_ends_without_pruning_although_sequences_cannot_occur():
     match = Match(uav_pursuit_v0.game(horizon=2), "high")
-    result = match.search(Settings(prune=0, explore=0), 0)
-    impossible = action_values(match.model, tables_of(result), 2).reach == 0
+    result = search_match(match, Settings(prune=0, explore=0), 0)
+    impossible = match.reach(result.graphs()) == 0
     assert result.certified
     assert np.array_equal(~result.pruning.kept, impossible)
     assert f"the other {impossible.sum()}," in result.certificate()
@@ -129,7 +128,7 @@ def test_it_ends_without_pruning_although_sequences_cannot_occur():
 
 @pytest.mark.parametrize("budget", [0, 1000, 100_000])
 def test_a_budget_is_never_passed_and_leaves_the_result_uncertified(budget):
-    result = TIGER.search(Settings(max_steps=budget, explore=0), 0)
+    result = search_match(TIGER, Settings(max_steps=budget, explore=0), 0)
     assert budget - 2000 < result.env_steps <= budget
     assert result.ending == "budget"
     assert result.certificate().startswith("NOT CERTIFIED")
@@ -142,7 +141,7 @@ def test_ctrl_c_returns_the_moves_so_far():
             signal.raise_signal(signal.SIGINT)
 
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    result = TIGER.search(CLIMBING, 0, interrupt)
+    result = search_match(TIGER, CLIMBING, 0, interrupt)
     assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
     assert (result.ending, result.certified) == ("interrupted", False)
     assert -3 < value(TIGER, result) < 2
@@ -166,7 +165,7 @@ def test_steps_are_counted_as_the_environment_takes_them_and_seeds_repeat():
     result = search(
         lambda rows: Counting(uav_pursuit_v0.vector_env(rows, "mixed")), Problem(3, -1, 1), settings
     )
-    again = PURSUIT.search(settings, 0)
+    again = search_match(PURSUIT, settings, 0)
     assert result.env_steps == sum(taken) == again.env_steps
     assert result.moves == again.moves
 
@@ -186,7 +185,7 @@ def test_a_game_in_which_nothing_matters_is_certified_at_once(tmp_path):
     (tmp_path / "flat").write_text(
         "states: 1 actions: 2 observations: 2 T: * identity O: * uniform"
     )
-    result = Match(model_file_v0.game(tmp_path / "flat")).search(Settings("mces-ip"), 0)
+    result = search_match(Match(model_file_v0.game(tmp_path / "flat")), Settings("mces-ip"), 0)
     assert (result.certified, result.env_steps) == (True, 2 * 128 * 3)
 
 
@@ -259,7 +258,7 @@ def test_any_autoreset_mode_is_searched(mode):
 
 def test_a_team_climbs_until_no_agent_can_gain_alone():
     match = Match(tiger_v0.game(cooperative=True))
-    result = match.search(CLIMBING, 0)
+    result = search_match(match, CLIMBING, 0)
     assert {move.agent for move in result.moves} == {0, 1}
     assert (result.certified, held(match, result)) == (True, True)
     assert value(match, result) == pytest.approx(5.1908125)

@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from wargus_lite.tabular.exact import belief_graph, hopes
+from wargus_lite.tabular.controller import Controller
+from wargus_lite.tabular.exact import belief_graph, upper_bounds
 from wargus_lite.tabular.exact.beliefs import TooLarge, distinct
 from wargus_lite.tabular.exact.centralized import solve_centralized
 from wargus_lite.tabular.exact.decentralized import WORK_LIMIT, Search, Stage
 from wargus_lite.tabular.exact.occupancy import Occupancy
-from wargus_lite.tabular.exact.plans import Plan, Solution
+from wargus_lite.tabular.exact.solutions import Solution
 from wargus_lite.tabular.model import Model
 
 # How far to look ahead (0: to the end, by the bounds), how many of those steps to take, and the
@@ -24,10 +25,17 @@ _WORK_OF_EACH = 25_000
 
 
 class Bounded(NamedTuple):
-    """Policies, their exact value, and the most that any could earn."""
+    """What `solve_within_limits` found.
+
+    Attributes:
+        value: The policies' exact value.
+        plans: A `Controller` for each agent.
+        upper_bound: The most that any policies could earn.
+        optimal: Whether these are shown to be the best.
+    """
 
     value: float
-    plans: list[Plan]
+    plans: list[Controller]
     upper_bound: float
     optimal: bool
 
@@ -35,7 +43,17 @@ class Bounded(NamedTuple):
 def solve_within_limits(
     model: Model, horizon: int, discount: float = 1.0, effort: float = 1.0
 ) -> Bounded:
-    """As `solve_decentralized`, but past its limit it returns the best found, not `optimal`."""
+    """As `solve_decentralized`, but past its limit it returns the best policies found.
+
+    Args:
+        model: A game in which all agents get the same reward.
+        horizon: Steps in an episode, up to 1,000.
+        discount: From 0 to 1.
+        effort: Multiplies the work limit.
+
+    Returns:
+        The policies, and how far from the optimum they can be.
+    """
     alone = len(model.names.agents) == 1
     search = None
     try:
@@ -47,26 +65,28 @@ def solve_within_limits(
         return Bounded(*found, found.value, True)
     except TooLarge:
         search = search or Search(model, horizon, discount, 0)
-    ceiling = _ceiling(search)
+    upper_bound = _upper_bound(search)
     solutions: list[Solution] = []
-    for plan in _FOR_ONE if alone else _FOR_A_TEAM:
+    for lookahead in _FOR_ONE if alone else _FOR_A_TEAM:
         if search.full:
             search = Search(model, horizon, discount, 0)
         search.limit = search.work + (_WORK_OF_EACH if solutions else np.inf)
         try:
-            solutions.append(_step_by_step(search, *plan))
+            solutions.append(_step_by_step(search, *lookahead))
         except TooLarge:
             if not solutions:
                 raise
     best = max(solutions, key=lambda each: each.value)
-    return Bounded(*best, max(ceiling, best.value), bool(best.value >= ceiling - search.tie))
+    return Bounded(
+        *best, max(upper_bound, best.value), bool(best.value >= upper_bound - search.tie)
+    )
 
 
-def _ceiling(search: Search) -> float:
-    graph, known = search.graph, search.hopes
-    hopes.back_up(search.table, graph, known, np.empty(search.model.joint_actions))
+def _upper_bound(search: Search) -> float:
+    graph, known = search.graph, search.bounds
+    upper_bounds.back_up(search.table, graph, known, np.empty(search.model.joint_actions))
     starts = slice(*graph.edges[0, 0])
-    return float(graph.chance[starts] @ known.pooled[known.offsets[-2] + graph.belief[starts]])
+    return float(graph.prob[starts] @ known.pooled[known.offsets[-2] + graph.belief[starts]])
 
 
 def _step_by_step(search: Search, ahead: int, stride: int, most: int) -> Solution:
@@ -98,7 +118,7 @@ def _with_fewer_types(
     """Each agent keeps its commonest types, and takes every other for the one that is most like."""
     if at.types.max() < most:
         return at, links
-    masses = at.chances[:, None] * belief_graph.dense(search.graph, at.beliefs, search.model.states)
+    masses = at.probs[:, None] * belief_graph.dense(search.graph, at.beliefs, search.model.states)
     types = at.types.copy()
     links = [each.copy() for each in links]
     for own, arrivals in zip(types.T, links, strict=True):
@@ -112,9 +132,9 @@ def _with_fewer_types(
     first, rows = distinct(list(types.T))
     masses = _summed(masses, rows)
     numbers = np.array([belief_graph.add(search.graph, each) for each in masses])
-    chances = masses.sum(axis=1)
-    key = hash((*types[first].ravel().tolist(), *numbers.tolist(), *chances.round(12).tolist()))
-    return Occupancy(types[first], numbers, chances, key), links
+    probs = masses.sum(axis=1)
+    key = hash((*types[first].ravel().tolist(), *numbers.tolist(), *probs.round(12).tolist()))
+    return Occupancy(types[first], numbers, probs, key), links
 
 
 def _summed(rows: np.ndarray, groups: np.ndarray) -> np.ndarray:

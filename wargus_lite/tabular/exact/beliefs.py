@@ -7,8 +7,7 @@ import numpy as np
 
 from wargus_lite.common.arguments import whole_number
 from wargus_lite.common.errors import InputError
-from wargus_lite.tabular.model import Model
-from wargus_lite.tabular.ragged import spread
+from wargus_lite.tabular.model import Model, spread
 
 MAX_BRANCHES = 8_000_000  # held at once
 MAX_HORIZON = 1000

@@ -18,9 +18,8 @@ from wargus_lite.tabular.exact.beliefs import (
     expected_rewards,
     merge,
 )
-from wargus_lite.tabular.exact.plans import Solution, build_plan
 from wargus_lite.tabular.exact.single_agent import single_agent_model
-from wargus_lite.tabular.exact.values import Table
+from wargus_lite.tabular.exact.solutions import Solution, controller_of
 from wargus_lite.tabular.game import Seat
 from wargus_lite.tabular.model import Model
 
@@ -32,73 +31,104 @@ class Level(NamedTuple):
 
     before: np.ndarray  # (ways,) the earlier belief times the number of actions, plus the action
     observation: np.ndarray  # (ways,)
-    chance: np.ndarray  # (ways,)
+    prob: np.ndarray  # (ways,)
     belief: np.ndarray  # (ways,)
     values: np.ndarray  # (beliefs, actions), acting best afterwards
 
 
 def pooled(model: Model) -> Model:
-    """The game of a controller that hears every agent and chooses all their actions."""
+    """Make a team into one agent, who hears them all and chooses all their actions.
+
+    Args:
+        model: The game.
+
+    Returns:
+        That agent's game. It earns the first agent's rewards.
+    """
     agents = len(model.names.agents)
-    return (
-        model if agents == 1 else single_agent_model(model, Seat(agents, Controller.blind([1], 1)))
-    )
+    return model if agents == 1 else single_agent_model(model, Seat(agents))
 
 
 def solve_centralized(model: Model, horizon: int, discount: float = 1.0) -> Solution:
-    """The most that the first agent can earn when all observations and choices are pooled."""
+    """Find the policy that earns the first agent most when all observations and choices are pooled.
+
+    Args:
+        model: The game.
+        horizon: Steps in an episode, up to 1,000.
+        discount: From 0 to 1.
+
+    Returns:
+        Its `value`, and under `plans` one `Controller` for the `pooled` game.
+    """
     model = pooled(model)
     levels = belief_levels(model, horizon, discount)
     rules = [level.values.argmax(axis=1) for level in levels]
     links = []
     taken = np.zeros(1, np.int64)
     for level, rule in zip(levels, rules, strict=True):
-        ways = np.column_stack(
-            [level.before // model.joint_actions, level.observation, level.belief]
-        )
+        earlier = level.before // model.joint_actions
+        ways = np.column_stack([earlier, level.observation, level.belief])
         links.append(ways[np.isin(level.before, taken)])
         reached = np.unique(links[-1][:, -1])
         taken = reached * model.joint_actions + rule[reached]
-    return Solution(_start_value(levels), [build_plan(links, rules, model.blank_start)])
+    return Solution(_start_value(levels), [controller_of(model, 0, links, rules)])
 
 
 def best_response(
     model: Model, opponent: Controller, horizon: int, discount: float = 1.0
 ) -> Solution:
-    """The first agent's best policy against the others' given one."""
+    """Find the first agent's best policy against the others' given one.
+
+    Args:
+        model: The game.
+        opponent: Plays all other agents.
+        horizon: Steps in an episode, up to 1,000.
+        discount: From 0 to 1.
+
+    Returns:
+        Its `value`, and under `plans` its one `Controller`.
+    """
     return solve_centralized(single_agent_model(model, Seat(1, opponent)), horizon, discount)
 
 
-def best_completion(model: Model, table: Table, horizon: int, discount: float) -> float:
-    """The best value of a table whose entries of -1 may be chosen freely."""
-    return _start_value(belief_levels(model, horizon, discount, table))
+def best_completion(
+    model: Model, policy: Controller, kept: np.ndarray, horizon: int, discount: float
+) -> float:
+    """The best value of a deterministic policy that keeps its actions at the `kept` nodes only."""
+    allowed = np.ones(policy.actions.shape, bool)
+    allowed[: len(kept)][kept] = policy.actions[: len(kept)][kept] > 0
+    return _start_value(belief_levels(model, horizon, discount, policy.dense(), allowed))
 
 
 def belief_levels(
-    model: Model, horizon: int, discount: float, table: Table | None = None
+    model: Model,
+    horizon: int,
+    discount: float,
+    policy: Controller | None = None,
+    allowed: np.ndarray | None = None,
 ) -> list[Level]:
-    """Equal beliefs are solved once, unless a table ties the actions to the sequences."""
+    """Equal beliefs are solved once, unless actions are `allowed` by the node of a `policy`."""
     check_problem(horizon, discount)
     count = model.joint_actions
     rewards = expected_rewards(model)
     start = model.start
     points = Distribution(np.zeros((len(start.state), 1), np.int64), start.state, start.probability)
     seen = start.observations
-    sequences = np.zeros(1, np.int64)
+    nodes = np.flatnonzero(policy.start if policy else [])
     levels: list[Level] = []
     spent = 0
     for step in range(horizon):
-        level, points = _gather(points, seen, rewards, share=table is None)
-        if table is not None:
-            sequences = _sequences(model, table, level, sequences if step else None)
-            given = table.actions[sequences, None]
-            level.values[(given >= 0) & (given != np.arange(count))] = -np.inf
+        level, points = _gather(points, seen, rewards, share=policy is None)
+        if policy and allowed is not None:
+            if step or not model.blank_start:
+                nodes = policy.successor[nodes[level.before // count], level.observation]
+            level.values[~allowed[nodes]] = -np.inf
         levels.append(level)
         if step + 1 == horizon or not len(points.mass):
             break
         points, actions = branch(points, count)
-        allowed = level.values[points.tags[:, 0], actions] > -np.inf
-        points, actions = points.take(allowed), actions[allowed]
+        open_ = level.values[points.tags[:, 0], actions] > -np.inf
+        points, actions = points.take(open_), actions[open_]
         points = points._replace(tags=points.tags * count + actions[:, None])
         points, seen = advance(model, points, actions)
         if (spent := spent + len(points.mass)) > MAX_TOTAL_BRANCHES:
@@ -107,7 +137,7 @@ def belief_levels(
                 f"by step {step + 2}. Try a shorter horizon"
             )
     for level, following in zip(levels[-2::-1], levels[::-1], strict=False):
-        later = following.chance * following.values.max(axis=1)[following.belief]
+        later = following.prob * following.values.max(axis=1)[following.belief]
         total = np.bincount(following.before, later, level.values.size)
         level.values[:] += discount * total.reshape(level.values.shape)
     return levels
@@ -119,26 +149,19 @@ def _gather(
     """The level that the points arrive at, with this step's rewards as values, and its beliefs."""
     points = merge(points._replace(tags=np.column_stack([points.tags, seen])))
     first, way = distinct(list(points.tags.T))
-    chance = np.bincount(way, points.mass)
+    prob = np.bincount(way, points.mass)
     belief = alike(way, points.state, points.mass) if share else np.arange(len(first))
     examples = np.unique(belief, return_index=True)[1]
-    beliefs = Distribution(belief[way, None], points.state, points.mass / chance[way])
+    beliefs = Distribution(belief[way, None], points.state, points.mass / prob[way])
     beliefs = beliefs.take(examples[belief[way]] == way)
     check_branches(len(examples) * rewards.shape[1])
     values = np.zeros((len(examples), rewards.shape[1]))
     for action, earned in enumerate(rewards.T):
         values[:, action] = np.bincount(beliefs.tags[:, 0], beliefs.mass * earned[beliefs.state])
     before, observation = points.tags[first].T
-    return Level(before, observation, chance, belief, values), beliefs
-
-
-def _sequences(model: Model, table: Table, level: Level, earlier: np.ndarray | None) -> np.ndarray:
-    if earlier is None:
-        return level.observation * (not model.blank_start)
-    parents = earlier[level.before // model.joint_actions]
-    return table.successors[parents, level.observation]
+    return Level(before, observation, prob, belief, values), beliefs
 
 
 def _start_value(levels: list[Level]) -> float:
     first = levels[0]
-    return float(first.chance @ first.values.max(axis=1)[first.belief])
+    return float(first.prob @ first.values.max(axis=1)[first.belief])

@@ -13,16 +13,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wargus_lite.common.errors import InputError
-from wargus_lite.tabular.exact import belief_graph, hopes, occupancy, parts, stage_game
+from wargus_lite.tabular.exact import belief_graph, occupancy, parts, stage_game, upper_bounds
 from wargus_lite.tabular.exact.beliefs import TooLarge, check_problem
 from wargus_lite.tabular.exact.centralized import solve_centralized
 from wargus_lite.tabular.exact.occupancy import Occupancy
-from wargus_lite.tabular.exact.plans import Solution, build_plan
+from wargus_lite.tabular.exact.solutions import Solution, controller_of
 from wargus_lite.tabular.model import Model
 
 WORK_LIMIT = 500_000  # units of about one node of the branch and bound
 _NUMBERS_PER_UNIT, _ROWS_PER_UNIT = 100_000, 200
-_LONGEST_WAY = 2  # steps back, at which the agents share their types in a bound
+_MOST_ANCESTORS = 2  # steps back, at which the agents share their types in a bound
 _MANY_TYPES = 7  # from which that bound is worth its cost
 _FIND = np.zeros((0, 0), np.int64)
 _MOST_REMEMBERED = 2_000_000
@@ -33,7 +33,7 @@ Task = Generator["Task", float, float]
 Stage = tuple[list[np.ndarray], np.ndarray]  # by agent: (earlier type, observation, type); rules
 
 
-class Way(NamedTuple):
+class Ancestor(NamedTuple):
     """How the search went on from an earlier occupancy."""
 
     at: Occupancy
@@ -50,9 +50,16 @@ class Step(NamedTuple):
 def solve_decentralized(
     model: Model, horizon: int, discount: float = 1.0, effort: float = 1.0
 ) -> Solution:
-    """The best policies of a team whose agents each see only their own observations.
+    """Find the best policies of a team whose agents each see only their own observations.
 
-    Raises TooLarge once `effort` times the work limit is spent: about 20 seconds at 1.
+    Args:
+        model: A game in which all agents get the same reward.
+        horizon: Steps in an episode, up to 1,000.
+        discount: From 0 to 1.
+        effort: Multiplies the work limit, about 20 seconds, past which `TooLarge` is raised.
+
+    Returns:
+        Their `value`, and under `plans` a `Controller` for each agent.
     """
     if len(model.names.agents) == 1:
         return solve_centralized(model, horizon, discount)
@@ -70,16 +77,16 @@ class Search:
         self.horizon = horizon
         self.limit = limit
         self.work = 0.0
-        self.table = belief_graph.table_of(model)
+        self.table = belief_graph.transitions_of(model)
         self.graph = belief_graph.new_graph(self.table)
-        self.hopes = hopes.hopes_for(model, self.table, self.graph, horizon, discount)
-        self._shop = occupancy.new_workshop(model.action_counts, model.observation_counts)
+        self.bounds = upper_bounds.bounds_for(model, self.table, self.graph, horizon, discount)
+        self._space = occupancy.new_workspace(model.action_counts, model.observation_counts)
         self._actions = np.array(list(np.ndindex(model.action_counts)))
         self._most_choices = max(model.observation_counts) + 1
         sizes = abs(self.table.rewards[self.table.rewards != 0])
         # A forbidding penalty must not make real differences look like ties.
         self.tie = _TIE * horizon * min(sizes.max(initial=0), 1000 * sizes.min(initial=np.inf))
-        # By occupancy, steps left and given actions: the value and rules, or a ceiling and None.
+        # By occupancy, steps left and given actions: the value and rules, or a bound and None.
         self._known: dict[tuple[int, int, bytes], tuple[float, np.ndarray | None]] = {}
 
     @property
@@ -97,12 +104,10 @@ class Search:
         return start, self.links(1)
 
     def solution(self, value: float, stages: list[Stage]) -> Solution:
-        plans = [
-            build_plan(
-                [s[0][agent] for s in stages], [s[1][agent] for s in stages], self.model.blank_start
-            )
-            for agent in range(len(self.model.names.agents))
-        ]
+        plans = []
+        for agent in range(len(self.model.names.agents)):
+            links, rules = ([own[agent] for own in part] for part in zip(*stages, strict=True))
+            plans.append(controller_of(self.model, agent, links, rules))
         return Solution(float(value), plans)
 
     def solve(self, at: Occupancy, left: int) -> float:
@@ -134,19 +139,19 @@ class Search:
         return stages, steps, links
 
     def advance(self, at: Occupancy, rules: np.ndarray, links: np.ndarray = _FIND) -> Step:
-        shop = self._shop
+        space = self._space
         count, reward, going, key = occupancy.advance(
-            self.table, self.graph, shop, *at[:3], rules, links
+            self.table, self.graph, space, *at[:3], rules, links
         )
         self._spend(1 + count / _ROWS_PER_UNIT)
-        rows = shop.types[:count].copy(), shop.beliefs[:count].copy(), shop.chances[:count].copy()
+        rows = space.types[:count].copy(), space.beliefs[:count].copy(), space.probs[:count].copy()
         following = Occupancy(*rows, key) if count else None
-        return Step(reward, self.hopes.discount * going, following)
+        return Step(reward, self.bounds.discount * going, following)
 
     def links(self, kinds: int) -> list[np.ndarray]:
         """Of the last `advance`, before which an agent had at most so many types."""
         found = []
-        for links, choices in zip(self._shop.links, self._shop.choices, strict=True):
+        for links, choices in zip(self._space.links, self._space.choices, strict=True):
             histories = np.flatnonzero(links[: kinds * choices] >= 0)
             found.append(np.column_stack([*np.divmod(histories, choices), links[histories]]))
         return found
@@ -155,28 +160,28 @@ class Search:
         self, at: Occupancy, left: int, fixed: np.ndarray | None = None
     ) -> stage_game.StageGame:
         rows = np.empty(len(at.beliefs), np.int64)
-        before = self.hopes.rows[0]
-        hopes.find_rows(self.table, self.graph, self.hopes, at.beliefs, left, rows)
-        fresh = (self.hopes.rows[0] - before) * len(self._actions)
+        before = self.bounds.rows[0]
+        upper_bounds.find_rows(self.table, self.graph, self.bounds, at.beliefs, left, rows)
+        fresh = (self.bounds.rows[0] - before) * len(self._actions)
         self._spend(fresh / _ROWS_PER_UNIT, int(at.types.max()) ** 2 * self._actions.size // 10)
         return stage_game.stage_game(
-            at.types, at.chances, rows, self._actions, max(self.model.action_counts), fixed
+            at.types, at.probs, rows, self._actions, max(self.model.action_counts), fixed
         )
 
     def rules(self, game: stage_game.StageGame, floor: float, best: bool) -> float:
-        """The hope of the best rules above the floor, or of the next; they are `game.best`."""
+        """The bound of the best rules above the floor, or of the next; they are `game.best`."""
         game.state[stage_game.WORK] = 0
         most = int(min((self.limit - self.work + 1) * _NUMBERS_PER_UNIT, 2**62))
-        hope = stage_game.search(game, self.hopes.values, floor, self.tie if best else -1.0, most)
+        bound = stage_game.search(game, self.bounds.values, floor, self.tie if best else -1.0, most)
         self._spend(game.state[stage_game.WORK] / _NUMBERS_PER_UNIT)
-        return hope
+        return bound
 
     def _value(
         self,
         at: Occupancy,
         left: int,
         floor: float,
-        ways: tuple[Way, ...] = (),
+        ancestors: tuple[Ancestor, ...] = (),
         fixed: np.ndarray | None = None,
     ) -> Task:
         """The occupancy's value if that is above the floor, and otherwise -inf."""
@@ -189,34 +194,34 @@ class Search:
         def try_(tried: np.ndarray) -> Task:
             nonlocal value, rules, floor
             step = self.advance(at, tried)
-            links = self._shop.links[:, : tried.shape[1] * self._most_choices].copy()
-            longer = (*ways, Way(at, tried, links))[-_LONGEST_WAY:]
+            links = self._space.links[:, : tried.shape[1] * self._most_choices].copy()
+            longer = (*ancestors, Ancestor(at, tried, links))[-_MOST_ANCESTORS:]
             if (earned := (yield from self._earned(step, left, floor, longer))) > floor:
                 value, rules, floor = earned, tried, earned + self.tie
             return floor
 
         game = self.game(at, left, fixed)
-        hope = self.rules(game, floor, best=True)
+        bound = self.rules(game, floor, best=True)
         while (
-            left > 1 and hope > floor and (yield from self._tighten(at, game, left, hope - floor))
+            left > 1 and bound > floor and (yield from self._tighten(at, game, left, bound - floor))
         ):
-            hope = self.rules(game, floor, best=True)
-        while ways and len(ways[0].at.beliefs) == 1:
-            ways = ways[1:]
-        if left == 1 and hope > floor:
-            value, rules = hope, game.best
-        elif hope > floor and ways and at.types.max() >= _MANY_TYPES:
+            bound = self.rules(game, floor, best=True)
+        while ancestors and len(ancestors[0].at.beliefs) == 1:
+            ancestors = ancestors[1:]
+        if left == 1 and bound > floor:
+            value, rules = bound, game.best
+        elif bound > floor and ancestors and at.types.max() >= _MANY_TYPES:
             solve = partial(self._solved, left)
             yield from parts.try_promising(
-                at, self._parts(ways), self.model.action_counts, floor, solve, try_
+                at, self._parts(ancestors), self.model.action_counts, floor, solve, try_
             )
         else:
-            top = hope
-            while hope > floor:
+            top = bound
+            while bound > floor:
                 tried = game.best.copy()
-                if hope - (yield from self._tighten(at, game, left, hope - floor)) > floor:
+                if bound - (yield from self._tighten(at, game, left, bound - floor)) > floor:
                     yield from try_(tried)
-                hope = self.rules(game, floor, best=False) if top > floor else -np.inf
+                bound = self.rules(game, floor, best=False) if top > floor else -np.inf
         self._known[key] = (floor if rules is None else value), rules
         return value
 
@@ -229,52 +234,54 @@ class Search:
             yield self._value(at, left, -np.inf, (), fixed)
         return parts.Solved(*self._known[key], fixed)  # type: ignore[arg-type]
 
-    def _parts(self, ways: tuple[Way, ...]) -> list[parts.Part]:
-        """What each joint type at the start of these ways has become."""
-        origin = ways[0].at
+    def _parts(self, ancestors: tuple[Ancestor, ...]) -> list[parts.Part]:
+        """What each joint type at the start of these ancestors has become."""
+        origin = ancestors[0].at
         found = []
-        for row, weight in enumerate(origin.chances.tolist()):
+        for row, weight in enumerate(origin.probs.tolist()):
             rows: Occupancy | None = Occupancy(
                 origin.types[row, None], origin.beliefs[row, None], np.ones(1), 0
             )
-            for way in ways:
+            for ancestor in ancestors:
                 if rows:
-                    _, share, rows = self.advance(rows, way.rules, way.links)
-                    weight *= share / (self.hopes.discount or 1)
+                    _, share, rows = self.advance(rows, ancestor.rules, ancestor.links)
+                    weight *= share / (self.bounds.discount or 1)
             if rows:
-                found.append(parts.part_of(rows, weight, self.graph.tint))
+                found.append(parts.part_of(rows, weight, self.graph.projection))
         going = sum(part.weight for part in found)
         return [part._replace(weight=part.weight / going) for part in found]
 
-    def _earned(self, step: Step, left: int, floor: float, ways: tuple[Way, ...] = ()) -> Task:
+    def _earned(
+        self, step: Step, left: int, floor: float, ancestors: tuple[Ancestor, ...] = ()
+    ) -> Task:
         if step.following is None:
             return step.reward
         if not step.weight:  # nothing later counts, but the policy must go on
             yield self._value(step.following, left - 1, -np.inf)
             return step.reward
         later = yield self._value(
-            step.following, left - 1, (floor - step.reward) / step.weight, ways
+            step.following, left - 1, (floor - step.reward) / step.weight, ancestors
         )
         return step.reward + step.weight * later
 
     def _tighten(self, at: Occupancy, game: stage_game.StageGame, left: int, enough: float) -> Task:
-        """Make the hopes of the last rules exact, until they have fallen by `enough`; how far."""
+        """Make the bounds of the last rules exact, until they have fallen by `enough`; how far."""
         actions = np.ravel_multi_index(
             np.take_along_axis(game.best, at.types.T, 1), self.model.action_counts
         )
-        values, exact = self.hopes.values, self.hopes.exact
+        values, exact = self.bounds.values, self.bounds.exact
         loose = np.flatnonzero(~exact[game.rows, actions])
         if not len(loose):
             return 0.0
         before = values[game.rows, actions]
         fall = 0.0
-        for place in loose[np.argsort(-at.chances[loose])]:
+        for place in loose[np.argsort(-at.probs[loose])]:
             entry = game.rows[place], actions[place]
             if not exact[entry]:
                 step = self._common(at.beliefs[place], actions[place])
                 values[entry] = yield from self._earned(step, left, -np.inf)
                 exact[entry] = True
-            if (fall := max(at.chances @ (before - values[game.rows, actions]), 0.0)) >= enough:
+            if (fall := max(at.probs @ (before - values[game.rows, actions]), 0.0)) >= enough:
                 break
         return fall
 

@@ -8,22 +8,22 @@ _DIGITS = 1e12  # chances that agree this far count as equal
 
 
 @rule
-def mixed(word: np.uint64, number: int) -> np.uint64:
+def hash_with(digest: np.uint64, number: int) -> np.uint64:
     """SplitMix64's finaliser, of a hash so far and one more number."""
-    word = (word ^ np.uint64(number)) + np.uint64(0x9E3779B97F4A7C15)
-    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return word ^ (word >> np.uint64(31))
+    digest = (digest ^ np.uint64(number)) + np.uint64(0x9E3779B97F4A7C15)
+    digest = (digest ^ (digest >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    digest = (digest ^ (digest >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return digest ^ (digest >> np.uint64(31))
 
 
 @rule
-def with_chance(word: np.uint64, chance: float) -> np.uint64:
-    return mixed(word, int(chance * _DIGITS + 0.5))
+def hash_with_prob(digest: np.uint64, prob: float) -> np.uint64:
+    return hash_with(digest, int(prob * _DIGITS + 0.5))
 
 
 @rule
-def as_share(word: np.uint64) -> float:
-    return np.float64(word >> np.uint64(11)) / 2.0**53
+def as_share(digest: np.uint64) -> float:
+    return np.float64(digest >> np.uint64(11)) / 2.0**53
 
 
 @rule

@@ -29,20 +29,20 @@ Solve = Callable[[Occupancy, np.ndarray], Generator[Any, Any, Solved]]
 Try = Callable[[np.ndarray], Generator[Any, Any, float]]
 
 
-def part_of(rows: Occupancy, weight: float, tints: np.ndarray) -> Part:
+def part_of(rows: Occupancy, weight: float, projections: np.ndarray) -> Part:
     """Its types are put in an order that does not depend on the whole, so that equal ones match."""
     types = np.empty_like(rows.types)
     kinds = []
     for agent, own in enumerate(rows.types.T):
-        sums = np.bincount(own, rows.chances * (1 + tints[rows.beliefs]))
+        sums = np.bincount(own, rows.probs * (1 + projections[rows.beliefs]))
         order = np.argsort(-sums, kind="stable")
         types[:, agent] = np.argsort(order)[own]
         kinds.append(
             {kind: place for place, kind in enumerate(order[: np.count_nonzero(sums)].tolist())}
         )
-    table = np.column_stack([types, rows.beliefs, np.rint(rows.chances * 1e12).astype(np.int64)])
+    table = np.column_stack([types, rows.beliefs, np.rint(rows.probs * 1e12).astype(np.int64)])
     key = hash(tuple(sorted(map(tuple, table.tolist()))))
-    return Part(Occupancy(types, rows.beliefs, rows.chances, key), weight, kinds)
+    return Part(Occupancy(types, rows.beliefs, rows.probs, key), weight, kinds)
 
 
 def try_promising(
@@ -56,25 +56,18 @@ def try_promising(
     """Try all rules that the parts cannot rule out. `try_` returns the new floor."""
     solved = []
     for part in parts:
-        solved.append(
-            (yield from solve(part.at, np.full((len(actions), part.at.types.max() + 1), -1)))
-        )
+        free = np.full((len(actions), part.at.types.max() + 1), -1)
+        solved.append((yield from solve(part.at, free)))
     choices = _commonest_first(at)
     holders = [
         [n for n, part in enumerate(parts) if kind in part.kinds[agent]] for agent, kind in choices
     ]
     rules = np.zeros((len(actions), at.types.max() + 1), np.int64)
-    stack = [
-        (
-            sum(part.weight * each.value for part, each in zip(parts, solved, strict=True)),
-            0,
-            0,
-            solved,
-        )
-    ]
+    bound = sum(part.weight * each.value for part, each in zip(parts, solved, strict=True))
+    stack = [(bound, 0, 0, solved)]
     while stack:
-        hope, depth, action, solved = stack.pop()
-        if hope <= floor:
+        bound, depth, action, solved = stack.pop()
+        if bound <= floor:
             continue
         if depth:
             rules[choices[depth - 1]] = action
@@ -84,7 +77,7 @@ def try_promising(
         agent, kind = choices[depth]
         options = []
         for action in range(actions[agent]):
-            after, left = solved.copy(), hope
+            after, left = solved.copy(), bound
             for number in holders[depth]:
                 part, before = parts[number], solved[number]
                 own = agent, part.kinds[agent][kind]
@@ -101,6 +94,6 @@ def try_promising(
 
 
 def _commonest_first(at: Occupancy) -> list[tuple[int, int]]:
-    masses = [np.bincount(own, at.chances) for own in at.types.T]
+    masses = [np.bincount(own, at.probs) for own in at.types.T]
     choices = [(agent, kind) for agent, own in enumerate(masses) for kind in range(len(own))]
     return sorted(choices, key=lambda choice: -masses[choice[0]][choice[1]])

@@ -2,23 +2,21 @@
 
 import numpy as np
 
-from wargus_lite.tabular.game import Seat, joint_names, joint_observations
-from wargus_lite.tabular.model import Model, Names, Outcomes, check_size, from_arrays
-from wargus_lite.tabular.ragged import spread
+from wargus_lite.tabular.game import Seat, joint_observations
+from wargus_lite.tabular.model import Model, Outcomes, check_size, from_arrays, spread
 
 
 def single_agent_model(model: Model, seat: Seat) -> Model:
     """What the Gymnasium view plays. Its state is `state * nodes + the others' node`."""
     others = seat.others
-    seated = slice(seat.agents)
     nodes, their_actions = others.actions.shape
-    seen = joint_observations(model, seated)
+    seen = joint_observations(model, slice(seat.agents))
     they_see = joint_observations(model, slice(seat.agents, None))
     successor = np.column_stack([others.successor, np.arange(nodes)])
 
-    def outcomes(outcome: np.ndarray, node: np.ndarray, chance: np.ndarray) -> Outcomes:
+    def outcomes(outcome: np.ndarray, node: np.ndarray, prob: np.ndarray) -> Outcomes:
         return Outcomes(
-            model.outcomes.probability[outcome] * chance,
+            model.outcomes.probability[outcome] * prob,
             model.outcomes.state[outcome] * nodes + successor[node, they_see[outcome]],
             seen[outcome, None],
             model.outcomes.rewards[outcome, :1],
@@ -38,10 +36,6 @@ def single_agent_model(model: Model, seat: Seat) -> Model:
     resets = np.arange(model.first[-2], model.first[-1])
     outcome, node = (grid.ravel() for grid in np.meshgrid(resets, np.flatnonzero(others.start)))
     start = outcomes(outcome, node, others.start[node])
-    names = Names(
-        [" + ".join(model.names.agents[seated])],
-        [name for name in model.names.states for _ in range(nodes)],
-        [joint_names(model.names.actions[seated])],
-        [joint_names(model.names.observations[seated])],
-    )
+    states = [name for name in model.names.states for _ in range(nodes)]
+    names = model.names.of_agents(range(seat.agents)).pooled()._replace(states=states)
     return from_arrays(names, start, rows, steps, np.repeat(model.terminal, nodes))

@@ -18,25 +18,23 @@ class StageGame(NamedTuple):
     """A choice is an agent times the most types that any has, plus a type."""
 
     types: np.ndarray  # (rows, agents)
-    chances: np.ndarray  # (rows,)
+    probs: np.ndarray  # (rows,)
     rows: np.ndarray  # (rows,) of the table of values, which may fall between two calls
     actions: np.ndarray  # (joint actions, agents)
     fixed: np.ndarray  # (agents, types) the actions that are given, or -1
     rules: np.ndarray  # like fixed, with what is chosen so far
     best: np.ndarray  # like rules: the last that were found
     order: np.ndarray  # (choices,)
-    members: (
-        np.ndarray
-    )  # (2, agents × rows + choices + 1) the rows by choice, and where each's begin
+    members: np.ndarray  # (2, agents × rows + choices + 1) rows by choice; where each's begin
     ranked: np.ndarray  # (choices, most actions + 1) the actions, worst first; how many are left
-    sums: np.ndarray  # (depths, types, most actions) the last agent's hopes
+    sums: np.ndarray  # (depths, types, most actions) the last agent's bounds
     scratch: np.ndarray
     state: np.ndarray  # _DEPTH, or -1 before the first call; and the WORK done
 
 
 def stage_game(
     types: np.ndarray,
-    chances: np.ndarray,
+    probs: np.ndarray,
     rows: np.ndarray,
     actions: np.ndarray,
     most: int,
@@ -48,7 +46,7 @@ def stage_game(
     choices = agents * kinds
     return StageGame(
         types,
-        chances,
+        probs,
         rows,
         actions,
         np.full((agents, kinds), -1) if fixed is None else fixed,
@@ -95,8 +93,8 @@ def search(game: StageGame, values: np.ndarray, floor: float, tie: float, most_w
             _undo(game, choice)
             depth -= 1
             continue
-        hope = _choose(game, values, depth, game.ranked[depth, game.ranked[depth, -1]])
-        if hope <= floor:
+        bound = _choose(game, values, depth, game.ranked[depth, game.ranked[depth, -1]])
+        if bound <= floor:
             continue
         if depth + 1 < len(game.order):
             depth += 1
@@ -104,14 +102,14 @@ def search(game: StageGame, values: np.ndarray, floor: float, tie: float, most_w
             if game.state[WORK] > most_work and (found > -np.inf or floor > -np.inf):
                 break
             continue
-        found = hope
+        found = bound
         for agent in range(len(game.rules)):
             for kind in range(kinds):
                 game.best[agent, kind] = game.rules[agent, kind]
         if tie < 0:
             game.state[_DEPTH] = depth
             return found
-        floor = hope + tie
+        floor = bound + tie
         while depth >= others:  # the last agent's answer was its best
             _undo(game, game.order[depth])
             depth -= 1
@@ -138,7 +136,7 @@ def _prepare(game: StageGame, values: np.ndarray) -> None:
             kind = game.types[row, agent]
             starts[agent * kinds + kind] -= 1
             rows[starts[agent * kinds + kind]] = row
-            stakes[agent, kind] -= game.chances[row] * (largest(own) + largest(own, -1.0))
+            stakes[agent, kind] -= game.probs[row] * (largest(own) + largest(own, -1.0))
     for agent in range(agents):
         order = game.order[agent * kinds : (agent + 1) * kinds]
         for kind in range(kinds):
@@ -164,7 +162,7 @@ def _add_all(game: StageGame, values: np.ndarray) -> None:
 
 @rare_rule
 def _add(game: StageGame, values: np.ndarray, row: int, sign: float, sums: np.ndarray) -> None:
-    """A joint type's hope for each action of the last agent, given what the others have chosen."""
+    """A joint type's bound for each action of the last agent, given what the others have chosen."""
     last = game.types.shape[1] - 1
     count = game.actions[-1, last] + 1
     own = values[game.rows[row]]
@@ -178,7 +176,7 @@ def _add(game: StageGame, values: np.ndarray, row: int, sign: float, sums: np.nd
         for action in range(count if open_ else 0):
             best[action] = max(best[action], own[first + action])
     for action in range(count):
-        sums[game.types[row, last], action] += sign * game.chances[row] * best[action]
+        sums[game.types[row, last], action] += sign * game.probs[row] * best[action]
     game.state[WORK] += len(own)
 
 
@@ -227,13 +225,11 @@ def _rank(game: StageGame, values: np.ndarray, depth: int) -> None:
     agent, kind = divmod(choice, game.rules.shape[1])
     free = game.members[1, choice] < game.members[1, choice + 1] and game.fixed[agent, kind] < 0
     count = game.actions[-1, agent] + 1 if free else 1
-    hopes = game.scratch[1]
+    bounds = game.scratch[1]
     _open(game, values, depth)
     game.ranked[depth, 0] = max(game.fixed[agent, kind], 0)
     for action in range(count if free else 0):
-        hopes[action] = _choose(game, values, depth, action)
-        game.ranked[depth, count - 1 - action] = (
-            action  # so that of equals the first is tried first
-        )
-    sort_by(game.ranked[depth, :count], hopes)
+        bounds[action] = _choose(game, values, depth, action)
+        game.ranked[depth, count - 1 - action] = action  # of equals, the first is tried first
+    sort_by(game.ranked[depth, :count], bounds)
     game.ranked[depth, -1] = count

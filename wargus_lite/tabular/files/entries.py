@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from wargus_lite.tabular.files.header import Axis, Header
 from wargus_lite.tabular.files.statements import FormatError, Statement, Word
-from wargus_lite.tabular.files.table import Selection, Table
+from wargus_lite.tabular.files.table import EntryTable, Selection
 
 _SHORTHANDS = "uniform", "identity", "reset"
 
@@ -17,7 +17,7 @@ def axes_of(keyword: str, header: Header) -> list[Axis]:
     return [header.actions, header.states, header.states, *seen]
 
 
-def write_entry(entry: Statement, header: Header, table: Table) -> None:
+def write_entry(entry: Statement, header: Header, table: EntryTable) -> None:
     axes = axes_of(entry.keyword, header)
     fields, values = _fields_and_values(entry, axes, header.multiagent)
     selections: list[Selection] = [
@@ -105,7 +105,11 @@ def _cells(axes: Sequence[Axis]) -> int:
 
 
 def _write_shorthand(
-    entry: Statement, words: list[Word], selections: list[Selection], header: Header, table: Table
+    entry: Statement,
+    words: list[Word],
+    selections: list[Selection],
+    header: Header,
+    table: EntryTable,
 ) -> None:
     word = words[0]
     _, rows, columns = table.shape

@@ -13,9 +13,8 @@ from wargus_lite.common.errors import InputError
 from wargus_lite.tabular.files.entries import axes_of, write_entry
 from wargus_lite.tabular.files.header import TOLERANCE, Header, read_header
 from wargus_lite.tabular.files.statements import ENTRIES, FormatError, split_statements
-from wargus_lite.tabular.files.table import Table
-from wargus_lite.tabular.model import Model, Outcomes, check_size, from_arrays
-from wargus_lite.tabular.ragged import spread
+from wargus_lite.tabular.files.table import EntryTable
+from wargus_lite.tabular.model import Model, Outcomes, check_size, from_arrays, spread
 
 MAX_CHARACTERS = 50_000_000
 
@@ -33,16 +32,18 @@ class _Distributions(NamedTuple):
     probability: np.ndarray
 
 
-def read_model(path: str | PathLike[str]) -> ModelFile:
-    """Read a .POMDP or .dpomdp file. The result has the `model` and the file's `discount`.
+def read_model(path: str | PathLike[str], text: str | None = None) -> ModelFile:
+    """Read a .POMDP or .dpomdp file. The content decides the format.
 
-    The content decides the format. A name that ends in .gz is unpacked first.
+    Args:
+        path: The file. A name that ends in .gz is unpacked first.
+        text: Its content, if that has been read already.
+
+    Returns:
+        The `model`, and the `discount` that the file declares, or None.
     """
-    opener = gzip.open if Path(path).suffix.lower() == ".gz" else open
+    text = read_text(path) if text is None else text
     try:
-        # Old files have comments in any encoding, and comments are dropped anyway.
-        with opener(path, "rt", encoding="utf-8-sig", errors="surrogateescape") as file:
-            text = file.read(MAX_CHARACTERS + 1)
         if len(text) > MAX_CHARACTERS:
             raise InputError(f"it is too long; the limit is {MAX_CHARACTERS:,} characters")
         if text.lstrip().startswith("<"):
@@ -51,7 +52,17 @@ def read_model(path: str | PathLike[str]) -> ModelFile:
                 "convert it to .POMDP"
             )
         return parse_model(text)
-    except (InputError, EOFError, zlib.error, gzip.BadGzipFile) as error:
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def read_text(path: str | PathLike[str]) -> str:
+    opener = gzip.open if Path(path).suffix.lower() == ".gz" else open
+    try:
+        # Old files have comments in any encoding, and comments are dropped anyway.
+        with opener(path, "rt", encoding="utf-8-sig", errors="surrogateescape") as file:
+            return file.read(MAX_CHARACTERS + 1)
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(f"{path}: {error}") from None
 
 
@@ -60,7 +71,7 @@ def parse_model(text: str) -> ModelFile:
     statements = split_statements(text)
     last_line = text.rstrip().count("\n") + 1
     header = read_header(statements, last_line)
-    tables = {key: Table([axis.size for axis in axes_of(key, header)]) for key in ENTRIES}
+    tables = {key: EntryTable([axis.size for axis in axes_of(key, header)]) for key in ENTRIES}
     for statement in statements:
         if statement.keyword in ENTRIES:
             write_entry(statement, header, tables[statement.keyword])
@@ -76,7 +87,9 @@ def parse_model(text: str) -> ModelFile:
     return ModelFile(model, header.discount)
 
 
-def _distributions(keyword: str, table: Table, header: Header, last_line: int) -> _Distributions:
+def _distributions(
+    keyword: str, table: EntryTable, header: Header, last_line: int
+) -> _Distributions:
     actions, states, columns = table.shape
     cells = table.written_cells()
     values, _ = table.read(cells)
@@ -95,7 +108,7 @@ def _distributions(keyword: str, table: Table, header: Header, last_line: int) -
 
 
 def _outcomes(
-    header: Header, moves: _Distributions, signals: _Distributions, rewards: Table
+    header: Header, moves: _Distributions, signals: _Distributions, rewards: EntryTable
 ) -> tuple[Outcomes, np.ndarray, Outcomes]:
     """The outcomes of a reset, then the row of each outcome of a step, and those outcomes."""
     states = header.states.size

@@ -15,7 +15,7 @@ Selection = Sequence[int] | None  # indices along one axis; None is all of them
 MAX_REWRITES = 4  # how often over a file may fill the largest table
 
 
-class Table:
+class EntryTable:
     """A cell is known by its flat index. An entry's values repeat along the flat order."""
 
     def __init__(self, shape: Sequence[int]) -> None:

@@ -17,11 +17,11 @@ EVERYWHERE, LISTENING = np.ones(43, bool), np.zeros(43, int)
 
 
 def tables(model, actions):
-    return [exact.Table.of_all(model, actions, 3)]
+    return [exact.Table.of_all(model, actions, 3).controller(model)]
 
 
 def table_value(model, table, horizon):
-    return exact.table_value(model, tables(model, table), horizon)
+    return exact.table_value(model, [exact.Table.of_all(model, table, 3)], horizon)
 
 
 def audit(model, horizon, start, moves, kept, tolerance):
@@ -87,9 +87,9 @@ def test_in_a_team_each_agents_q_explains_its_neighbours_values(agent):
         policies = [dict(zip(keys, own, strict=True)) for own in chosen]
         return reference.value(model, reference.separately(policies), 3, 0.7)[0]
 
-    team = [exact.Table(own, successors) for own in actions]
+    team = [exact.Table(own, successors).controller(model) for own in actions]
     reach, values = exact.action_values(model, team, 3, 0.7, agent)
-    gains = np.diff(values)[:, 0] * (1 - 2 * actions[agent])
+    gains = np.diff(values)[:7, 0] * (1 - 2 * actions[agent])
     for sequence, key in enumerate(keys):
         changed = actions.copy()
         changed[agent, sequence] ^= 1

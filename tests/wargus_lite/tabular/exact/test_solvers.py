@@ -8,7 +8,7 @@ from tests.wargus_lite.tabular import reference
 from tests.wargus_lite.tabular.reference import random_model
 from wargus_lite import tiger_v0, uav_pursuit_v0
 from wargus_lite.tabular.controller import Controller
-from wargus_lite.tabular.exact import beliefs, decentralized, hopes, solve_within_limits
+from wargus_lite.tabular.exact import beliefs, decentralized, solve_within_limits, upper_bounds
 from wargus_lite.tabular.exact.beliefs import TooLarge
 from wargus_lite.tabular.exact.centralized import best_response, pooled, solve_centralized
 from wargus_lite.tabular.exact.decentralized import solve_decentralized
@@ -179,7 +179,7 @@ def test_every_bound_and_cut_leads_to_the_same_optimum(seed, monkeypatch):
     monkeypatch.setattr(decentralized, "_MANY_TYPES", 10**6)
     plain = solve_decentralized(model, horizon, 0.9).value
     monkeypatch.setattr(decentralized, "_MANY_TYPES", 1)
-    monkeypatch.setattr(hopes, "_MOST_WORK", 0)
+    monkeypatch.setattr(upper_bounds, "_MOST_WORK", 0)
     solution = solve_decentralized(model, horizon, 0.9)
     assert solution.value == pytest.approx(plain)
     assert value_of(model, solution, horizon, 0.9) == pytest.approx(plain)

@@ -26,7 +26,7 @@ def heard(tiger, own, other):
 def sample(game, actions, rows=60_000):
     """The tiger before one step, and its outcomes."""
     engine = Engine(game, Seat(2, Controller.blind([1], 1)), rows)
-    engine.rows.words[:] = np.random.default_rng(actions).integers(2**63, size=rows)
+    engine.rows.rng_states[:] = np.random.default_rng(actions).integers(2**63, size=rows)
     engine.reset(np.ones(rows, bool))
     before = engine.states()
     engine.step(np.full(rows, 3 * actions[0] + actions[1]))

@@ -8,11 +8,11 @@ import numpy as np
 from agents.common.errors import InputError
 from agents.common.jit import kernel
 from agents.mces import bounds
-from agents.mces.opponents import Predictor
 from agents.mces.rounds import Round
 from agents.mces.sampler import Leads
 from agents.mces.sequences import Sequences
-from agents.mces.sequential_test import Verdict
+from agents.mces.sequential_tests.opponents import Predictor
+from agents.mces.sequential_tests.verdicts import Verdict
 
 
 class _Sums(NamedTuple):

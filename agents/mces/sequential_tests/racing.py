@@ -13,7 +13,7 @@ from agents.common.jit import kernel
 from agents.mces import bounds
 from agents.mces.sampler import Leads
 from agents.mces.sequences import Sequences
-from agents.mces.sequential_test import Verdict
+from agents.mces.sequential_tests.verdicts import Verdict
 
 WORTH_CHASING = 0.25  # of ε: a neighbour that leads by more races on, even once shown under ε
 _BOLDEST = 0.99

@@ -1,4 +1,4 @@
-"""What sets the methods apart: how they weigh a neighbour's leads over the policy."""
+"""What a climb asks of a test, and what the test answers."""
 
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
@@ -21,9 +21,7 @@ class SequentialTest(Protocol):
     # Whether the loop settles the longest sequences first, drops each neighbour once it is settled,
     # keeps the samples that a move leaves valid, and spends idle episodes on pruned sequences.
     thrifty: bool
-    predict: (
-        Callable[[Round], np.ndarray] | None
-    )  # each episode's range of returns, if it uses that
+    predict: Callable[[Round], np.ndarray] | None  # each episode's range of returns, if used
 
     def begin(self, sequences: np.ndarray) -> None:
         """Forget all samples of these sequences, and grant their new tests a share of δ."""

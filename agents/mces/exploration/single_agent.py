@@ -2,22 +2,22 @@
 
 import numpy as np
 
-from agents.mces.exploration.estimates import ceilings, estimate
+from agents.mces.exploration.estimates import estimate, upper_bounds
 from agents.mces.exploration.histories import NONE, Histories, descend
 from agents.mces.rounds import Rounds
 from agents.mces.sequences import OVER, Sequences
 from agents.mces.starts import Start, trees_for
 
 ALL_LISTED = 20_000  # up to so many sequences, a policy lists them all
-_CURIOSITY = 1.5  # standard errors: an action that trails by so many is still tried often
-_CAUTION = 1.0
+_OPTIMISM = 1.5  # standard errors: an action that trails by so many is still tried often
+_PESSIMISM = 1.0
 _SETTLING = 0.25  # the share of the steps after which the first action is settled
 _SETTLED_TRIES = 5000  # that a node needs for that
 _BLIND = 0.25  # steps of an episode that are chosen at random
-_HOPEFUL = 0.1  # the share of the episodes that follow the ceilings, and so lower them
+_OPTIMISTIC = 0.1  # the share of the episodes that follow the upper bounds, and so lower them
 
 
-class Alone:
+class SingleAgentExplorer:
     """Tries each action the more often, the likelier it is to be the best."""
 
     def __init__(
@@ -28,32 +28,28 @@ class Alone:
         self._risk = risk
         self._random = random
         self._totals = np.zeros((0, rounds.actions))
-        self._hopes = np.zeros(0, np.int64)
-        self._hopeful: np.ndarray = np.zeros(0, bool)
+        self._optimistic_actions = np.zeros(0, np.int64)
+        self._optimistic: np.ndarray = np.zeros(0, bool)
         self._greedy = False
         self._settled = np.zeros(0, np.int64)
 
-    def rethink(self, _: np.ndarray, spent: float) -> None:
+    def replan(self, _: np.ndarray, spent: float) -> None:
         """`spent` is the share of the steps that are gone; at 1 it only plays the best."""
         problem = self._rounds.problem
         self._greedy = last = spent == 1
-        values, errors, _ = estimate(self._histories, problem, _CAUTION * last)
+        values, errors, _ = estimate(self._histories, problem, _PESSIMISM * last)
         best = values.argmax(axis=1)[:, None]
         gaps = np.take_along_axis(values, best, 1) - values
-        doubt = _CURIOSITY**2 * (errors**2 + np.take_along_axis(errors, best, 1) ** 2)
-        weights = (
-            best == np.arange(values.shape[1])
-            if last
-            else np.exp(-0.5 * gaps**2 / doubt.clip(1e-300))
-        )
+        variance = _OPTIMISM**2 * (errors**2 + np.take_along_axis(errors, best, 1) ** 2)
+        greedy = best == np.arange(values.shape[1])
+        weights = greedy if last else np.exp(-0.5 * gaps**2 / variance.clip(1e-300))
         settled = self._settle(spent, len(values))
         weights[settled != NONE] = np.eye(values.shape[1])[settled[settled != NONE]]
         self._totals = weights.cumsum(axis=1, dtype=float)
         if not last:
-            hopes = ceilings(self._histories, problem, self._rounds.observations, self._risk)
-            self._hopes = (hopes + 1e-9 * problem.span * self._random.random(hopes.shape)).argmax(
-                axis=1
-            )
+            bounds = upper_bounds(self._histories, problem, self._rounds.observations, self._risk)
+            tie_breaks = 1e-9 * problem.span * self._random.random(bounds.shape)
+            self._optimistic_actions = (bounds + tie_breaks).argmax(axis=1)
 
     def _settle(self, spent: float, size: int) -> np.ndarray:
         """Each node's action for good, or NONE. The early steps are settled first.
@@ -63,12 +59,11 @@ class Alone:
         histories = self._histories
         settled = np.append(self._settled, np.full(size - len(self._settled), NONE))
         if _SETTLING <= spent < 1:
-            steps = 1 + (self._rounds.problem.horizon - 2) * np.log(spent / _SETTLING) / -np.log(
-                _SETTLING
-            )
+            later = self._rounds.problem.horizon - 2
+            steps = 1 + later * np.log(spent / _SETTLING) / -np.log(_SETTLING)
             due = (histories.depth[:size] + 1 <= steps) & (histories.context[:size] != NONE)
             due &= (settled == NONE) & (histories.tries[:size].sum(axis=1) >= _SETTLED_TRIES)
-            cautious = estimate(histories, self._rounds.problem, _CAUTION).values
+            cautious = estimate(histories, self._rounds.problem, _PESSIMISM).values
             settled[due] = cautious[due].argmax(axis=1)
         self._settled = settled
         return settled
@@ -80,8 +75,8 @@ class Alone:
         totals = self._totals[known]
         actions = (totals < random.random((rows, 1)) * totals[:, -1:]).sum(axis=1)
         if not step:
-            self._hopeful = np.less(random.random(rows), _HOPEFUL * (not self._greedy))
-        actions[self._hopeful] = self._hopes[known[self._hopeful]]
+            self._optimistic = np.less(random.random(rows), _OPTIMISTIC * (not self._greedy))
+        actions[self._optimistic] = self._optimistic_actions[known[self._optimistic]]
         chance = _BLIND / self._rounds.problem.horizon * (not self._greedy)
         blind = (known == NONE) | (random.random(rows) < chance)
         actions[blind] = random.integers(self._rounds.actions, size=np.count_nonzero(blind))
@@ -90,10 +85,8 @@ class Alone:
     @property
     def needs_a_survey(self) -> bool:
         problem = self._rounds.problem
-        return (
-            Sequences.count(self._rounds.observations, problem.horizon, problem.blank_start)
-            > ALL_LISTED
-        )
+        count = Sequences.count(self._rounds.observations, problem.horizon, problem.blank_start)
+        return count > ALL_LISTED
 
     def start(self, heard: np.ndarray, done: np.ndarray) -> Start:
         """The best policy, given what was heard and done in some episodes of it."""
@@ -116,7 +109,7 @@ class Alone:
         return Start([tree], [policy])
 
     def _known(self, places: np.ndarray) -> np.ndarray:
-        """Each row's node, or else its context, if that was there at the last rethink."""
+        """Each row's node, or else its context, if that was there at the last replanning."""
         node, context = np.where(places < len(self._totals), places, NONE)
         return np.where(node == NONE, context, node)
 

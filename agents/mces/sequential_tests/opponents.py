@@ -9,23 +9,33 @@ from agents.mces.rounds import Round
 from agents.mces.sequences import OVER
 
 _LIKELY = 0.1  # an action with this chance counts toward the range
-_DOUBT = 0.01  # the share of the first prior that always stays
+_PRIOR_FLOOR = 0.01  # the share of the first prior that always stays
 
 
 class OpponentModels(NamedTuple):
-    """The opponents that MCES-IP expects. `wargus_lite.tabular.opponent_models` gives the fields.
+    """The opponents that MCES-IP expects, as controllers whose nodes are numbered together.
 
-    The candidates, as finite-state controllers with their nodes numbered together.
+    `wargus_lite.tabular.opponent_models` gives the fields.
+
+    Attributes:
+        candidate: (nodes,) Whose node each is.
+        start: (nodes,) The prior belief.
+        actions: (nodes, their actions) Probabilities.
+        successor: (nodes, their observations) Nodes.
+        public: (our observations, theirs) Which of theirs can go with each of ours.
+        signal: (our actions, theirs, our observations) The probability of the private part.
+        lowest: (horizon, their actions) Our lowest reward at each step, given their action.
+        highest: Likewise. Both include 0 at a step that an episode may not reach.
     """
 
-    candidate: np.ndarray  # (nodes,) whose node each is
-    start: np.ndarray  # (nodes,) the prior belief
-    actions: np.ndarray  # (nodes, their actions) probabilities
-    successor: np.ndarray  # (nodes, their observations) nodes
-    public: np.ndarray  # (our observations, theirs) which of theirs can go with each of ours
-    signal: np.ndarray  # (our actions, theirs, our observations) chance of the private part
-    lowest: np.ndarray  # (horizon, their actions) our lowest reward at each step, given theirs
-    highest: np.ndarray  # likewise; both include 0 at a step that an episode may not reach
+    candidate: np.ndarray
+    start: np.ndarray
+    actions: np.ndarray
+    successor: np.ndarray
+    public: np.ndarray
+    signal: np.ndarray
+    lowest: np.ndarray
+    highest: np.ndarray
 
 
 class Predictor:
@@ -56,16 +66,10 @@ class Predictor:
         shares = np.divide(self.prior, self._first, out=0 * self.prior, where=self._first > 0)
         ranges = np.zeros(len(examples))
         beliefs = np.tile(models.start * shares[models.candidate], (len(examples), 1))
-        _follow(
-            models,
-            self._blank_start,
-            played.heard[:, examples],
-            played.actions[:, examples],
-            beliefs,
-            ranges,
-        )
+        heard, actions = played.heard[:, examples], played.actions[:, examples]
+        _follow(models, self._blank_start, heard, actions, beliefs, ranges)
         last = np.bincount(models.candidate, counts @ beliefs) / counts.sum()
-        self.prior = (1 - _DOUBT) * last + _DOUBT * self._first
+        self.prior = (1 - _PRIOR_FLOOR) * last + _PRIOR_FLOOR * self._first
         return ranges[which]
 
 
@@ -79,24 +83,24 @@ def _follow(
     ranges: np.ndarray,
 ) -> None:
     """Where a step has no signal, its range is that of the actions that were likely before it."""
-    chances = np.empty(models.actions.shape[1])
+    probs = np.empty(models.actions.shape[1])
     weighed = np.empty(beliefs.shape[1])
     for episode, belief in enumerate(beliefs):
         if not blank_start:
             _advance(models, belief, heard[0, episode], weighed)
         for step in range(len(actions)):
             seen = heard[step + 1, episode]
-            chances[:] = weighed[:] = 0
+            probs[:] = weighed[:] = 0
             for node in range(len(belief) if heard[step, episode] != OVER else 0):
-                for theirs in range(len(chances)):
+                for theirs in range(len(probs)):
                     fit = (
                         1.0 if seen == OVER else models.signal[actions[step, episode], theirs, seen]
                     )
                     chance = belief[node] * models.actions[node, theirs] * fit
-                    chances[theirs] += chance
+                    probs[theirs] += chance
                     weighed[node] += chance
-            total = chances.sum()
-            likely = chances >= min(_LIKELY * total, 0.999 * chances.max())  # all, if none fits
+            total = probs.sum()
+            likely = probs >= min(_LIKELY * total, 0.999 * probs.max())  # all, if none fits
             ranges[episode] += (
                 models.highest[step][likely].max() - models.lowest[step][likely].min()
             )

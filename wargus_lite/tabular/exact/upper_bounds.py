@@ -10,16 +10,23 @@ import numpy as np
 
 from wargus_lite.common.jit import kernel, rare_rule
 from wargus_lite.tabular.exact import belief_graph
-from wargus_lite.tabular.exact.belief_graph import BELIEFS, EDGES, FULL, Graph, Table, push
+from wargus_lite.tabular.exact.belief_graph import (
+    BELIEFS,
+    EDGES,
+    FULL,
+    BeliefGraph,
+    Transitions,
+    push,
+)
 from wargus_lite.tabular.exact.beliefs import TooLarge
-from wargus_lite.tabular.exact.in_place import mixed, slot_of
+from wargus_lite.tabular.exact.in_place import hash_with, slot_of
 from wargus_lite.tabular.model import Model
 
 _MOST_ROWS, _MOST_NUMBERS = 2**19, 30_000_000
 _MOST_WORK = 2e9  # of the pooled values
 
 
-class Hopes(NamedTuple):
+class UpperBounds(NamedTuple):
     discount: float
     informed: np.ndarray  # (steps, states, joint actions) the values if the state were seen
     inner: int  # the beliefs below this have all their edges, and pooled values where these lead
@@ -33,7 +40,9 @@ class Hopes(NamedTuple):
     sums: np.ndarray  # (joint observations, joint actions) scratch
 
 
-def hopes_for(model: Model, table: Table, graph: Graph, horizon: int, discount: float) -> Hopes:
+def bounds_for(
+    model: Model, table: Transitions, graph: BeliefGraph, horizon: int, discount: float
+) -> UpperBounds:
     states, actions = table.rewards.shape
     if max(horizon * states, len(table.observations)) * actions > _MOST_NUMBERS:
         raise TooLarge(
@@ -47,12 +56,9 @@ def hopes_for(model: Model, table: Table, graph: Graph, horizon: int, discount: 
         later = np.bincount(rows, later, states * actions).reshape(states, actions)
         informed[left] = table.rewards + discount * later
     within = _grow(table, graph, horizon)
-    counts = [
-        0,
-        *(within[min(horizon - left + 1, len(within) - 1)] for left in range(1, horizon + 1)),
-    ]
+    counts = [0, *(within[min(step, len(within) - 1)] for step in range(horizon, 0, -1))]
     most = max(min(_MOST_ROWS, _MOST_NUMBERS // actions), 1)
-    hopes = Hopes(
+    bounds = UpperBounds(
         float(discount),
         informed,
         within[-2],
@@ -65,13 +71,13 @@ def hopes_for(model: Model, table: Table, graph: Graph, horizon: int, discount: 
         np.zeros((most, actions), bool),
         np.zeros((len(table.observations), actions)),
     )
-    back_up(table, graph, hopes, np.empty(actions))
-    return hopes
+    back_up(table, graph, bounds, np.empty(actions))
+    return bounds
 
 
-def _grow(table: Table, graph: Graph, horizon: int) -> list[int]:
+def _grow(table: Transitions, graph: BeliefGraph, horizon: int) -> list[int]:
     """Step by step, while the work stays small: how many beliefs there are up to each."""
-    most = len(graph.tint) // 2
+    most = len(graph.projection) // 2
     belief_graph.expand_all(table, graph, 0, 1, most)
     within = [1, int(graph.used[BELIEFS])]
     fan = len(table.arrival) / len(table.rewards) * (1 + table.rewards.shape[1] / 16)
@@ -91,68 +97,82 @@ def _grow(table: Table, graph: Graph, horizon: int) -> list[int]:
 
 
 @kernel
-def back_up(table: Table, graph: Graph, hopes: Hopes, scratch: np.ndarray) -> None:
+def back_up(
+    table: Transitions, graph: BeliefGraph, bounds: UpperBounds, scratch: np.ndarray
+) -> None:
     """Fill the pooled values. Done again, it passes up what has since been found exactly."""
-    for left in range(1, len(hopes.offsets) - 1):
-        for belief in range(1, hopes.offsets[left + 1] - hopes.offsets[left]):
-            _look_ahead(table, graph, hopes, belief, left, scratch)
-            slot = slot_of(hopes.keys, _key(belief, left)) if hopes.rows[0] else 0
+    for left in range(1, len(bounds.offsets) - 1):
+        for belief in range(1, bounds.offsets[left + 1] - bounds.offsets[left]):
+            _look_ahead(table, graph, bounds, belief, left, scratch)
+            slot = slot_of(bounds.keys, _key(belief, left)) if bounds.rows[0] else 0
             best = -np.inf
             for action in range(len(scratch)):
-                if hopes.keys[slot]:
-                    scratch[action] = min(scratch[action], hopes.values[hopes.found[slot], action])
-                    hopes.values[hopes.found[slot], action] = scratch[action]
+                if bounds.keys[slot]:
+                    scratch[action] = min(
+                        scratch[action], bounds.values[bounds.found[slot], action]
+                    )
+                    bounds.values[bounds.found[slot], action] = scratch[action]
                 best = max(best, scratch[action])
-            hopes.pooled[hopes.offsets[left] + belief] = best
+            bounds.pooled[bounds.offsets[left] + belief] = best
 
 
 @kernel
 def find_rows(
-    table: Table, graph: Graph, hopes: Hopes, beliefs: np.ndarray, left: int, rows: np.ndarray
+    table: Transitions,
+    graph: BeliefGraph,
+    bounds: UpperBounds,
+    beliefs: np.ndarray,
+    left: int,
+    rows: np.ndarray,
 ) -> None:
     """Each belief's row of `values`. If there is no room for one, the graph counts as FULL."""
     for place in range(len(beliefs)):
         key = _key(beliefs[place], left)
-        slot = slot_of(hopes.keys, key)
-        if not hopes.keys[slot]:
-            if hopes.rows[0] == len(hopes.values):
+        slot = slot_of(bounds.keys, key)
+        if not bounds.keys[slot]:
+            if bounds.rows[0] == len(bounds.values):
                 graph.used[FULL] = 1
                 return
-            hopes.keys[slot] = key
-            hopes.found[slot] = hopes.rows[0]
-            _look_ahead(table, graph, hopes, beliefs[place], left, hopes.values[hopes.rows[0]])
-            hopes.exact[hopes.rows[0]] = left == 1
-            hopes.rows[0] += 1
-        rows[place] = hopes.found[slot]
+            bounds.keys[slot] = key
+            bounds.found[slot] = bounds.rows[0]
+            _look_ahead(table, graph, bounds, beliefs[place], left, bounds.values[bounds.rows[0]])
+            bounds.exact[bounds.rows[0]] = left == 1
+            bounds.rows[0] += 1
+        rows[place] = bounds.found[slot]
 
 
 @rare_rule
 def _key(belief: int, left: int) -> np.uint64:
-    return mixed(np.uint64(0), (belief << 16) + left) | np.uint64(1)
+    return hash_with(np.uint64(0), (belief << 16) + left) | np.uint64(1)
 
 
 @rare_rule
 def _look_ahead(
-    table: Table, graph: Graph, hopes: Hopes, belief: int, left: int, values: np.ndarray
+    table: Transitions,
+    graph: BeliefGraph,
+    bounds: UpperBounds,
+    belief: int,
+    left: int,
+    values: np.ndarray,
 ) -> None:
-    known = belief < min(hopes.inner, hopes.offsets[left + 1] - hopes.offsets[left])
+    known = belief < min(bounds.inner, bounds.offsets[left + 1] - bounds.offsets[left])
     for action in range(len(values)):
         now = later = 0.0
         for entry in range(graph.start[belief], graph.start[belief + 1]):
             now += graph.mass[entry] * table.rewards[graph.state[entry], action]
         if left > 1 and known:
             for edge in range(graph.edges[belief, action, 0], graph.edges[belief, action, 1]):
-                place = hopes.offsets[left - 1] + graph.belief[edge]
-                later += graph.chance[edge] * hopes.pooled[place]
+                place = bounds.offsets[left - 1] + graph.belief[edge]
+                later += graph.prob[edge] * bounds.pooled[place]
         elif left > 1:
             arrivals = table.touched[: push(table, graph, belief, action)]
-            later = _informed_after(table, arrivals, hopes.informed[left - 1], hopes.sums)
-        values[action] = now + hopes.discount * later
+            later = _informed_after(table, arrivals, bounds.informed[left - 1], bounds.sums)
+        values[action] = now + bounds.discount * later
 
 
 @rare_rule
 def _informed_after(
-    table: Table, arrivals: np.ndarray, informed: np.ndarray, sums: np.ndarray
+    table: Transitions, arrivals: np.ndarray, informed: np.ndarray, sums: np.ndarray
 ) -> float:
     """The next action is chosen by the joint observation, and all later ones by the state."""
     for arrival in arrivals:

@@ -11,16 +11,14 @@ from agents.common.errors import InputError
 MOST_VALUES = 100_000
 
 
-class Code:
+class SpaceIndex:
     """For Discrete, MultiDiscrete, MultiBinary and integer Box, and Tuples and Dicts of them."""
 
     def __init__(self, space: Any, what: str = "observations") -> None:
         self._space = space
         self._what = what
-        ranges = _ranges(space, what)
-        self._lows = [low for low, _ in ranges]
-        self._sizes = [size for _, size in ranges]
-        self.size = math.prod(self._sizes)
+        self._ranges = _ranges(space, what)
+        self.size = math.prod(size for _, size in self._ranges)
         if self.size > MOST_VALUES:
             raise InputError(
                 f"the {what} take about 10^{math.log10(self.size):.0f} values; the limit is "
@@ -29,9 +27,7 @@ class Code:
 
     def encode(self, value: Any) -> int:
         number = 0
-        for digit, low, size in zip(
-            _digits(self._space, value), self._lows, self._sizes, strict=True
-        ):
+        for digit, (low, size) in zip(_digits(self._space, value), self._ranges, strict=True):
             if not 0 <= digit - low < size:
                 raise InputError(f"{value!r} lies outside the space of the {self._what}")
             number = number * size + digit - low
@@ -39,7 +35,7 @@ class Code:
 
     def decode(self, number: int) -> Any:
         digits = []
-        for low, size in zip(self._lows[::-1], self._sizes[::-1], strict=True):
+        for low, size in reversed(self._ranges):
             number, digit = divmod(number, size)
             digits.append(low + digit)
         return _built(self._space, digits)
@@ -47,6 +43,21 @@ class Code:
     def names(self) -> list[str]:
         values = (_digits(self._space, self.decode(number)) for number in range(self.size))
         return [",".join(map(str, digits)) for digits in values]
+
+
+Indexes = tuple[SpaceIndex, SpaceIndex]  # of an agent's actions, and of its observations
+
+
+class IndexedPlayer:
+    """A player of numbers that takes and gives an environment's own values."""
+
+    def __init__(self, player: Any, indexes: Indexes) -> None:
+        self._player = player
+        self._actions, self._observations = indexes
+        self.reset = player.reset
+
+    def __call__(self, observation: Any) -> Any:
+        return self._actions.decode(self._player(self._observations.encode(observation)))
 
 
 def _parts(space: Any) -> list[tuple[Any, Any]]:
