@@ -17,7 +17,7 @@ _AT_RANDOM, _SURVEY = 0.08, 0.05  # shares of the steps
 _PHASES = 12
 _MOST_KEPT = 2_000_000  # steps of a phase, from which the sequences that occur are taken
 _MOST_IN_A_ROUND = 500_000  # steps
-Choose = Callable[[int, np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
+Choose = Callable[[int, np.ndarray, np.ndarray], tuple[np.ndarray, ...]]
 
 
 class Exploration:
@@ -64,10 +64,8 @@ class Exploration:
         self._explorer.replan(self._kept()[0], 1)
         return self._explorer.start(*self._kept())
 
-    def _at_random(
-        self, _: int, places: np.ndarray, __: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        rows = places.shape[1]
+    def _at_random(self, _: int, __: np.ndarray, heard: np.ndarray) -> tuple[np.ndarray, ...]:
+        rows = len(heard)
         return self._random.integers(self._rounds.actions, size=rows), np.ones(rows, bool)
 
     def _has_room(self) -> bool:
