@@ -4,20 +4,27 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
+import pandas as pd
 import typer
 
 from agents.common import storage
 from agents.common.errors import InputError
 from agents.common.importing import names_a_function
+from agents.common.runs import Run
+from agents.evaluation.battles import rows_that_fit
+from agents.loading import LoadedPolicy
 from agents.loading.sources import EVERY_SEED, LIBRARY, TEAMS, files_of
-from agents.roles import Team, explanation, team
+from agents.roles import FoundRoles, Team, explanation, find_recorded_roles, find_roles, team
+from agents.roles.imitation.finding import BATTLES, EPISODES, battles_to_watch
 from agents.roles.model.partitions import SWEEPS
 from agents.roles.prior.prior import fit_prior
 from agents.roles.units import Units
 from agents.scripted import SCRIPTS
+from wargus_lite.battle.envs.restaging import restage
 from wargus_lite_scripts.output import Out, Seed, digest, open_run
-from wargus_lite_scripts.shared import battle_options, team_roles
-from wargus_lite_scripts.terminal import console, print_table, printable, run_command
+from wargus_lite_scripts.shared import battle_options
+from wargus_lite_scripts.shared.battles import portable
+from wargus_lite_scripts.terminal import console, print_report, printable, progress_bar, run_command
 
 
 def _for_any_team(text: str, **more: Any) -> Any:
@@ -37,10 +44,8 @@ def main(
     ] = None,
     battles: Annotated[
         int, _for_any_team("How many battles of a family, or of generated.", min=1, max=5000)
-    ] = team_roles.BATTLES,
-    episodes: Annotated[
-        int, _for_any_team("Of each battle.", min=1, max=1000)
-    ] = team_roles.EPISODES,
+    ] = BATTLES,
+    episodes: Annotated[int, _for_any_team("Of each battle.", min=1, max=1000)] = EPISODES,
     fog: battle_options.Fog = None,
     moves: battle_options.Moves = None,
     terrain: battle_options.Terrain = None,
@@ -67,14 +72,57 @@ def main(
                 "a replay shows a battle as it was played, so no option of one applies"
             )
         files = {file.resolve(): file for each in replays for file in each}
-        team_roles.roles_of_replays(list(files.values()), seed, out)
+        _watch_replays(list(files.values()), seed, out)
     elif not (scenario or asked or any(replays)) and all(map(_holds_teams, sources)):
         _fit_prior(sources, sweeps, seed, out)
     elif len(sources) > 1:
         raise InputError("give one policy, or only replays, or only OLPOMDP's teams")
     else:
         policy = battle_options.load_one(sources[0], seed)
-        team_roles.roles_of_a_policy(policy, scenario or [], asked, battles, episodes, seed, out)
+        _watch_policy(policy, scenario or [], asked, battles, episodes, seed, out)
+
+
+def _watch_policy(
+    policy: LoadedPolicy,
+    scenarios: list[str],
+    asked: dict[str, Any],
+    battles: int,
+    episodes: int,
+    seed: int,
+    out: Path | None,
+) -> None:
+    envs, maps = {}, []
+    scenarios = list(dict.fromkeys(scenarios or [policy.scenario or "training"]))
+    for scenario in scenarios:
+        source = "generated:held-out" if scenario == "held-out" else scenario
+        make_env, settings = portable(
+            source, **battle_options.learned_under(policy, source) | asked
+        )
+        [numbers] = battles_to_watch({source: make_env(num_envs=1)}, battles)
+        rows = rows_that_fit(make_env, min(len(numbers or [0]) * episodes, 40))
+        envs[source] = make_env(num_envs=rows)
+        policy.for_battle(envs[source].metadata)  # a misfit is refused here
+        maps.append(settings)
+    settings = {"policy": policy.name, "policy_digest": policy.digest, "episodes": episodes}
+    with open_run("roles", settings | {"battles": battles, "seed": seed, "maps": maps}, out) as run:
+        with progress_bar("Watching") as progress:
+            found = find_roles(policy, envs, battles, episodes, seed, progress)
+        _write(run, found, f"{Path(policy.name).name} on {', '.join(scenarios)}")
+
+
+def _watch_replays(files: list[Path], seed: int, out: Path | None) -> None:
+    found = find_recorded_roles(restage(files), seed)
+    digests = {str(file): digest(file.read_bytes()) for file in files}
+    with open_run("roles", {"replays": digests, "seed": seed}, out) as run:
+        _write(run, found, f"{len(files)} replay{'s' * (len(files) > 1)}")
+
+
+def _write(run: Run, found: FoundRoles, subject: str) -> None:
+    print_report(found.report(subject))
+    _, columns, rows = found.assignments()
+    run.write_table("assignments.csv", pd.DataFrame(rows, columns=columns))
+    run.write_figure("roles.png", found.figure(subject))
+    run.finish(found.summary())
 
 
 def _replays(path: Path) -> list[Path]:
@@ -101,25 +149,12 @@ def _fit_prior(runs: list[str], sweeps: int, seed: int, out: Path | None) -> Non
     with open_run("roles", {"policies": digests, "sweeps": sweeps, "seed": seed}, out) as run:
         prior = fit_prior(units, seed, sweeps)
         prior = replace(prior, options={"fog": all(each.options.get("fog") for each in teams)})
-        found = explanation.describe(prior)
-        rows = [
-            [
-                role["name"],
-                ", ".join(f"{count} {kind}" for kind, count in role["players"].items()),
-                phase,
-                *(f"{share:.0%}" for share in shares.values()),
-            ]
-            for role in found["roles"]
-            for phase, shares in role["attention"].items()
-        ]
-        title = f"The roles among {len(units)} policies, and what each chooses"
-        print_table(title, ["role", "played by", "when", *explanation.choice_names(prior)], rows)
-        console.print(found["verdict"])
+        print_report(explanation.prior_report(prior))
         with run.file("prior.npz") as path:
             prior.save(path)
         console.print(f"The prior is {printable(run.folder / 'prior.npz')}", soft_wrap=True)
         run.write_figure("roles.png", explanation.roles_figure(prior, "The roles found"))
-        run.finish(found)
+        run.finish(explanation.describe(prior))
 
 
 if __name__ == "__main__":

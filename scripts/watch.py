@@ -1,10 +1,12 @@
 """Watch a policy's battle or a replay, in a window or as a video."""
 
 import zipfile
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
+import numpy as np
 import typer
 
 from agents.common import storage
@@ -12,6 +14,7 @@ from agents.common.errors import InputError
 from wargus_lite.battle.catalogue import MAPS, is_generated, load_scenario
 from wargus_lite.battle.replay import Replay, load_replay, record_battle, save_replay
 from wargus_lite.battle.replay.file import KIND
+from wargus_lite.battle.types import CYCLES_PER_STEP, TEAM
 from wargus_lite_scripts.shared import battle_options as shared
 from wargus_lite_scripts.terminal import console, messages, printable, progress_bar, run_command
 
@@ -191,11 +194,27 @@ def _fight(
     )
 
 
-def _tinted(replay: Replay, *player: Any) -> Replay:
-    from wargus_lite_scripts.shared.team_roles import tinted
+def _tinted(replay: Replay, policy: Any = None, make_env: Any = None, seed: int = 0) -> Replay:
+    """With each agent's role, found from more of the policy's episodes or from the replay alone."""
+    from agents.evaluation.battles import rows_that_fit
+    from agents.roles.imitation import finding
+    from wargus_lite.battle.envs.restaging import Restaged
 
     messages.print("Finding the team's roles from its choices.")
-    return tinted(replay, *player)
+    try:
+        if policy:
+            env = make_env(num_envs=rows_that_fit(make_env, finding.EPISODES))
+            found = finding.find_roles(policy, env, seed=seed)
+        else:
+            found = finding.find_recorded_roles([Restaged(replay)], seed)
+    except finding.NoChoices:
+        return replay
+    roles, scenario = found.summary()["roles"], replay.recording.scenario
+    pairs = zip(found.units, found.fit.roles, strict=True)
+    names = {unit.name: roles[role]["name"] for unit, role in pairs}
+    labels = [names.get(scenario.unit_names[row], "") for row in scenario.agents(TEAM)]
+    steps = -(-replay.recording.cycles // CYCLES_PER_STEP)
+    return replace(replay, labels=np.tile(labels, (steps, 1)))
 
 
 def _usual_policy(scenario: str) -> str:

@@ -1,5 +1,7 @@
 """Roles: a Dirichlet-process prior over units' policies, and what builds on it."""
 
+from agents.roles.imitation.finding import find_recorded_roles, find_roles
+from agents.roles.imitation.report import FoundRoles
 from agents.roles.library import Library
 from agents.roles.model import RoleFit, fit_roles
 from agents.roles.policies import LibraryPolicy, PriorPolicy
@@ -8,6 +10,7 @@ from agents.roles.team import Team
 from agents.roles.units import Units
 
 __all__ = [
+    "FoundRoles",
     "Library",
     "LibraryPolicy",
     "PriorPolicy",
@@ -15,6 +18,8 @@ __all__ = [
     "RolePrior",
     "Team",
     "Units",
+    "find_recorded_roles",
+    "find_roles",
     "fit_prior",
     "fit_roles",
 ]

@@ -1,12 +1,15 @@
-"""Saying what a prior's roles are: who plays each, what it attacks, which features decide."""
+"""Saying what roles are: who plays each, what it attacks, which features decide."""
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from agents.evaluation.figures import new_figure, stacked_bars
+from agents.evaluation.tables import Report, ResultTable
 from agents.roles.library.shelf import Shelf
-from agents.roles.model.fit import RoleFit, with_deciding
+from agents.roles.model.fit import with_deciding
 from agents.roles.model.relevance import UnitSample
 from agents.roles.prior.prior import RolePrior
 from agents.roles.switching import STAY, in_words
@@ -16,16 +19,28 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_MOST_DRAWN = 12
+_MOST_DRAWN, _MOST_NAMED = 12, 3  # roles in a figure, and types in a name
 _PHASE_TITLES = "with walking enemies in sight", "with none in sight"
-TYPE_COLOURS = ("#009e73", "#cc79a7", "#56b4e9", "#7f5f3f", "#b8b800", "#6a3d9a")
+_TYPE_COLOURS = ("#009e73", "#cc79a7", "#56b4e9", "#7f5f3f", "#b8b800", "#6a3d9a")
 _KIND_COLOURS = ("#cccccc", "#000000", "#d55e00", "#0072b2", "#e69f00")
 
 
+def cast(types: Sequence[str], roles: np.ndarray) -> list[dict[str, Any]]:
+    """Each role's `players` by type, and its `name`, such as "role 1 (archer, footman)"."""
+    entries = []
+    for role in range(roles.max() + 1):
+        players = dict(Counter(np.asarray(types)[roles == role].tolist()).most_common())
+        who = ", ".join(players) if len(players) <= _MOST_NAMED else f"{len(players)} types"
+        entries.append({"name": f"role {role + 1} ({who})", "players": players})
+    return entries
+
+
+def played_by(role: Mapping[str, Any]) -> str:
+    return ", ".join(f"{count} {kind}" for kind, count in role["players"].items())
+
+
 def role_names(prior: RolePrior) -> list[str]:
-    """Such as "role 2 (ballista)", after the type that plays it most."""
-    leads = [Counter(prior.members(r).types).most_common(1)[0][0] for r in range(prior.count)]
-    return [f"role {number} ({lead})" for number, lead in enumerate(leads, 1)]
+    return [role["name"] for role in cast(prior.units.types.tolist(), prior.roles)]
 
 
 def choice_names(prior: RolePrior) -> list[str]:
@@ -44,22 +59,12 @@ def switches(shelf: Shelf) -> dict[str, str]:
     return found
 
 
-def deciding(prior: RolePrior) -> RoleFit:
-    """Which unit features assign the prior's roles, as far as its units can show."""
-    random = np.random.default_rng(0)
-    return with_deciding(prior.roles, UnitSample.of(prior.units.features, random), random)
-
-
 def describe(prior: RolePrior) -> dict[str, Any]:
-    roles = [
-        {
-            "name": name,
-            "players": dict(Counter(prior.members(role).types.tolist())),
-            "attention": _attention(prior.members(role).attention.sum(axis=0)),
-        }
-        for role, name in enumerate(role_names(prior))
-    ]
-    fit = deciding(prior)
+    roles = cast(prior.units.types.tolist(), prior.roles)
+    for number, role in enumerate(roles):
+        role["attention"] = _attention(prior.members(number).attention.sum(axis=0))
+    random = np.random.default_rng(0)
+    fit = with_deciding(prior.roles, UnitSample.of(prior.units.features, random), random)
     names = prior.units.feature_names
     return {
         "roles": roles,
@@ -75,45 +80,54 @@ def _attention(tally: np.ndarray) -> dict[str, dict[str, float]]:
     return {phase: dict(zip(TARGET_KINDS, row, strict=True)) for phase, row in rows}
 
 
-def roles_figure(prior: RolePrior, title: str) -> "Figure":
-    from matplotlib.figure import Figure
-
+def prior_report(prior: RolePrior) -> Report:
     found = describe(prior)
-    roles = found["roles"]
+    rows = [
+        [role["name"], played_by(role), phase, *(f"{share:.0%}" for share in shares.values())]
+        for role in found["roles"]
+        for phase, shares in role["attention"].items()
+    ]
+    title = f"The roles among {len(prior.units)} policies, and what each chooses"
+    columns = ["role", "played by", "when", *choice_names(prior)]
+    return [ResultTable(title, columns, rows), found["verdict"]]
+
+
+def roles_figure(prior: RolePrior, title: str) -> "Figure":
+    found = describe(prior)
     largest = np.sort(np.argsort(-np.bincount(prior.roles), kind="stable")[:_MOST_DRAWN])
-    roles = [roles[role] for role in largest]
-    figure = Figure(figsize=(13, max(3.4, 1.6 + 0.36 * len(roles))), layout="constrained")
-    who, *what, why = figure.subplots(1, 4, width_ratios=(2.3, 3, 3, 2.3))
-    types = list(dict.fromkeys(prior.units.types.tolist()))
-    counts = [[role["players"].get(kind, 0) for kind in types] for role in roles]
-    players = stacked_bars(who, np.array(counts), TYPE_COLOURS)
-    who.set_yticks(range(len(roles)), [role["name"] for role in roles], parse_math=False)
-    who.set(title="Who plays each role", xlabel="units")
-    who.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
-    for axes, phase, when in zip(what, PHASES, _PHASE_TITLES, strict=True):
-        shares = np.array([list(role["attention"][phase].values()) for role in roles])
-        bars = stacked_bars(axes, shares, _KIND_COLOURS)
-        axes.set(title=f"Targets {when}", xlabel="share of its choices", yticks=[], xlim=(0, 1))
-    names = [*types, *choice_names(prior)]
-    figure.legend(players + bars, names, ncols=9, frameon=False, loc="outside lower center")
-    shades = ["#555555" if name in found["deciding"] else "#cccccc" for name in found["relevance"]]
-    why.barh(list(found["relevance"]), list(found["relevance"].values()), color=shades)
-    heading = "Which features decide" if found["deciding"] else "None clearly decides"
-    why.set(title=heading, xlabel="chance that it helps", xlim=(0, 1))
-    for axes in (who, *what, why):
-        axes.invert_yaxis()
-        axes.spines[["top", "right"]].set_visible(False)
-    omitted = f" (the {len(roles)} largest of {prior.count})" if len(roles) < prior.count else ""
-    figure.suptitle(title + omitted, parse_math=False)
+    roles = [found["roles"][role] for role in largest]
+    title += f" (the {len(roles)} largest of {prior.count})" * (len(roles) < prior.count)
+    with new_figure(13, max(3.4, 1.6 + 0.36 * len(roles)), title) as figure:
+        who, *what, why = figure.subplots(1, 4, width_ratios=(2.3, 3, 3, 2.3))
+        for axes, phase, when in zip(what, PHASES, _PHASE_TITLES, strict=True):
+            shares = np.array([list(role["attention"][phase].values()) for role in roles])
+            bars = stacked_bars(axes, shares, _KIND_COLOURS)
+            axes.set(title=f"Targets\n{when}", xlabel="share of choices", yticks=[], xlim=(0, 1))
+        kinds = zip(choice_names(prior), bars, strict=True)
+        draw_legend(figure, [*draw_players(who, roles), *kinds])
+        relevance, deciding = found["relevance"], found["deciding"]
+        shades = ["#555555" if name in deciding else "#cccccc" for name in relevance]
+        why.barh(list(relevance), list(relevance.values()), color=shades)
+        heading = "Which features decide" if deciding else "None clearly decides"
+        why.set(title=heading, xlabel="chance that it helps", xlim=(0, 1))
+        for axes in figure.axes:
+            axes.invert_yaxis()
     return figure
 
 
-def stacked_bars(axes: "Axes", sizes: np.ndarray, colours: Any) -> list[Any]:
-    starts = np.cumsum(sizes, axis=1) - sizes
-    bars = [
-        axes.barh(
-            range(len(sizes)), sizes[:, i], left=starts[:, i], color=colours[i % len(colours)]
-        )
-        for i in range(sizes.shape[1])
-    ]
-    return bars
+def draw_players(axes: "Axes", roles: Sequence[Mapping[str, Any]]) -> list[tuple[str, Any]]:
+    """A bar for each role of a `cast`. Returns each type with its handle for a legend."""
+    types = list(dict.fromkeys(kind for role in roles for kind in role["players"]))
+    counts = np.array([[role["players"].get(kind, 0) for kind in types] for role in roles])
+    axes.set_yticks(range(len(roles)), [role["name"] for role in roles])
+    axes.set(title="Who plays each role", xlabel="units")
+    axes.locator_params(axis="x", integer=True)
+    return list(zip(types, stacked_bars(axes, counts, _TYPE_COLOURS), strict=True))
+
+
+def draw_legend(figure: "Figure", entries: Sequence[tuple[str, Any]]) -> None:
+    """Below the panels, in as many rows as its width needs."""
+    labels, handles = zip(*entries, strict=True)
+    inches = 0.9 + 0.085 * max(map(len, labels))  # of an entry, at most
+    columns = max(int(figure.get_figwidth() / inches), 1)
+    figure.legend(handles, labels, ncols=columns, frameon=False, loc="outside lower center")

@@ -57,6 +57,15 @@ def test_the_experts_guards_and_escorts(command):
     assert same_partition(table.role, truth)
 
 
+def test_with_little_play_guards_and_escorts_are_apart_or_in_doubt(command):
+    little = "--difficulty", "easy", "--battles", 4, "--episodes", 3
+    _, out, said = command("roles", "expert", "--scenario", "two-fronts", *little, "--out", "roles")
+    roles = json.loads(Path("roles/summary.json").read_text())["roles"]
+    guards = [role["players"] for role in roles if role["deeds"]["other building"] == 0]
+    assert guards == [{"archer": 17}]
+    assert len(roles) == 3 or "too little play to tell" in out + said
+
+
 @pytest.mark.parametrize("script", ["nearest", "weakest", "random"])
 def test_units_that_act_alike_have_one_role(command, script):
     table, _ = found(command, script, "--scenario", "generated", "--battles", 5)
@@ -72,7 +81,10 @@ def test_replays_and_the_tint(command):
     assert same_partition(table.role, table.unit.str.startswith("ballista"))
     for source in ("0.replay",), ("transfer2", "--policy", "roles"):
         assert command("watch", *source, "--tint", "--save", "tinted", "--overwrite")[0] == 0
-        assert load_replay("tinted").label_names == ["role 1 (archer)", "role 2 (ballista)"]
+        assert load_replay("tinted").label_names == [
+            "role 1 (archer, footman)",
+            "role 2 (ballista)",
+        ]
 
 
 @pytest.mark.parametrize("battle", ["skirmish:5", "siege:2", "transfer1"])

@@ -1,1 +1,1 @@
-"""The roles of any team, from the choices that its units are seen to make."""
+"""The features by which roles are found in a team's choices."""

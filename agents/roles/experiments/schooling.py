@@ -9,13 +9,13 @@ import numpy as np
 from agents.common import storage
 from agents.evaluation.battles import MakeEnv, PolicyMaker
 from agents.evaluation.seeds import derive
+from agents.roles.imitation.student import Student, sharpened, with_attention
 from agents.roles.library import growth
 from agents.roles.library.battle_set import BattleSet
 from agents.roles.library.library import outline_of
 from agents.roles.library.shelf import Shelf
 from agents.roles.library.switch_search import learn_switches
 from agents.roles.prior.prior import RolePrior
-from agents.roles.teaching.pupil import Pupil, sharpened, with_attention
 from agents.roles.units import Units
 
 
@@ -93,20 +93,20 @@ def by_olpomdp(
 def from_a_teacher(
     make_env: MakeEnv, course: Course, teacher: PolicyMaker, tested: Sequence[int], seed: int
 ) -> dict[str, Any]:
-    pupil, baseline = Pupil(teacher, seed), Pupil(teacher, seed, roles=False)
+    student, baseline = Student(teacher, seed), Student(teacher, seed, roles=False)
     progress = _Progress(course, BattleSet(make_env, tested), seed)
     for met, battles, own in course.rounds(make_env, seed):
-        for each in pupil, baseline:
+        for each in student, baseline:
             each.meet(battles, course.battle_episodes, own)
         if met < course.battles and progress.due(met):
-            progress.note(met, pupil.shelf())
+            progress.note(met, student.shelf())
     practice = _practice(make_env, course, seed)
-    shelf = pupil.shelf(singly=True)
+    shelf = student.shelf(per_unit=True)
     progress.note(course.battles, shelf)
     shelf, steps = sharpened(shelf, practice, seed)
     known = dict.fromkeys(int(name.rpartition(":")[2]) for name in shelf.prior.units.scenarios)
     shelf = with_attention(shelf, BattleSet(make_env, list(known)), seed)
-    spent = {"with the teacher": pupil.steps, "sharpening": steps}
+    spent = {"with the teacher": student.steps, "sharpening": steps}
     baselines = storage.nested(
         {"one-role": sharpened(baseline.shelf(), practice, seed)[0].stored()}
     )

@@ -1,8 +1,9 @@
 """What the team saw and chose in each step of a replay, rebuilt from its events."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import takewhile
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,36 @@ from wargus_lite.battle.engine.batch import Battles
 from wargus_lite.battle.engine.options import Options
 from wargus_lite.battle.envs.forms import Form
 from wargus_lite.battle.envs.metadata import metadata_of
-from wargus_lite.battle.replay import Replay
+from wargus_lite.battle.replay import Replay, load_replay
 from wargus_lite.battle.replay.timeline import Timeline
 from wargus_lite.battle.types import CYCLES_PER_STEP, HEADING_X, HEADING_Y, NOBODY, TEAM, Event
+from wargus_lite.common.errors import InputError
 
+__all__ = ["restage"]
 _HEADINGS = {step: heading for heading, step in enumerate(zip(HEADING_X, HEADING_Y, strict=True))}
+
+
+def restage(files: Iterable[str | PathLike[str]]) -> Iterator["Restaged"]:
+    """Read replays as the observations and actions of their teams.
+
+    Args:
+        files: Replays. Those that name the same battle must show the same.
+
+    Returns:
+        For each, an object that has the battle's `metadata`, and yields an (observation, actions)
+        for each step, as a batch of one.
+    """
+    seen: dict[str, tuple[bytes, Any]] = {}
+    for file in files:
+        replay = load_replay(file)
+        scenario = replay.recording.scenario
+        layout = scenario.ground.tobytes() + scenario.units["post_x"].tobytes()
+        if seen.setdefault(scenario.name, (layout, file))[0] != layout:
+            raise InputError(
+                f"{file} and {seen[scenario.name][1]} show different battles "
+                f"that are both called {scenario.name}"
+            )
+        yield Restaged(replay)
 
 
 class Restaged:

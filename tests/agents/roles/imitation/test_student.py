@@ -8,22 +8,22 @@ import pytest
 
 from agents.loading import load_policy
 from agents.olpomdp import BattleFeatures, SoftmaxPolicy
-from agents.roles.behaviour.choices import Choices
+from agents.roles.imitation.choices import Choices, fit_softmax
+from agents.roles.imitation.student import Student
 from agents.roles.library.battle_set import BattleSet
 from agents.roles.tactical import TacticalFeatures
 from agents.roles.tactical import features as layout
-from agents.roles.teaching.lessons import fitted
-from agents.roles.teaching.pupil import Pupil
 from agents.scripted import Expert
 from tests.agents.roles.planted import make_env
 
 
-def test_a_fit_recovers_the_chances_that_made_its_choices():
+def test_a_fit_recovers_the_probabilities_that_made_its_choices():
     random = np.random.default_rng(0)
     truth = random.normal(size=12)
     options = random.integers(12, size=(4000, 4, 3)).astype(np.uint16)
     chosen = (truth[options].sum(axis=-1) + random.gumbel(size=(4000, 4))).argmax(axis=1)
-    found = fitted(Choices(options.reshape(-1, 3), np.full(4000, 4), chosen), np.zeros(12))
+    choices = Choices(options.reshape(-1, 3), np.full(4000, 4), chosen, np.zeros(4000, bool))
+    found = fit_softmax(choices, np.zeros(12))
     np.testing.assert_allclose(found - found.mean(), truth - truth.mean(), atol=0.12)
 
 
@@ -76,11 +76,11 @@ def test_with_zeros_for_the_rest_a_policy_aims_as_the_papers_does():
         observation = env.step(plain(observation))[0]
 
 
-def test_a_pupil_learns_the_experts_roles_and_gives_them_out_in_new_battles():
+def test_a_student_learns_the_experts_roles_and_gives_them_out_in_new_battles():
     fronts = partial(make_env, scenario="two-fronts")
-    pupil = Pupil(load_policy("expert"), seed=0)
-    pupil.meet(BattleSet(fronts, range(20)), episodes=3, seed=0)
-    shelf = pupil.shelf()
+    student = Student(load_policy("expert"), seed=0)
+    student.meet(BattleSet(fronts, range(20)), episodes=3, seed=0)
+    shelf = student.shelf()
     assert shelf.prior.count == 3
     battles = BattleSet(fronts, range(100, 140))
     expert = Expert(battles.env.metadata)
