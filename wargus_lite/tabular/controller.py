@@ -108,6 +108,7 @@ class Controller:
         edges = np.column_stack([*np.indices(table.shape).reshape(2, -1), table.ravel()])
         return SparseSuccessors(edges, table[:1], np.zeros(len(table), np.int64))
 
+    @cached_property
     def choices(self) -> tuple[int, np.ndarray]:
         """A deterministic controller's first node, and each node's action."""
         if np.count_nonzero(self.start) + np.count_nonzero(self.actions) > 1 + len(self.start):
@@ -116,7 +117,7 @@ class Controller:
 
     def graph(self) -> dict[str, Any]:
         """A deterministic controller as plain arrays, as files hold it and searches return it."""
-        (start, actions), sparse = self.choices(), self.sparse()
+        (start, actions), sparse = self.choices, self.sparse()
         tables = {key: getattr(sparse, key) for key in ("edges", "defaults", "default_row")}
         return {"start": start, "actions": actions, **tables}
 
@@ -200,7 +201,7 @@ class Player:
     """Plays one agent's policy: `reset()` before an episode, then a call with each observation."""
 
     def __init__(self, policy: Controller, blank_start: bool) -> None:
-        self._start, self._actions = policy.choices()
+        self._start, self._actions = policy.choices
         self._successor = policy.successor
         self._observations = range(policy.successor.shape[1])
         self._blank_start = blank_start
@@ -214,7 +215,7 @@ class Player:
         moves = not self._blank and seen in self._observations
         self._node = self._successor[self._node, seen] if moves else self._start
         self._blank = False
-        return int(self._actions[self._node])
+        return self._actions.item(self._node)
 
 
 def _check_numbers(numbers: np.ndarray, counts: ArrayLike) -> None:

@@ -34,7 +34,7 @@ def policy_tree(
     """
     graph = policy.agents[agent].sparse()
     actions, observations = policy.names.actions[agent], policy.names.observations[agent]
-    start, chosen = policy.agents[agent].choices()
+    start, chosen = policy.agents[agent].choices
 
     def line(label: str, node: int) -> Line:
         pruned = marks is not None and not marks[1][node]
@@ -77,7 +77,7 @@ def named_nodes(policy: SavedPolicy, agent: int = 0) -> list[dict[str, Any]]:
         reset shows something.
     """
     actions, observations = policy.names.actions[agent], policy.names.observations[agent]
-    start, chosen = policy.agents[agent].choices()
+    start, chosen = policy.agents[agent].choices
     return [
         {
             "action": actions[chosen[node]] if policy.blank_start or node != start else None,
