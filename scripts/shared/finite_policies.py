@@ -12,13 +12,14 @@ import numpy as np
 from agents.common.errors import InputError
 from agents.evaluation.intervals import bootstrap
 from agents.evaluation.seeds import derive
+from agents.evaluation.tables import ResultTable
 from wargus_lite.common.errors import InputError as SolverLimit
 from wargus_lite.common.window import Window
 from wargus_lite.finite_games import Match, is_known, load_match, match_arguments
 from wargus_lite.tabular import SavedPolicy
 from wargus_lite_scripts.output import digest, open_run
 from wargus_lite_scripts.shared.finite_games import OwnMatch, load_own_match, run_settings
-from wargus_lite_scripts.terminal import console, messages, print_table, printable
+from wargus_lite_scripts.terminal import console, messages, print_report, printable
 
 _WATCHED_EPISODES = 4
 
@@ -49,7 +50,7 @@ def evaluate(
             for each in results
         ]
         columns = ["policy", "game", "horizon", "exact value", f"mean of {episodes:,} episodes"]
-        print_table("Returns, with Student's 95% intervals", columns, rows)
+        print_report([ResultTable("Returns, with Student's 95% intervals", columns, rows)])
         run.finish({"results": results})
 
 
