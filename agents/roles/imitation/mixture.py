@@ -59,7 +59,7 @@ class Mixture:
             ]
             for side in (False, True)
         )
-        self._size = size
+        self._units, self._size = units, size
         self._battles = np.array([unit.scenario for unit in units])
         counts = np.array([unit.action_counts for unit in units])
         self._made = counts.sum(axis=1).clip(1)
@@ -84,7 +84,8 @@ class Mixture:
         logs = np.array([self.log_posterior(roles) for roles in scored])
         counts = [int(roles.max()) + 1 for roles in scored]
         odds = logs[np.not_equal(counts, 1)].max(initial=-np.inf) - logs[counts.index(1)]
-        return Posterior(scored[0], dict(zip(counts, softmax(logs).tolist(), strict=True)), odds)
+        probabilities = dict(zip(counts, softmax(logs).tolist(), strict=True))
+        return Posterior(self._assigned(scored[0]), probabilities, odds)
 
     def log_posterior(self, roles: np.ndarray) -> float:
         groups = groups_of(roles)
@@ -121,6 +122,13 @@ class Mixture:
         moved = renumbered(losses.argmin(axis=0))
         better = self.log_posterior(moved) > self.log_posterior(roles)
         return self._reassigned(moved) if better else roles
+
+    def _assigned(self, roles: np.ndarray) -> np.ndarray:
+        """The last move, for which all of a unit's choices are read. Every role must survive it."""
+        policies = [self.policy(group) for group in groups_of(roles)]
+        losses = [[unit.choices.log_losses(p).sum() for p in policies] for unit in self._units]
+        moved = renumbered(np.argmin(losses, axis=1))
+        return moved if moved.max() == roles.max() else roles
 
     def _first_clusters(self) -> np.ndarray:
         """Ward's, by what each unit does and how it would change the whole team's policy."""

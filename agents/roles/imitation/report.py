@@ -13,13 +13,14 @@ from agents.roles.imitation.choice_log import ACTION_KINDS, UnitChoices
 from agents.roles.imitation.choices import fit_softmax
 from agents.roles.imitation.mixture import Mixture, groups_of
 from agents.roles.model.fit import RoleFit, with_deciding
-from agents.roles.model.relevance import CERTAINTY, UnitSample
+from agents.roles.model.relevance import UnitSample
 from agents.roles.unit_features import START_FEATURES
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FEATURES = START_FEATURES[:-1]
+_DECISIVE = 0.99  # the probability of a number of roles, below which it is in doubt
 _FITS = "one policy for all", "a policy for each role", "a policy for each unit"
 _ACTION_COLOURS = "#cccccc", "#777777", "#000000", "#d55e00", "#0072b2", "#e69f00"
 
@@ -97,8 +98,8 @@ class FoundRoles:
             rows = [[n, *(f"{share:.0%}" for share in self.differences[n - 1])] for n in roles]
             title = "How often two roles would choose differently"
             report.append(ResultTable(title, ["role", *map(str, roles)], rows))
-        if self.counts[len(roles)] < CERTAINTY:
-            odds = (f"{n} ({p:.0%})" for n, p in sorted(self.counts.items()) if p >= 0.01)
+        if self.counts[len(roles)] < _DECISIVE:
+            odds = (f"{n} ({p:.0%})" for n, p in sorted(self.counts.items()) if p > 0.005)
             report.append(f"There is too little play to tell how many roles: {' or '.join(odds)}.")
         fits = "; ".join(f"{share:z.0%} with {fit}" for fit, share in summary["explained"].items())
         explained = f"Of the choices that were held out, the fit explains {fits}."
