@@ -97,7 +97,7 @@ def roles_figure(prior: RolePrior, title: str) -> "Figure":
     largest = np.sort(np.argsort(-np.bincount(prior.roles), kind="stable")[:_MOST_DRAWN])
     roles = [found["roles"][role] for role in largest]
     title += f" (the {len(roles)} largest of {prior.count})" * (len(roles) < prior.count)
-    with new_figure(13, max(3.4, 1.6 + 0.36 * len(roles)), title) as figure:
+    with new_figure(15, max(3.6, 1.8 + 0.36 * len(roles)), title) as figure:
         who, *what, why = figure.subplots(1, 4, width_ratios=(2.3, 3, 3, 2.3))
         for axes, phase, when in zip(what, PHASES, _PHASE_TITLES, strict=True):
             shares = np.array([list(role["attention"][phase].values()) for role in roles])
