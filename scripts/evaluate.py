@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 import typer
 
+from agents.common.description import BattleDescription
 from agents.common.errors import InputError
 from agents.common.workers import Job
+from agents.evaluation import report
 from agents.evaluation.battles import (
     MAX_EPISODES,
     MakeEnv,
@@ -18,22 +20,36 @@ from agents.evaluation.battles import (
     evaluate,
     rows_that_fit,
 )
-from agents.evaluation.episode_table import episode_table
 from agents.loading import LoadedPolicy, load_policies
 from agents.loading.sources import LIBRARY
 from agents.scripted import SCRIPTS
 from agents.scripted.fixed_sequence import best_fixed_sequence
-from wargus_lite.battle.catalogue import FAMILIES, SPLITS, check_variant, family_of
+from wargus_lite.battle.catalogue import (
+    FAMILIES,
+    MAPS,
+    SPLITS,
+    check_variant,
+    family_of,
+    is_generated,
+)
 from wargus_lite.battle.families.splits import Variant
-from wargus_lite.battle_v0 import HELD_OUT_BATTLES, TRAINING_BATTLES
+from wargus_lite.battle_v0 import TRAINING_BATTLES
 from wargus_lite.tabular.saved_policy import SavedPolicy
 from wargus_lite_scripts.output import Out, Seed, WorkerCount, open_run
-from wargus_lite_scripts.shared import battle_options, battles, evaluation_tables
-from wargus_lite_scripts.terminal import messages, printable, progress_bar, run_command
+from wargus_lite_scripts.shared import battle_options, battles
+from wargus_lite_scripts.shared.battle_options import learned_under
+from wargus_lite_scripts.terminal import (
+    messages,
+    print_report,
+    printable,
+    progress_bar,
+    run_command,
+)
 
 HELD_OUT, FIXED_SEQUENCE = "held-out", "fixed-sequence"
 EVERY_FAMILY, ALL = "families", "all"
 _DEFAULT_MAPS = ("training", "transfer1", "transfer1-two-knights", "transfer2", HELD_OUT)
+Place = tuple[str, Any]  # a battle's label, and its `scenario` argument
 
 
 def main(
@@ -51,7 +67,7 @@ def main(
         typer.Option(
             help=f"A map, a TOML file, {HELD_OUT}, a split such as siege:larger, all five as "
             f"siege:{ALL}, or {EVERY_FAMILY}; repeat it for several. By default the paper's maps "
-            f"and {HELD_OUT}, or the splits of the family that the policy is for. "
+            f"and {HELD_OUT}, or the family or your own battle that the policy was trained on. "
             "For a run of solve or search, a game in place of its own."
         ),
     ] = None,
@@ -89,37 +105,36 @@ def main(
             "--opponent is for a policy of solve or search; a battle takes --defenders"
         )
     found = {name: _load(name, seed) for name in names}
-    named = scenario or _usual_places([seeds[0] for seeds in found.values()], variant)
-    places = list(dict.fromkeys(place for each in named for place in _spelled_out(each)))
-    check_variant(Variant(**variant), places)
+    named = [(each, each) for each in scenario or ()]
+    named = named or _usual_places([seeds[0] for seeds in found.values()], variant)
+    places = _distinct([place for each in named for place in _spelled_out(*each)])
+    check_variant(Variant(**variant), list(places.values()))
     jobs: dict[str, Job] = {}
-    numbers: dict[tuple[str, str], list[str]] = {}
+    numbers: dict[
+        tuple[str, str], list[str]
+    ] = {}  # of the jobs, by the row's name and the policy's
     maps = {}
-    for place in places:
-        source = "generated" if place == HELD_OUT else place
-        typed = asked | variant if family_of(place) else asked
-        players = [
-            (name, loaded, battle_options.learned_under(loaded, source) | typed)
-            for name, seeds in found.items()
-            for loaded in seeds
-        ]
+    for label, source in places.items():
+        typed = asked | variant if family_of(source) else asked
         try:
-            make_env, settings = battles.portable(source, **typed)
-            for *_, options in players:
-                make_env(num_envs=1, **options)
+            players = [
+                (name, loaded, *battles.portable(source, **learned_under(loaded, source) | typed))
+                for name, seeds in found.items()
+                for loaded in seeds
+            ]
         except ValueError as error:
-            if place in named or not place.endswith((":larger", ":new-enemies")):
+            if label in (scenario or ()) or not label.endswith((":larger", ":new-enemies")):
                 raise
-            messages.print(printable(f"{place} is left out: {error}"))
+            messages.print(printable(f"{label} is left out: {error}"))
             continue
-        maps[place] = settings
-        for name, loaded, options in players:
+        for name, loaded, make_env, settings in players:
             number = str(len(jobs))
-            jobs[number] = partial(_play, loaded, make_env, options, place, episodes, seed)
-            numbers.setdefault((place, name), []).append(number)
+            jobs[number] = partial(_play, loaded, make_env, episodes, seed)
+            row = BattleDescription.from_stored(settings["battle"]).name(label)
+            maps[row] = settings
+            numbers.setdefault((row, name), []).append(number)
     sources = {
-        name: [loaded and [loaded.digest, loaded.options] for loaded in seeds]
-        for name, seeds in found.items()
+        name: [loaded and loaded.digest for loaded in seeds] for name, seeds in found.items()
     }
     settings = {"policies": sources, "maps": maps, "episodes": episodes, "seed": seed}
     with open_run("evaluate", settings, out, workers) as run:
@@ -127,33 +142,57 @@ def main(
             played = run.map("maps", jobs, progress)
         results = []
         tables = []
-        for pair, own in numbers.items():
+        for (row, name), own in numbers.items():
             each = [played[number] for number in own]
-            outcomes = Outcomes(*(np.array([one[key] for one in each]) for key in Outcomes._fields))
             labels = [_seed_of(one["name"]) for one in each] if len(each) > 1 else [seed]
-            results.append(evaluation_tables.summary(*pair, each, labels))
-            lost = [one.get("lost", np.full(episodes, np.nan)) for one in each]
-            tables.append(episode_table({pair: outcomes}, labels).assign(units_lost=np.ravel(lost)))
-        evaluation_tables.show(results, episodes)
+            results.append(report.summary(row, name, each, labels))
+            *outcomes, battle, lost = (
+                np.array([one[key] for one in each])
+                for key in (*Outcomes._fields, "battle", "lost")
+            )
+            described = BattleDescription.from_stored(each[0]["description"])
+            rows = report.episode_rows(row, described, name, labels, Outcomes(*outcomes), battle)
+            rows.insert(rows.columns.get_loc("battle"), "units_lost", lost.ravel())
+            tables.append(rows)
+        print_report(report.tables(results, episodes))
         run.write_table("episodes.csv", pd.concat(tables))
         run.finish({"results": results})
 
 
 def _usual_places(
     policies: Sequence[LoadedPolicy | None], variant: Mapping[str, Any]
-) -> Sequence[str]:
-    loaded = [policy for policy in policies if policy]
-    if homes := [home for policy in loaded if (home := family_of(policy.scenario))]:
-        return [f"{home}:{ALL}" for home in homes]
-    expert = any(policy.name == "expert" for policy in loaded)
-    if variant.get("mirrored"):
-        return [f"skirmish:{ALL}"]
-    return [EVERY_FAMILY] if variant or expert else _DEFAULT_MAPS
+) -> list[Place]:
+    """The splits of the families, and the user's own battles, that the policies were trained on."""
+    homes: list[Place] = []
+    for home in (policy.battle for policy in policies if policy and policy.battle):
+        if family := family_of(home.scenario):
+            homes.append((f"{family}:{ALL}",) * 2)
+        elif not isinstance(home.scenario, str) or _is_a_file(home.scenario):
+            homes.append((home.label, home.scenario))
+    names: Sequence[str] = _DEFAULT_MAPS
+    if variant or any(policy and policy.name == "expert" for policy in policies):
+        names = [f"skirmish:{ALL}" if variant.get("mirrored") else EVERY_FAMILY]
+    return homes or [(name, name) for name in names]
 
 
-def _spelled_out(place: str) -> list[str]:
-    families = [name for name in FAMILIES if place in (EVERY_FAMILY, f"{name}:{ALL}")]
-    return [f"{name}:{split}" for name in families for split in SPLITS] or [place]
+def _is_a_file(name: str) -> bool:
+    return name not in MAPS and not is_generated(name) and Path(name).is_file()
+
+
+def _spelled_out(label: str, source: Any) -> list[Place]:
+    families = [name for name in FAMILIES if source in (EVERY_FAMILY, f"{name}:{ALL}")]
+    splits = [f"{name}:{split}" for name in families for split in SPLITS]
+    own = f"generated:{HELD_OUT}" if source == HELD_OUT else source
+    return [(split, split) for split in splits] or [(label, own)]
+
+
+def _distinct(places: Sequence[Place]) -> dict[str, Any]:
+    """Each once. Two battles from files of one name are numbered."""
+    found: dict[str, Any] = {}
+    for label, source in places:
+        if source not in found.values():
+            found[f"{label} #{len(found) + 1}" if label in found else label] = source
+    return found
 
 
 def _load(name: str, seed: int) -> Sequence[LoadedPolicy | None]:
@@ -167,28 +206,18 @@ def _seed_of(file: str) -> Any:
 
 
 def _play(
-    loaded: LoadedPolicy | None,
-    make_env: MakeEnv,
-    options: Mapping[str, Any],
-    place: str,
-    episodes: int,
-    seed: int,
+    loaded: LoadedPolicy | None, make_env: MakeEnv, episodes: int, seed: int
 ) -> dict[str, Any]:
-    make_env = partial(make_env, **options)
     env = make_env(num_envs=rows_that_fit(make_env, min(episodes, 100)))
-    held_out = HELD_OUT_BATTLES if place == HELD_OUT else env.metadata["battles"]
-    practice = TRAINING_BATTLES if held_out else None
-    if loaded is None and place.endswith((":larger", ":new-units")):
-        practice = None  # no training battle has their rows
-    metadata = env.metadata
-    own = {"fog": metadata["fog"], "reward": metadata["reward"]}
-    own |= {name: True for name in ("moves", "terrain") if metadata[name]}
-    policy = loaded or best_fixed_sequence(make_env, seed, practice)
-    return evaluate(policy, env, episodes, seed, held_out)._asdict() | {
+    battle = BattleDescription.of(env.metadata)
+    # No training battle has the rows of these two splits.
+    elsewhere = battle.split not in (None, "larger", "new-units")
+    policy = loaded or best_fixed_sequence(make_env, seed, TRAINING_BATTLES if elsewhere else None)
+    return evaluate(policy, env, episodes, seed)._asdict() | {
+        "description": battle.stored(),
         "name": loaded.name if loaded else FIXED_SEQUENCE,
         "kind": loaded.kind if loaded else "fixed sequence",
-        "options": own | dict(options),
-        "by_type": loaded is not None and not loaded.fits(metadata),
+        "by_type": loaded is not None and not loaded.fits(env.metadata),
     }
 
 

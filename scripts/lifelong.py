@@ -1,13 +1,12 @@
 """wargus-lite lifelong"""
 
 from dataclasses import asdict
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from agents.common.description import BattleDescription
 from agents.common.errors import InputError
-from agents.common.runs import settings_of
 from agents.evaluation.battles import evaluate
 from agents.loading import LoadedPolicy, load_policies, load_policy
 from agents.ppo import trained
@@ -18,9 +17,9 @@ from agents.roles.experiments.lifelong import Plan, run_lifelong
 from agents.roles.experiments.schooling import Course
 from wargus_lite.battle import FAMILIES, HELD_OUT_BATTLES, SPLITS, TRAINING_BATTLES
 from wargus_lite_scripts.output import Cluster, Out, Seed, WorkerCount, open_run
-from wargus_lite_scripts.shared import battle_options, lifelong_tables
-from wargus_lite_scripts.shared.battles import SeedCount, make_env
-from wargus_lite_scripts.terminal import console, printable, progress_bar, run_command
+from wargus_lite_scripts.shared import battle_options
+from wargus_lite_scripts.shared.battles import SeedCount, make_env, metadata_of
+from wargus_lite_scripts.terminal import console, print_report, printable, progress_bar, run_command
 
 GENERATED, OLPOMDP = "generated", "olpomdp"
 _WITH_TRIALS = "larger", "new-units"
@@ -92,12 +91,15 @@ def main(
         switch_battles,
     )
     trials = {"budget": budget or (12 if in_a_family else 50), "scratch_episodes": scratch_episodes}
+    options = battle_options.given(fog=fog)
+    home = BattleDescription.of(metadata_of(family, **options))
+    tests = _tests(family, held_out, tuning, trials)
     plan = Plan(
         list(range(seed, seed + seeds)),
         family,
-        battle_options.given(fog=fog),
+        options,
         course,
-        _tests(family, held_out, tuning, trials),
+        {home.name(split): test for split, test in tests.items()},
         "training",
         source_episodes,
         {"difficulty": "easy"} if in_a_family else {},
@@ -111,32 +113,38 @@ def main(
     settings: dict[str, Any] = asdict(plan) | {"teacher": teacher, "network": network}
     settings["course"]["training_battles"] = str(TRAINING_BATTLES)
     settings["digests"] = {name: [one.digest for one in each] for name, each in loaded.items()}
+    described = {
+        split: BattleDescription.of(metadata_of(**{"scenario": family, **options, **test.options}))
+        for split, test in plan.tests.items()
+    }
+    settings["battles"] = {split: each.stored() for split, each in described.items()}
     with open_run("lifelong", settings, out, workers, cluster) as run:
         with progress_bar("Learning") as progress:
             results = run_lifelong(make_env, plan, players, run, progress)
         summary = lifelong_report.summary(results)
         if taught and (own_steps := _training_steps(loaded["teacher"][0])):
             summary["steps"]["the teacher's own training"] = own_steps
-        weather = {None: "", True: " under fog", False: " without fog"}[fog]
-        title = f"{family}{weather}, taught by {teacher if taught else 'OLPOMDP'}"
-        lifelong_tables.show(summary, title, held_out, seeds)
+        title = f"{home.name()}, taught by {teacher if taught else 'OLPOMDP'}"
+        print_report(lifelong_report.tables(summary, title, held_out, seeds))
         for name, each in loaded.items():
             if each[0].kind == trained.KIND:
                 console.print(printable(_about_network(name, each, plan)))
         library = results.libraries[plan.seeds.index(results.best)]
-        run.write_table("heldout.csv", lifelong_report.heldout_table(results, plan, teacher))
+        run.write_table(
+            "heldout.csv", lifelong_report.heldout_table(results, plan, described, teacher)
+        )
         run.write_figure("lifelong.png", lifelong_report.lifelong_figure(results, title))
         title = f"The library's roles on {title} (seed {results.best})"
-        run.write_figure("roles.png", explanation.roles_figure(library.shelves[0].prior, title))
+        run.write_figure("roles.png", explanation.roles_figure(library.role_sets[0].prior, title))
         for own, grown in zip(plan.seeds, results.libraries, strict=True):
             with run.file(f"libraries/seed-{own}.npz") as path:
                 grown.save(path)
         with run.file("library.npz") as path:
             library.save(path)
         console.print(f"library.npz is seed {results.best}'s, the best on training battles.")
-        for situation, switch in explanation.switches(library.shelves[0]).items():
+        for situation, switch in explanation.switches(library.role_sets[0]).items():
             console.print(printable(f"With {situation}, {switch}."))
-        switches = [explanation.switches(each.shelves[0]) for each in results.libraries]
+        switches = [explanation.switches(each.role_sets[0]) for each in results.libraries]
         run.finish(summary | {"teacher": teacher, "best_seed": results.best, "switches": switches})
 
 
@@ -160,9 +168,7 @@ def _playable(name: str, plan: Plan) -> list[LoadedPolicy]:
     policies = load_policies(name, by_type=True)
     env = make_env(num_envs=1, scenario=plan.family, max_cycles=2, **plan.options)
     if policies[0].options.get("moves") and not env.metadata["moves"]:
-        raise InputError(
-            f"{name} was trained with moves, on {policies[0].scenario}, and {plan.family} has none"
-        )
+        raise InputError(f"{name} was trained with moves, and {plan.family} has none")
     evaluate(policies[0], env, 1)
     return policies
 
@@ -180,7 +186,7 @@ def _networks(name: str, plan: Plan) -> list[LoadedPolicy]:
 def _about_network(name: str, networks: list[LoadedPolicy], plan: Plan) -> str:
     steps = _training_steps(networks[0])
     about = (
-        f"The {name} was trained on {networks[0].scenario}"
+        f"The {name} was trained on {networks[0].content.battle.name()}"
         + f", for {steps or 0:,} steps" * bool(steps)
     )
     shared = "; the seeds share its networks, so the intervals leave out how networks vary"
@@ -188,8 +194,7 @@ def _about_network(name: str, networks: list[LoadedPolicy], plan: Plan) -> str:
 
 
 def _training_steps(teacher: LoadedPolicy) -> int | None:
-    """Known for a network that lies in its run's folder."""
-    return settings_of(Path(teacher.name).absolute().parent.parent).get("steps")
+    return teacher.content.steps if teacher.kind == trained.KIND else None
 
 
 if __name__ == "__main__":

@@ -49,8 +49,8 @@ def main(
 ) -> None:
     """Record a policy's episodes for offline learning, as compressed arrays."""
     loaded = battle_options.load_one(policy, seed)
-    scenario = scenario or loaded.scenario or "training"
-    options = battle_options.learned_under(loaded, scenario)
+    source = scenario or loaded.scenario or "training"
+    options = battle_options.learned_under(loaded, source)
     options |= battle_options.given(
         fog=fog,
         reward=reward,
@@ -60,7 +60,7 @@ def main(
         max_cycles=max_cycles,
     )
     options |= battle_options.given(difficulty=difficulty, team_size=team_size, mirrored=mirrored)
-    make_env, settings = battles.portable(scenario, **options)
+    make_env, settings = battles.portable(source, **options)
     metadata = make_env(num_envs=1).metadata
     loaded.for_battle(metadata)  # a misfit is refused here
     size = episodes_a_file(make_env)

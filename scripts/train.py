@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, replace
 from enum import StrEnum
+from importlib.metadata import version
 from itertools import cycle
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,12 +10,15 @@ from typing import Annotated, Any
 import typer
 
 from agents import ppo
+from agents.common.description import BattleDescription
 from agents.common.errors import InputError
 from agents.evaluation import curves
-from agents.evaluation.episode_table import episode_table
+from agents.evaluation.report import episode_rows
 from agents.loading import LoadedPolicy, load_policies
 from agents.olpomdp import Settings
 from agents.ppo import training
+from agents.ppo.report import train_in_run
+from agents.ppo.settings import need
 from agents.roles import Library, RolePrior
 from agents.roles.experiments.single_map import (
     CHECK_EPISODES,
@@ -24,13 +28,17 @@ from agents.roles.experiments.single_map import (
     train_seeds,
 )
 from agents.roles.library.battle_set import CREDIT
-from wargus_lite.battle.catalogue import is_generated, load_scenario, supply
-from wargus_lite.battle.families.splits import SPLITS, Variant
 from wargus_lite.battle.scenarios.schema import REWARDS
 from wargus_lite_scripts.output import Cluster, Out, Seed, WorkerCount, open_run
 from wargus_lite_scripts.shared import battle_options, battles
-from wargus_lite_scripts.shared.network_training import train_networks
-from wargus_lite_scripts.terminal import console, percent, print_table, progress_bar, run_command
+from wargus_lite_scripts.terminal import (
+    console,
+    percent,
+    print_report,
+    print_table,
+    progress_bar,
+    run_command,
+)
 
 EPISODES = 3000
 
@@ -113,8 +121,8 @@ def main(
     cluster: Cluster = None,
 ) -> None:
     """Train a team by OLPOMDP, MAPPO or IPPO, and save each seed's policy."""
-    if is_generated(scenario) and scenario.partition(":")[2].strip() in SPLITS:
-        raise InputError(f"{scenario} is for testing; train on {scenario.partition(':')[0]}")
+    standard = BattleDescription.of(battles.metadata_of(scenario))
+    standard.refuse_to_train()
     own = list(range(seed, seed + seeds))
     variant = battle_options.given(difficulty=difficulty, team_size=team_size, mirrored=mirrored)
     where = out, workers, cluster
@@ -123,28 +131,32 @@ def main(
         _refuse("mappo or ippo", steps=steps, learning_rate=learning_rate, device=device)
         _refuse("mappo or ippo", defenders=defenders, moves=moves, terrain=terrain)
         _refuse("mappo or ippo", self_play=self_play or None, tensorboard=tensorboard or None)
-        _train_teams(
-            scenario, prior, episodes or EPISODES, own, reward, fog, variant, rates, *where
-        )
+        typed = battle_options.given(reward=reward, fog=fog) | variant
+        _train_teams(scenario, standard, prior, episodes or EPISODES, own, typed, rates, *where)
         return
     _refuse("olpomdp", prior=prior, episodes=episodes, **rates)
     if self_play and defenders:
         raise InputError("give --self-play or --defenders, not both")
-    if self_play and scenario.partition(":")[0] == "skirmish":
+    if self_play and standard.family == "skirmish":
         variant = {"mirrored": True} | variant
-    options = {"reward": reward or CREDIT, "fog": False} | _own_settings(scenario, "fog") | variant
+    options = {"reward": reward or CREDIT, "fog": standard.settings["fog"]} | variant
     options |= battle_options.given(fog=fog, moves=moves, terrain=terrain, defenders=defenders)
     make_env, settings = battles.portable(scenario, **options)
     learning = ppo.Settings(central=method is Method.mappo)
     if learning_rate is not None:
         learning = replace(learning, learning_rate=learning_rate)
-    plan = training.Plan(make_env, steps or training.STEPS, learning, self_play, device or "cpu")
-    train_networks(plan, settings | {"method": method.value, "seeds": own}, tensorboard, *where)
-
-
-def _own_settings(scenario: str, *names: str) -> dict[str, Any]:
-    settings = load_scenario(scenario).settings
-    return {name: settings[name] for name in names if name in settings}
+    config = training.TrainingConfig(
+        make_env, steps or training.STEPS, learning, self_play, device or "cpu"
+    )
+    training.check_config(config)
+    if tensorboard:
+        need("tensorboard")
+    settings |= {"method": method.value, "seeds": own, "steps": config.steps}
+    settings |= {"learning": asdict(learning), "device": config.device, "self_play": self_play}
+    with open_run("train", settings | {"torch": version("torch")}, *where) as run:
+        with progress_bar("Steps") as progress:
+            report = train_in_run(config, own, run, progress, tensorboard)
+        print_report(report)
 
 
 def _refuse(method: str, **options: Any) -> None:
@@ -155,18 +167,17 @@ def _refuse(method: str, **options: Any) -> None:
 
 def _train_teams(
     scenario: str,
+    standard: BattleDescription,
     prior: str | None,
     episodes: int,
     own: list[int],
-    reward: str | None,
-    fog: bool | None,
-    variant: dict[str, Any],
+    typed: dict[str, Any],
     rates: dict[str, float | None],
     out: Path | None,
     workers: int | None,
     cluster: str | None,
 ) -> None:
-    if is_generated(scenario) and len(supply(scenario, Variant()).numbers) > 1:
+    if standard.numbers and len(range(*standard.numbers)) > 1:
         example = scenario.partition(":")[0] + ":7"
         raise InputError(f"OLPOMDP takes one battle, such as {example}; --method mappo takes all")
     priors = load_policies(prior) if prior else []
@@ -174,15 +185,15 @@ def _train_teams(
     usual = FROM_A_LIBRARY if method == "library" else Settings()
     learning = replace(usual, **{name: rate for name, rate in rates.items() if rate is not None})
     options = {"reward": "attackers", "fog": any(each.options.get("fog") for each in priors)}
-    options |= _own_settings(scenario, "reward", "fog") | (
-        {"reward": CREDIT} if method == "library" else {}
-    )
-    options |= battle_options.given(reward=reward, fog=fog) | variant
+    options |= {name: each for name, each in standard.defaults.items() if name in options}
+    options |= ({"reward": CREDIT} if method == "library" else {}) | typed
     make_env, settings = battles.portable(scenario, **options)
     known = [each.content for each in priors] or [None]
     env = make_env(num_envs=1)
+    battle = BattleDescription.of(env.metadata)
+    name = battle.name(scenario)
     starts = {number: Start.of(each, env) for number, each in zip(own, cycle(known))}
-    plan = Plan(scenario, options, starts, episodes, learning, checked=bool(priors))
+    plan = Plan(scenario, starts, episodes, learning, checked=bool(priors))
     settings |= {"seeds": own, "episodes": episodes, "learning": asdict(learning), "prior": prior}
     settings["prior_digest"] = " ".join(str(each.digest) for each in priors) or None
     with open_run("train", settings, out, workers, cluster) as run:
@@ -192,12 +203,11 @@ def _train_teams(
         last = outcomes.won[:, -curves.FINAL_WINDOW :].mean(axis=1)
         rows = []
         for number, team, *shares in zip(own, teams, first, last, fresh, strict=True):
-            name = f"policies/seed-{number}.npz"
-            with run.file(name) as path:
+            with run.file(file := f"policies/seed-{number}.npz") as path:
                 team.save(path)
-            rows.append([number, *(f"{rate:.0%}" for rate in shares), run.folder / name])
+            rows.append([number, *(f"{rate:.0%}" for rate in shares), run.folder / file])
         columns = ["seed", *curves.window_names(episodes), f"saved, in {CHECK_EPISODES} more"]
-        title = f"Win rates on {scenario}" + " under fog" * bool(options["fog"])
+        title = f"Win rates on {name}"
         print_table(title, [*columns, "policy"], rows)
         measures = curves.transfer_measures(outcomes.won)
         if len(priors) > 1:
@@ -207,8 +217,8 @@ def _train_teams(
             )
         if len(own) > 1:
             console.print(f"At the end, with a 95% interval: {percent(measures['final'])}")
-        run.write_table("episodes.csv", episode_table({(scenario, method): outcomes}, own))
-        run.write_figure("curve.png", curves.curve_figure(outcomes.won, scenario))
+        run.write_table("episodes.csv", episode_rows(name, battle, method, own, outcomes))
+        run.write_figure("curve.png", curves.curve_figure(outcomes.won, name))
         run.finish({"measures": measures, "saved_win_rates": fresh})
 
 

@@ -5,22 +5,23 @@ from functools import partial
 from typing import Annotated, Any
 
 import numpy as np
+import pandas as pd
 import typer
 
+from agents.common.description import BattleDescription
 from agents.common.runs import Run
-from agents.evaluation import curves
-from agents.evaluation.episode_table import episode_table
+from agents.evaluation.report import episode_rows
 from agents.olpomdp import Settings
 from agents.roles import explanation
 from agents.roles.experiments import transfer
-from agents.roles.experiments.transfer_figure import transfer_figure
+from agents.roles.experiments.transfer_report import tables, transfer_figure
 from agents.roles.initializers import scratch
 from agents.roles.policies import InitializedPolicy, PriorPolicy
 from agents.roles.prior.prior import RolePrior
 from wargus_lite import battle_v0
 from wargus_lite_scripts.output import Cluster, Out, Seed, WorkerCount, open_run
 from wargus_lite_scripts.shared import battles
-from wargus_lite_scripts.terminal import console, percent, print_table, progress_bar, run_command
+from wargus_lite_scripts.terminal import console, print_report, progress_bar, run_command
 
 MAPS = {
     "training": "training: the source task",
@@ -50,7 +51,9 @@ def main(
     plan = transfer.Plan(
         list(range(seed, seed + seeds)), SOURCE, TARGETS, source_episodes, episodes, learning
     )
-    with open_run("transfer", asdict(plan), out, workers, cluster) as run:
+    described = {name: BattleDescription.of(battles.metadata_of(name)) for name in MAPS}
+    settings = asdict(plan) | {"battles": [each.stored() for each in described.values()]}
+    with open_run("transfer", settings, out, workers, cluster) as run:
         with progress_bar("Learning") as progress:
             results = transfer.run_transfer(battles.make_env, plan, run, progress)
         source = results.episodes[SOURCE, "scratch"]
@@ -59,8 +62,13 @@ def main(
             "roles": _role_findings(results.priors),
             "source_steps": source.steps.sum(axis=1).mean(),
         }
-        _show(summary, plan)
-        run.write_table("episodes.csv", episode_table(results.episodes, plan.seeds))
+        print_report(tables(summary, plan))
+        _show_roles(summary["roles"])
+        rows = [
+            episode_rows(name, described[name], method, plan.seeds, outcomes)
+            for (name, method), outcomes in results.episodes.items()
+        ]
+        run.write_table("episodes.csv", pd.concat(rows))
         run.write_figure("curves.png", transfer_figure(results, MAPS))
         title = f"The roles found on the training map (seed {seed})"
         run.write_figure("roles.png", explanation.roles_figure(results.priors[0], title))
@@ -83,31 +91,10 @@ def _role_findings(priors: list[RolePrior]) -> dict[str, Any]:
     }
 
 
-def _show(summary: dict[str, Any], plan: transfer.Plan) -> None:
-    rows = [
-        [
-            scenario,
-            transfer.LABELS.get(method, method),
-            *(percent(found[measure]) for measure in ("jumpstart", "final", "area")),
-            f"{found['jumpstart']['interquartile_mean']:.0%}",
-            f"{found['median_episodes_to_threshold']:.0f}".replace("inf", "never"),
-            found["never_reached"],
-        ]
-        for scenario, methods in summary["measures"].items()
-        for method, found in methods.items()
-    ]
-    first, last = curves.window_names(plan.episodes)
-    print_table(
-        f"Win rates, with 95% intervals over {len(plan.seeds)} seeds",
-        ["map", "method", first, last, "all", f"{first}, IQM", "episodes to 80%", "never"],
-        rows,
-    )
-    roles = summary["roles"]
+def _show_roles(roles: dict[str, Any]) -> None:
     console.print(
-        f"The source task cost {plan.source_episodes:,} episodes "
-        f"({summary['source_steps']:,.0f} steps) a seed.\n"
         f"Roles found: {', '.join(map(str, roles['role_counts']))}. The ballista's holds no archer "
-        f"for {np.sum(roles['ballista_apart'])} of {len(plan.seeds)} seeds."
+        f"for {np.sum(roles['ballista_apart'])} of {len(roles['role_counts'])} seeds."
     )
     if any(roles["ballista_apart"]):
         console.print(

@@ -148,7 +148,7 @@ def _refuse_for_a_replay(options: dict[str, Any]) -> None:
 
 
 def _fight(
-    scenario: str | None,
+    scenario: Any,
     name: str | None,
     opponent: str | None,
     seed: int,
@@ -162,7 +162,8 @@ def _fight(
     policy = shared.load_one(name, seed)
     if scenario is None:
         scenario = policy.scenario or "training"
-        if not (is_generated(scenario) or scenario in MAPS or Path(scenario).is_file()):
+        older = isinstance(scenario, str) and not (is_generated(scenario) or scenario in MAPS)
+        if older and not Path(scenario).is_file():
             raise InputError(
                 f"{name} was trained on {scenario}, which is not here; give FILE --policy {name}"
             )

@@ -143,7 +143,21 @@ def test_the_listed_names_are_the_exported_ones_and_are_explained(module, names)
     for name in names:
         found = getattr(module, name)
         if inspect.isclass(found) or inspect.isfunction(found):
-            assert ast.get_docstring(ast.parse(inspect.getsource(found)).body[0]), name
+            assert not undescribed(found), name
+
+
+def undescribed(public):
+    """The arguments of a class or function, and a function's result, that its docstring omits."""
+    source = ast.parse(inspect.getsource(public)).body[0]
+    text = ast.get_docstring(source)
+    if inspect.isclass(public):
+        if issubclass(public, Exception) or getattr(public, "_is_protocol", False):
+            return [] if text else ["itself"]
+        text += inspect.getdoc(public.__init__) or ""
+    names = [name for name in inspect.signature(public).parameters if not name.startswith("_")]
+    returns = inspect.isfunction(public) and ast.unparse(source.returns) not in ("None", "NoReturn")
+    wanted = [rf"\b{name}\b[\w, ]*:" for name in names] + ["Returns:|Yields:"] * returns
+    return [pattern for pattern in wanted if not re.search(pattern, text)]
 
 
 def test_the_docs_import_public_names_only():

@@ -3,6 +3,10 @@
 import gymnasium
 import pettingzoo
 
+from wargus_lite.common.errors import InputError
+
+__all__ = ["InputError"]
+
 # Each module offers env, parallel_env, gym_env and vector_env, and loads on first use.
 _MODULES: dict[str, str] = {
     "Battle-v0": "battle_v0",

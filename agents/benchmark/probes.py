@@ -80,13 +80,13 @@ def mappo(env_id: str, scenario: str, held_out: list[int], steps: int, seed: int
     env = make_env(num_envs=len(held_out), observation="shared")
     wins = partial(evaluate, env=env, episodes=10 * len(held_out), seed=seed, battles=held_out)
     level = wins(Script("roles", env.metadata)).won.mean()
-    plan = training.Plan(make_env, steps)
+    config = training.TrainingConfig(make_env, steps)
     stretch: Any = None
     passed = None
     total = 0.0
-    for number in range(plan.stretches):
+    for number in range(config.stretches):
         began = time.process_time()
-        stretch = training.train_stretch(plan, seed, number, stretch, ())
+        stretch = training.train_stretch(config, seed, number, stretch, ())
         total += time.process_time() - began
         if passed is None and wins(training.network_of(stretch, env.metadata)).won.mean() > level:
             passed = total

@@ -1,11 +1,12 @@
 """What the learners share: the `Policy` protocol, compiling, stored files and runs."""
 
-from agents.common.episodes import EpisodeStarts
+from agents.common.description import BattleDescription
 from agents.common.errors import InputError
-from agents.common.forms import full_form, shared_form
-from agents.common.policy import Observation, Policy, parallel_actions
+from agents.common.observation.forms import full_form, shared_form
+from agents.common.policy import EpisodeStarts, Observation, Policy, parallel_actions
 
 __all__ = [
+    "BattleDescription",
     "EpisodeStarts",
     "InputError",
     "Observation",

@@ -5,7 +5,10 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from agents.common.errors import InputError
+
 Observation = Mapping[str, np.ndarray]
+_SAME_FOR_ALL = "elapsed", "map_size", "battle_kind"
 
 
 class Policy(Protocol):
@@ -17,12 +20,44 @@ class Policy(Protocol):
     - `reset(rows=None)` is how a policy with memory learns of a new episode. It is called before
       the episode's first observation: with no argument if every row begins, and otherwise with
       `rows`, a boolean array that marks those that do.
-    - `roles(observation)` and `probabilities(observation)` give each agent's role and its chances
-      of each action, for `watch` to show. They are called after the policy has acted.
+    - `reseed(seeds)` gives a random policy one seed for each row, or None for a row that goes on.
+      Its draws in a row then depend on that seed alone, and not on the size of the batch.
+    - `roles(observation)` and `probabilities(observation)` give each agent's role and its
+      probability of each action, for `watch` to show. They are called after the policy has acted.
     - `for_battle(metadata)` returns the policy to use in the battle that has this metadata.
     """
 
     def __call__(self, observation: Observation, /) -> Any: ...
+
+
+def episode_starts(observation: Observation) -> np.ndarray:
+    """For each row, or once for a single team or agent: whether this begins an episode."""
+    if isinstance(observation, np.ndarray) or "elapsed" not in observation:
+        raise InputError(
+            "this policy reads the observation's `elapsed`, to know when an episode begins; "
+            'use observation="full" or "shared", and leave time_and_size on'
+        )
+    elapsed = np.asarray(observation["elapsed"])
+    return (elapsed[..., 0, 0] if elapsed.ndim > 1 else elapsed[0]) == 0
+
+
+class EpisodeStarts:
+    """Lets a policy with memory play in a loop that never calls its `reset`.
+
+    Call it with each observation. It returns a boolean for each row, or just one for a single
+    team, which is true where `elapsed` is 0. In its first call all are true.
+
+    Args:
+        metadata: The environment's. It is not needed.
+    """
+
+    def __init__(self, metadata: Mapping[str, Any] | None = None) -> None:
+        self._shape: tuple[int, ...] | None = None
+
+    def __call__(self, observation: Observation) -> np.ndarray:
+        began = episode_starts(observation)
+        first, self._shape = self._shape != began.shape, began.shape
+        return np.asarray(began | first)
 
 
 def parallel_actions(
@@ -30,14 +65,20 @@ def parallel_actions(
 ) -> dict[str, int]:
     """A team policy's actions for a PettingZoo parallel environment.
 
-    `agents` are all of the team's, as in `env.possible_agents`. Only those that have an
-    observation get an action.
+    Args:
+        policy: A `Policy` for the whole team.
+        observations: By agent, as the environment gives them.
+        agents: All of the team's, as in `env.possible_agents`.
+
+    Returns:
+        An action for each of those agents that has an observation.
     """
     playing = [agent for agent in agents if agent in observations]
     if not playing:
         return {}
     example = observations[playing[0]]
     dead = {key: np.zeros_like(value) for key, value in example.items()}
+    dead |= {key: example[key] for key in _SAME_FOR_ALL if key in example}
     dead["action_mask"][0] = 1
     stacked = {key: np.array([observations.get(a, dead)[key] for a in agents]) for key in example}
     if "units" in example:  # the shared form has one table, and a row for a dead agent

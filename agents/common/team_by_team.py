@@ -1,14 +1,13 @@
 """A policy for one team, made to play a batch."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from agents.common.episodes import EpisodeStarts
 from agents.common.errors import InputError
-from agents.common.policy import Observation, Policy
+from agents.common.policy import Observation, Policy, episode_starts
 
 _GENERATORS = "Generator", "RandomState", "Random"  # NumPy's, PyTorch's and Python's
 
@@ -19,11 +18,10 @@ class TeamByTeam:
     In a batch, a policy with a `reset` is copied for each row's episode, to keep memories apart.
     """
 
-    def __init__(self, policy: Policy, metadata: Mapping[str, Any] | None = None) -> None:
-        """With a battle's `metadata`, it notices new episodes even if nobody calls `reset`."""
+    def __init__(self, policy: Policy) -> None:
         self._policy = policy
         self._remembers = hasattr(policy, "reset")
-        self._starts = EpisodeStarts(metadata) if metadata and self._remembers else None
+        self._seeds: dict[int, int] = {}  # by row, until its policy has been given them
         self._players: list[Any] = []
         self._due: Any = True  # the rows that begin an episode with the next observation
 
@@ -35,20 +33,28 @@ class TeamByTeam:
     def reset(self, rows: np.ndarray | None = None) -> None:
         self._due = True if rows is None else self._due | np.asarray(rows)
 
+    def reseed(self, seeds: Sequence[int | None]) -> None:
+        if hasattr(self._policy, "reseed"):
+            self._seeds |= {place: seed for place, seed in enumerate(seeds) if seed is not None}
+
     def __call__(self, observation: Observation) -> np.ndarray:
         shape = np.shape(observation["action_mask"])[:-1]
         rows = list(np.ndindex(shape[:-1]))
         if len(self._players) != len(rows):
             self._players = [self._policy] * len(rows)
             self._due = True
-        due = self._due | self._starts(observation) if self._starts else self._due
+        due = self._due | episode_starts(observation) if "elapsed" in observation else self._due
         due = np.broadcast_to(due, shape[:-1])
         self._due = False
         actions = []
         for place, row in enumerate(rows):
+            seed = self._seeds.pop(place, None)
+            if len(rows) > 1 and (seed is not None or (self._remembers and due[row])):
+                self._players[place] = _copy_of(self._policy)
             if self._remembers and due[row]:
-                self._players[place] = _copy_of(self._policy) if len(rows) > 1 else self._policy
                 self._players[place].reset()
+            if seed is not None:
+                self._players[place].reseed([seed])
             answer = self._players[place]({k: v[row] for k, v in observation.items()})
             actions.append(_one_action_each(answer, shape[-1]))
         return np.reshape(actions, shape)

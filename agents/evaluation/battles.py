@@ -8,6 +8,7 @@ from gymnasium.spaces import flatdim
 from gymnasium.vector import VectorEnv
 
 from agents.common import autoreset
+from agents.common.description import BattleDescription
 from agents.common.errors import InputError
 from agents.common.policy import Observation, Policy
 from agents.common.team_by_team import TeamByTeam
@@ -17,6 +18,7 @@ from agents.evaluation.seeds import derive
 __all__ = ["Evaluation", "MakeEnv", "Observation", "Outcomes", "Policy", "evaluate", "play_once"]
 MAX_EPISODES = 10_000_000
 _BATCH_BYTES = 2**24
+_POLICY_STREAM = 0x5DEECE66D  # sets a policy's seeds apart from its opponent's
 
 
 class MakeEnv(Protocol):
@@ -46,9 +48,16 @@ class Outcomes(NamedTuple):
 
 
 class Evaluation(NamedTuple):
-    """The win rate with its 95% interval, and each episode's outcome, return and length.
+    """What `evaluate` returns. The arrays have an entry for each episode.
 
-    `lost` counts the team's agents that died in each.
+    Attributes:
+        win_rate: With its 95% interval.
+        won: Whether the team won.
+        returns: The team's.
+        steps: The episode's length.
+        lost: How many of the team's agents died.
+        battle: The generated battle's number; 0 on a fixed map.
+        description: What was played, or None if the environment does not say.
     """
 
     win_rate: Estimate
@@ -56,6 +65,8 @@ class Evaluation(NamedTuple):
     returns: np.ndarray
     steps: np.ndarray
     lost: np.ndarray
+    battle: np.ndarray
+    description: BattleDescription | None
 
 
 def evaluate(
@@ -66,14 +77,20 @@ def evaluate(
     battles: Sequence[int] | None = None,
     batched: bool = True,
 ) -> Evaluation:
-    """Measure a policy's win rate in a vector environment, with a 95% interval.
+    """Measure a policy's win rate. The episodes are the same for any number of rows.
 
-    Play `episodes` episodes, going round `battles` if generated battles are named. A split's own
-    are the default.
+    Args:
+        policy: A `Policy`, or what `load_policy` returns. Its `reset()` is called whenever all
+            rows start anew, and its `reseed` with a seed for each row's episode.
+        env: A vector environment, in any autoreset mode.
+        episodes: How many to play.
+        seed: Decides the battles, the dice and the draws of our policies.
+        battles: Numbers of generated battles to go round. A split's own are the default.
+        batched: With False the policy gets one team at a time, and is copied for each row if it
+            has a `reset`.
 
-    The policy gets the observations of all rows at once, or of one team at a time if it is not
-    `batched`. If it has a `reset()`, that is called whenever all rows start anew, and an unbatched
-    one is copied for each row.
+    Returns:
+        The win rate with its 95% interval, and each episode's outcome.
     """
     if not 1 <= episodes <= MAX_EPISODES:
         raise InputError(f"episodes must lie between 1 and {MAX_EPISODES:,}, not {episodes:,}")
@@ -97,8 +114,10 @@ def evaluate(
         )
         seeds = [derive(seed, "episode", number) for number in numbers]
         played.append(_play(act, env, seeds, options))
-    won, *rest = (np.concatenate(column)[:episodes] for column in zip(*played, strict=True))
-    return Evaluation(win_rate(won, battles), won, *rest)
+    columns = (np.concatenate(column)[:episodes] for column in zip(*played, strict=True))
+    won, returns, steps, lost, battle = columns
+    description = BattleDescription.of(env.metadata) if "description" in env.metadata else None
+    return Evaluation(win_rate(won, battles), won, returns, steps, lost, battle, description)
 
 
 def rows_that_fit(make_env: MakeEnv, most: int) -> int:
@@ -145,7 +164,7 @@ def play_once(
     policy: Policy, env: VectorEnv, seeds: Sequence[int], options: dict[str, Any] | None = None
 ) -> Outcomes:
     """One episode in every row. Waiting for all keeps short episodes from counting more."""
-    return Outcomes(*_play(policy, env, seeds, options)[:-1])
+    return Outcomes(*_play(policy, env, seeds, options)[:3])
 
 
 def _play(
@@ -153,12 +172,14 @@ def _play(
 ) -> tuple[np.ndarray, ...]:
     if hasattr(policy, "reset"):
         policy.reset()
+    if hasattr(policy, "reseed"):
+        policy.reseed([seed ^ _POLICY_STREAM for seed in seeds])
     observation = reset_rows(env, seeds, options)
     mode = autoreset.mode_of(env)
     running = np.ones(env.num_envs, bool)
     won = np.zeros(env.num_envs, bool)
     returns = np.zeros(env.num_envs)
-    steps, lost = np.zeros((2, env.num_envs), np.int64)
+    steps, lost, battle = np.zeros((3, env.num_envs), np.int64)
     enemy = env.metadata.get("unit_is_enemy", ())
     team = [not enemy[row] for row in env.metadata.get("agent_rows", ())]
     while running.any():
@@ -168,5 +189,6 @@ def _play(
         won |= running & infos["won"]
         if team and (done := running & ended).any():
             lost[done] = (infos["unit_present"] & ~infos["unit_alive"])[done][:, team].sum(axis=1)
+            battle[done] = infos["battle"][done]
         running &= ~ended
-    return won, returns, steps, lost
+    return won, returns, steps, lost, battle

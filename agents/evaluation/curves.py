@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from agents.evaluation.figures import COLOURS, new_figure, rate_axis
 from agents.evaluation.intervals import (
     bootstrap,
     bootstrap_band,
@@ -19,18 +20,34 @@ if TYPE_CHECKING:
 WINDOW = 20  # episodes, for the jumpstart and the threshold
 FINAL_WINDOW = 100
 THRESHOLD = 0.8
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999")
 
 
 def trailing_mean(runs: np.ndarray, window: int) -> np.ndarray:
-    """Along the last axis, the mean of the last `window` entries, or of all so far."""
+    """Smooth learning curves.
+
+    Args:
+        runs: Any array, with episodes on the last axis.
+        window: How many episodes each mean is over; at the start, all so far.
+
+    Returns:
+        An array of the same shape.
+    """
     sums = np.cumsum(runs, axis=-1, dtype=float)
     sums[..., window:] -= sums[..., :-window].copy()
     return sums / np.minimum(np.arange(1, runs.shape[-1] + 1), window)
 
 
 def episodes_to_reach(runs: np.ndarray, level: Any, window: int) -> np.ndarray:
-    """For each run, the episode that ends its first full window at `level`; infinite if none."""
+    """How long learning takes.
+
+    Args:
+        runs: Wins, with episodes on the last axis.
+        level: The win rate to reach, for all runs or for each.
+        window: How many episodes that rate is taken over.
+
+    Returns:
+        For each run, the episode that ends its first full window at `level`; infinite if none.
+    """
     window = min(window, runs.shape[-1])
     reached = trailing_mean(runs, window)[..., window - 1 :] >= np.asarray(level)[..., None] - 1e-9
     return np.where(reached.any(axis=-1), reached.argmax(axis=-1) + window, np.inf)
@@ -68,26 +85,28 @@ def block_means(runs: np.ndarray, blocks: int = 25) -> tuple[np.ndarray, np.ndar
 def draw_curves(
     axes: "Axes", x: Any, curves: Mapping[str, np.ndarray], order: Sequence[str] = ()
 ) -> None:
-    """Win rates of shape (seeds, points), as means and 95% bands. `order` fixes the colours."""
+    """Draw win rates as their means over seeds, with 95% bands.
+
+    Args:
+        axes: Matplotlib's.
+        x: Each point's place.
+        curves: By name, rates of shape (seeds, points).
+        order: Names that take the first colours, so that several panels agree.
+    """
     for name, runs in curves.items():
         colour = COLOURS[[*order, *curves].index(name) % len(COLOURS)]
         mean, low, high = bootstrap_band(runs)
         axes.plot(x[: len(mean)], mean, color=colour, label=name, linewidth=1.6)
         axes.fill_between(x[: len(mean)], low, high, color=colour, alpha=0.12, linewidth=0)
-    axes.set_ylim(-0.03, 1.03)
-    axes.yaxis.set_major_formatter(lambda share, _: f"{share:.0%}")
+    rate_axis(axes)
     axes.grid(alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)
 
 
 def curve_figure(won: np.ndarray, title: str) -> "Figure":
     """One learning curve, from wins of shape (seeds, episodes)."""
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(7, 4), layout="constrained")
-    axes = figure.subplots()
     ends, runs = block_means(won)
-    draw_curves(axes, ends, {"wins": runs})
-    axes.set(xlabel="episode", ylabel="win rate")
-    axes.set_title(title, parse_math=False)
+    with new_figure(7, 4, title) as figure:
+        axes = figure.subplots(subplot_kw={"xlabel": "episode", "ylabel": "win rate"})
+        draw_curves(axes, ends, {"wins": runs})
     return figure

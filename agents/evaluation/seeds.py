@@ -7,7 +7,15 @@ import numpy as np
 
 
 def derive(seed: int, *purpose: str | int) -> int:
-    """A seed that depends on `seed` and the purpose alone, never on the order of the work."""
+    """A seed that depends on `seed` and the purpose alone, never on the order of the work.
+
+    Args:
+        seed: The run's.
+        purpose: Words and numbers that name one of its parts.
+
+    Returns:
+        A whole number below 2**63.
+    """
     key = [zlib.crc32(part.encode()) if isinstance(part, str) else part for part in purpose]
     return int(np.random.SeedSequence(seed, spawn_key=key).generate_state(1, np.uint64)[0] >> 1)
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from agents.common import storage
+from agents.common.description import BattleDescription
 from agents.common.errors import InputError
 from agents.common.importing import import_function, names_a_function
 from agents.common.policy import Policy
@@ -37,27 +38,43 @@ class LoadedPolicy:
 
     Give it to `evaluate`, to `record_battle` or as a battle's `opponent`. For a loop of your own,
     `for_battle(env.metadata)` gives the `Policy`.
+
+    Attributes:
+        name: What it was loaded by.
+        kind: "script", "function", "team policy", "role prior", "role library" or "network".
+        content: The script's name, the function, or what the file holds.
+        digest: Changes whenever the policy may have.
+        seed: Decides its own draws.
+        by_type: Whether a saved team also plays other units than its own.
     """
 
     name: str
-    kind: str  # "script", "function", "team policy", "role prior", "role library" or "network"
-    content: Any  # the script's name, the function, or what the file holds
-    digest: str | None  # changes whenever the policy may have
+    kind: str
+    content: Any
+    digest: str | None
     seed: int = 0
     by_type: bool = False
 
     @property
-    def scenario(self) -> str | None:
-        """The battle that a saved team or network was trained on."""
-        if self.kind == trained.KIND:
-            return self.content.scenario
-        return str(self.content.units.scenarios[0]) if self.kind == team.KIND else None
+    def battle(self) -> BattleDescription | None:
+        """What a saved team or network was trained on."""
+        return self.content.battle if self.kind in (team.KIND, trained.KIND) else None
+
+    @property
+    def scenario(self) -> Any:
+        """That battle's `scenario` argument: a name, or the whole content of your own file."""
+        return self.battle and self.battle.scenario
 
     @property
     def options(self) -> dict[str, Any]:
         """The battle's arguments that a saved policy learned under, such as `fog`."""
         learned = self.kind in (team.KIND, prior.KIND, trained.KIND)
         return dict(self.content.options) if learned else {}
+
+    def options_for(self, metadata: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of its `options` that the commands add to the battle that has this metadata."""
+        home = self.battle or BattleDescription.by_name("", {})
+        return home.carried_to(BattleDescription.of(metadata), self.options)
 
     def fits(self, metadata: Mapping[str, Any]) -> bool:
         """False for a saved team whose units are not this battle's."""
@@ -73,7 +90,7 @@ class LoadedPolicy:
             return Script(content, metadata, self.seed)
         if self.kind == FUNCTION:
             own = content.for_battle(metadata) if hasattr(content, "for_battle") else content
-            return TeamByTeam(own, metadata)
+            return TeamByTeam(own)
         if self.kind == trained.KIND:
             return content.for_battle(metadata, self.seed)
         if self.kind == prior.KIND:
@@ -83,8 +100,8 @@ class LoadedPolicy:
         if self.by_type or self.fits(metadata):
             return content.policy(metadata, self.seed)
         raise InputError(
-            f"{self.name} was trained for the units of {self.scenario}'s team, and the side that "
-            "it is to command has others; "
+            f"{self.name} was trained for the units of {content.battle.label}'s team, "
+            "and the side that it is to command has others; "
             "`wargus-lite roles` makes a prior from it, which plays any battle"
         )
 
@@ -94,9 +111,15 @@ def load_policy(
 ) -> LoadedPolicy:
     """Load a script by name, `library`, a saved file, a run's folder or a function.
 
-    A function, or `"MODULE:FUNCTION"`, maps one team's observation to its actions. `seed` decides
-    the policy's own draws. With `by_type`, a saved team also plays battles with other units, each
-    of which takes the mean policy of the nearest type.
+    Args:
+        source: Any of those. A function, or `"MODULE:FUNCTION"`, maps one team's observation to
+            its actions.
+        seed: Decides the policy's own draws.
+        by_type: Lets a saved team also play battles with other units, each of which takes the
+            mean policy of the nearest type.
+
+    Returns:
+        The policy, not yet tied to a battle.
     """
     if isinstance(source, LoadedPolicy):
         return source
@@ -118,7 +141,16 @@ def load_policy(
 def load_policies(
     source: str | PathLike[str], seed: int = 0, by_type: bool = False
 ) -> list[LoadedPolicy]:
-    """As `load_policy`, but a run's folder gives the policy of each of its seeds."""
+    """As `load_policy`, but a run's folder gives the policy of each of its seeds.
+
+    Args:
+        source: A name, a file or a run's folder.
+        seed: As for `load_policy`.
+        by_type: As for `load_policy`.
+
+    Returns:
+        One policy, or one for each of the run's seeds, in their order.
+    """
     if source in (*SCRIPTS, LIBRARY) or not Path(source).is_dir():
         return [load_policy(source, seed, by_type)]
     return [_load_file(str(path), path, seed, by_type) for path in files_of(source, EVERY_SEED)]

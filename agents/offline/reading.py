@@ -17,10 +17,15 @@ Arrays = dict[str, np.ndarray]
 def read_episodes(
     folder: str | PathLike[str], batch_size: int = 32, shuffle: int | None = None
 ) -> Iterator[Arrays]:
-    """Yield the episodes that `wargus-lite record` wrote, as arrays of (episodes, time, …).
+    """Stream the episodes that `wargus-lite record` wrote, one file at a time.
 
-    It holds one file and one batch at a time. `shuffle` is a seed for the order of the files, and
-    of the episodes within each.
+    Args:
+        folder: The run's.
+        batch_size: Episodes in each batch.
+        shuffle: A seed for the order of the files, and of the episodes within each.
+
+    Returns:
+        An iterator over batches, each a dict of arrays of (episodes, time, …).
     """
     if batch_size < 1:
         raise InputError("batch_size must be at least 1")
@@ -40,6 +45,7 @@ def _episodes(files: list[Path], shuffle: int | None) -> Iterator[Arrays]:
     order = np.arange if shuffle is None else np.random.default_rng(shuffle).permutation
     for index in order(len(files)):
         arrays = storage.load(files[index], KIND, FORMAT_VERSION)
+        arrays.pop("description", None)
         for row in order(len(arrays["length"])):
             time = arrays["length"][row] + 1
             yield {k: v[row, :time].copy() if v.ndim > 1 else v[row] for k, v in arrays.items()}

@@ -37,7 +37,8 @@ def record_file(
     """The file's bytes, so that a worker compresses them and need share no folder."""
     with TemporaryDirectory() as folder:
         path = Path(folder, "episodes.npz")
-        storage.save(path, KIND, FORMAT_VERSION, record(make_env, policy, numbers, seed))
+        about = {"description": make_env(num_envs=1).metadata["description"]}
+        storage.save(path, KIND, FORMAT_VERSION, record(make_env, policy, numbers, seed) | about)
         return {"file": path.read_bytes()}
 
 

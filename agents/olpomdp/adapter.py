@@ -10,7 +10,7 @@ from gymnasium.vector.utils import batch_space
 from pettingzoo import ParallelEnv
 
 from agents.common.errors import InputError
-from agents.olpomdp.features import LinearFeatures
+from agents.features.linear import LinearFeatures
 
 Observation = dict[str, np.ndarray]
 
@@ -19,6 +19,9 @@ class ParallelBatch(VectorEnv):
     """PettingZoo parallel environments as one vector environment, which `learn` takes.
 
     Rows are environments and columns agents. Agents with smaller spaces are padded.
+
+    Args:
+        envs: One for each row, all with the same agents and `Discrete` actions.
     """
 
     def __init__(self, envs: Sequence[ParallelEnv]) -> None:

@@ -15,12 +15,12 @@ def softmax(
     legal: np.ndarray,
     indices: np.ndarray,
     values: np.ndarray | None,
-    chances: np.ndarray,
+    probabilities: np.ndarray,
 ) -> None:
     """Equation 2: P(a) ∝ exp(w · g(s, a)) over the legal actions."""
     for observer in range(len(indices)):
         own = weights[observer]
-        scores = chances[observer]
+        scores = probabilities[observer]
         best = -np.inf
         total = 0.0
         for action in range(len(scores)):
@@ -41,13 +41,13 @@ def softmax(
 
 
 @kernel
-def sample(chances: np.ndarray, draws: np.ndarray, actions: np.ndarray) -> None:
-    for observer in range(len(chances)):
+def sample(probabilities: np.ndarray, draws: np.ndarray, actions: np.ndarray) -> None:
+    for observer in range(len(probabilities)):
         left = draws[observer]
         chosen = 0
-        for action in range(chances.shape[1]):
-            chosen = action if (left >= 0) & (chances[observer, action] > 0) else chosen
-            left -= chances[observer, action]
+        for action in range(probabilities.shape[1]):
+            chosen = action if (left >= 0) & (probabilities[observer, action] > 0) else chosen
+            left -= probabilities[observer, action]
         actions[observer] = chosen
 
 
@@ -57,7 +57,7 @@ def extend_traces(
     decay: float,
     indices: np.ndarray,
     values: np.ndarray | None,
-    chances: np.ndarray,
+    probabilities: np.ndarray,
     actions: np.ndarray,
 ) -> None:
     """z ← βz + ∇ log P(a | s, w), where the gradient is g(s, a) − Σ_b P(b) g(s, b)."""
@@ -66,8 +66,8 @@ def extend_traces(
         for feature in range(len(trace)):
             # Flushed to zero, because arithmetic on subnormal numbers is a hundred times slower.
             trace[feature] = trace[feature] * decay if abs(trace[feature]) > 1e-30 else 0.0
-        for action in range(chances.shape[1]):
-            share = (action == actions[observer]) - chances[observer, action]
+        for action in range(probabilities.shape[1]):
+            share = (action == actions[observer]) - probabilities[observer, action]
             if share:
                 for slot in range(indices.shape[2]):
                     value = 1.0 if values is None else values[observer, action, slot]

@@ -13,19 +13,25 @@ from agents.common.errors import InputError
 from agents.common.jit import kernel
 from agents.evaluation.battles import reset_rows
 from agents.evaluation.seeds import derive
+from agents.features.linear import Features
 from agents.olpomdp import gradient
-from agents.olpomdp.features import Features
 
 _DRAWS_AHEAD = 512
 
 
 @dataclass(frozen=True)
 class Settings:
-    """OLPOMDP's step size, the decay of its traces, and the limit on the rewards that teach."""
+    """OLPOMDP's rates.
 
-    step_size: float = 0.04  # η
-    trace_decay: float = 0.6  # β
-    reward_limit: float = 2.5  # rewards are clipped to ± this before they teach
+    Attributes:
+        step_size: η, from 0 to 100.
+        trace_decay: β, from 0 to 1.
+        reward_limit: Rewards are clipped to ± this before they teach.
+    """
+
+    step_size: float = 0.04
+    trace_decay: float = 0.6
+    reward_limit: float = 2.5
 
     def __post_init__(self) -> None:
         if not (
@@ -38,15 +44,22 @@ class Settings:
 
 
 class History(NamedTuple):
-    """What `learn` returns: each episode's outcome as (rows, episodes), and the final weights."""
+    """What `learn` returns.
+
+    Attributes:
+        won: (rows, episodes).
+        returns: The team's, in each episode.
+        steps: Each episode's length.
+        weights: (rows, agents, features), after the last episode.
+    """
 
     won: np.ndarray
-    returns: np.ndarray  # the team's
+    returns: np.ndarray
     steps: np.ndarray
-    weights: np.ndarray  # (rows, agents, features), after the last episode
+    weights: np.ndarray
 
 
-class _Ledger(NamedTuple):
+class _State(NamedTuple):
     won: np.ndarray
     returns: np.ndarray
     steps: np.ndarray
@@ -67,17 +80,27 @@ def learn(
     options: dict | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> History:
-    """Train a copy of `weights` (rows, agents, features) for this many episodes in every row.
+    """Train a team in every row by OLPOMDP. A row's result depends on its seed alone.
 
-    The environment's infos must carry `unit_rewards`. A row's result depends on its seed alone,
-    and not on the autoreset mode.
+    Args:
+        env: A vector environment whose infos carry `unit_rewards`, in any autoreset mode.
+        features: Such as `BattleFeatures(env.metadata)`.
+        weights: (rows, agents, features) to start from. They are copied.
+        episodes: How many each row plays.
+        seeds: One for each row.
+        settings: The rates.
+        options: For the environment's first reset.
+        progress: Called with the episodes that are finished, and their total.
+
+    Returns:
+        Each episode's outcome, and the final weights.
     """
     rows = env.num_envs
     episodes = int(episodes)
     agents = env.single_action_space.shape or ()
     if np.shape(weights) != (rows, *agents, features.size) or len(seeds) != rows:
         raise InputError(f"need {rows} seeds and weights of shape {(rows, *agents, features.size)}")
-    ledger = _Ledger(
+    state = _State(
         np.zeros((rows, episodes), bool),
         np.zeros((rows, episodes)),
         np.zeros((rows, episodes), np.int64),
@@ -87,24 +110,24 @@ def learn(
         np.zeros(rows, bool),
         np.zeros(rows, np.int64),
     )
-    own, traces = (each.reshape(-1, features.size) for each in (ledger.weights, ledger.traces))
+    own, traces = (each.reshape(-1, features.size) for each in (state.weights, state.traces))
     observation = reset_rows(env, [derive(seed, "battle") for seed in seeds], options)
     mode = autoreset.mode_of(env)
     pauses = mode is AutoresetMode.NEXT_STEP
     rates = float(settings.step_size), float(settings.reward_limit)
     decay = float(settings.trace_decay)
     finished = 0
-    for draws in _uniform_draws(seeds, weights.shape[1], ledger.drawn):
+    for draws in _uniform_draws(seeds, weights.shape[1], state.drawn):
         if finished == rows * episodes:
             break
         legal, indices, values = features(observation)
-        actions = _choose(own, traces, decay, legal, indices, values, draws, ledger.drawn)
+        actions = _choose(own, traces, decay, legal, indices, values, draws, state.drawn)
         observation, _, over, infos = autoreset.step(env, mode, actions.reshape(rows, -1))
-        if ended := _credit(*ledger, infos["unit_rewards"], over, infos["won"], pauses, *rates):
+        if ended := _credit(*state, infos["unit_rewards"], over, infos["won"], pauses, *rates):
             finished += ended
             if progress:
                 progress(finished, rows * episodes)
-    return History(*ledger[:4])
+    return History(*state[:4])
 
 
 def _uniform_draws(seeds: Sequence[int], agents: int, drawn: np.ndarray) -> Iterator[np.ndarray]:
@@ -129,15 +152,15 @@ def _choose(
     draws: np.ndarray,
     drawn: np.ndarray,
 ) -> np.ndarray:
-    chances = np.empty(indices.shape[:2])
+    probabilities = np.empty(indices.shape[:2])
     actions = np.empty(len(indices), np.int64)
-    gradient.softmax(weights, legal, indices, values, chances)
+    gradient.softmax(weights, legal, indices, values, probabilities)
     agents = draws.shape[2]
     for row in range(len(draws)):
         team = slice(row * agents, (row + 1) * agents)
-        gradient.sample(chances[team], draws[row, drawn[row]], actions[team])
+        gradient.sample(probabilities[team], draws[row, drawn[row]], actions[team])
         drawn[row] += 1
-    gradient.extend_traces(traces, decay, indices, values, chances, actions)
+    gradient.extend_traces(traces, decay, indices, values, probabilities, actions)
     return actions
 
 

@@ -20,14 +20,14 @@ def fine_tuned(
 ) -> tuple[TrainedNetwork, int]:
     """After MAPPO on all the battles at once, for about `episodes` of each. Also their number."""
     from agents.ppo.learner import Learner
-    from agents.ppo.network import Network, one_thread
+    from agents.ppo.network import one_thread
 
-    reward = trained.options.get("reward")
+    reward = trained.battle.settings["reward"]
     env = make_env(num_envs=len(battles), observation="shared", info_state=True, reward=reward)
     wanted = episodes * len(battles)
     played = 0
     with one_thread():
-        network = Network.holding(trained.weights, trained.options["moves"])
+        network = trained.network()
         options = {"battle": list(battles), "repeat": True}
         learner = Learner(env, network, Settings(learning_rate=rate), seed, options=options)
         while played < wanted:

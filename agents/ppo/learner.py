@@ -9,9 +9,9 @@ from gymnasium.vector import VectorEnv
 from torch import Tensor
 
 from agents.common.errors import InputError
-from agents.ppo.features import Packed, Packer
-from agents.ppo.network import Memory, Network, as_tensors, draw
-from agents.ppo.returns import STATE, StateReader, advantages
+from agents.features.network import Packed, Packer
+from agents.ppo.network import Memory, Network, as_tensors, sample
+from agents.ppo.returns import STATE, StateReader, estimate_advantages
 from agents.ppo.settings import Settings
 
 
@@ -19,7 +19,7 @@ class _Rollout(NamedTuple):
     """Arrays over (steps, rows, agents), with one step more than was played."""
 
     actions: np.ndarray
-    log_chances: np.ndarray
+    log_probs: np.ndarray
     values: np.ndarray
     rewards: np.ndarray
     acting: np.ndarray  # alive, and not in a row that only resets
@@ -46,7 +46,7 @@ class Learner:
         self.network = network.to(self._device)
         self.optimizer = torch.optim.Adam(network.parameters(), 0, (0.9, 0.99), 1e-5, fused=True)
         self._random = np.random.default_rng(seed)
-        self._pack = Packer(env.metadata, network.extras)
+        self._pack = Packer(env.metadata, network.layout)
         self._read = StateReader(env.metadata)
         self._observation, infos = env.reset(seed=seed, options=options)
         self._state, self._lead = self._read(infos["state"])
@@ -60,15 +60,15 @@ class Learner:
         settings = self._settings
         steps = self.steps
         rollout, wins = self._play()
-        gains = np.zeros_like(rollout.values)
+        advantages = np.zeros_like(rollout.values)
         paid = rollout.rewards[:-1], rollout.values, rollout.acting, rollout.ended
-        advantages(*paid, settings.discount, settings.trace_decay, gains)
-        targets = gains + rollout.values
-        real = gains[:-1][rollout.acting[:-1]]
-        gains = (gains - real.mean()) / (real.std() + 1e-6)
+        estimate_advantages(*paid, settings.discount, settings.trace_decay, advantages)
+        targets = advantages + rollout.values
+        real = advantages[:-1][rollout.acting[:-1]]
+        advantages = (advantages - real.mean()) / (real.std() + 1e-6)
         rate = settings.learning_rate * (1 - done * (1 - settings.last_rate))
         self.optimizer.param_groups[0]["lr"] = rate
-        losses = [self._learn(rollout, gains, targets, *block) for block in self._blocks()]
+        losses = [self._learn(rollout, advantages, targets, *block) for block in self._blocks()]
         entropy, error = torch.stack(losses).mean(0).tolist()
         counts = {"steps": self.steps - steps, "episodes": rollout.ended.sum(), "wins": wins}
         return counts | {"entropy": entropy, "value_error": error}
@@ -98,10 +98,12 @@ class Learner:
             if step == settings.horizon:  # it is only valued
                 break
             rollout.inputs.append((self._observation, seen, memory))
-            chances = logits.softmax(1)
-            actions = draw(chances, self._random)
+            probabilities = logits.softmax(1)
+            actions = sample(probabilities, self._random.random(len(place), np.float32))
             rollout.actions[step].flat[place] = actions.cpu().numpy()
-            rollout.log_chances[step].flat[place] = chances.gather(1, actions).log().cpu().numpy()
+            rollout.log_probs[step].flat[place] = (
+                probabilities.gather(1, actions).log().cpu().numpy()
+            )
             self._memory = remembered
             self.steps += self._rows - int(self._over.sum())
             self._observation, _, terminated, truncated, infos = self._env.step(
@@ -129,7 +131,12 @@ class Learner:
         return (blocks[index] for index in self._random.permutation(len(blocks)))
 
     def _learn(
-        self, rollout: _Rollout, gains: np.ndarray, targets: np.ndarray, steps: slice, rows: slice
+        self,
+        rollout: _Rollout,
+        advantages: np.ndarray,
+        targets: np.ndarray,
+        steps: slice,
+        rows: slice,
     ) -> Tensor:
         settings = self._settings
         observations, (seen, *_), memories = zip(*rollout.inputs[steps], strict=True)
@@ -142,24 +149,26 @@ class Learner:
             agents = slice(rows.start * self._agents, rows.stop * self._agents)
             memory = Memory(memory.start[agents], torch.cat([m.kept[:, agents] for m in memories]))
         place = seen.place.cpu().numpy()
-        actions, before, acting, gain, target = (
+        actions, old_log_prob, acting, advantage, target = (
             self._tensor(each[steps, rows].ravel()[place])
-            for each in (rollout.actions, rollout.log_chances, rollout.acting, gains, targets)
+            for each in (rollout.actions, rollout.log_probs, rollout.acting, advantages, targets)
         )
         logits, context, _ = self.network(seen, memory)
-        log_chances = logits.log_softmax(1)
-        ratio = (log_chances.gather(1, actions[:, None])[:, 0] - before).exp()
+        log_probs = logits.log_softmax(1)
+        ratio = (log_probs.gather(1, actions[:, None])[:, 0] - old_log_prob).exp()
         clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
-        entropy = -torch.linalg.vecdot(logits.softmax(1), log_chances)
+        entropy = -torch.linalg.vecdot(logits.softmax(1), log_probs)
         states = rollout.states[steps, rows].reshape(-1, STATE)
-        error = (self._values(context, states, place) - target).square()
-        loss = error - torch.minimum(ratio * gain, clipped * gain) - settings.entropy * entropy
+        value_loss = (self._values(context, states, place) - target).square()
+        policy_loss = -torch.minimum(ratio * advantage, clipped * advantage)
+        entropy_loss = -settings.entropy * entropy
+        loss = value_loss + policy_loss + entropy_loss
         weights = acting / acting.sum().clamp(min=1)
         self.optimizer.zero_grad()
         (loss @ weights).backward()
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=True)
         self.optimizer.step()
-        return torch.stack([entropy, error]).detach() @ weights
+        return torch.stack([entropy, value_loss]).detach() @ weights
 
     def _values(self, context: Tensor, states: np.ndarray, place: np.ndarray) -> Tensor:
         central = self._settings.central

@@ -9,9 +9,8 @@ import torch
 from torch import Tensor, nn
 
 from agents.common.errors import InputError
-from agents.common.headings import HEADINGS
-from agents.ppo.extras import OWN_EXTRAS, PAIR_EXTRAS
-from agents.ppo.features import DIRECTION, OWN, PAIR, Packed
+from agents.common.observation.headings import HEADINGS
+from agents.features.network import DIRECTION, Layout, Packed
 from agents.ppo.ragged import Pool, Score
 from agents.ppo.returns import STATE
 
@@ -36,13 +35,14 @@ class Network(nn.Module):
     headings: Tensor
 
     def __init__(
-        self, embedding: int, context: int, memory: int, moves: bool, extras: bool = False
+        self, layout: Layout, embedding: int, context: int, memory: int, moves: bool
     ) -> None:
         super().__init__()
         self.memory = memory
-        self.extras = extras
-        self.embed = nn.Linear(PAIR + PAIR_EXTRAS * extras, embedding)
-        self.combine = nn.Linear(OWN + OWN_EXTRAS * extras + embedding, context)
+        self.layout = layout
+        self.extras = extras = layout.extras
+        self.embed = nn.Linear(layout.pair, embedding)
+        self.combine = nn.Linear(layout.own + embedding, context)
         self.remember = nn.Linear(context, 2 * memory) if memory else None
         self.query = _quiet(context + memory, embedding)
         self.hold = _quiet(context + memory, 1)
@@ -53,12 +53,12 @@ class Network(nn.Module):
         self.register_buffer("headings", torch.stack([_ANGLES.sin(), -_ANGLES.cos()]), False)
 
     @classmethod
-    def holding(cls, weights: Mapping[str, np.ndarray], moves: bool) -> Self:
+    def holding(cls, weights: Mapping[str, np.ndarray], layout: Layout, moves: bool) -> Self:
         try:
             sizes = len(weights["embed.bias"]), len(weights["combine.bias"])
             memory = len(weights.get("remember.bias", ())) // 2
             with torch.random.fork_rng([]):
-                network = cls(*sizes, memory, moves, weights["embed.weight"].shape[-1] > PAIR)
+                network = cls(layout, *sizes, memory, moves)
             network.load_state_dict({name: torch.tensor(each) for name, each in weights.items()})
         except (KeyError, IndexError, TypeError, RuntimeError):
             raise InputError("the saved weights do not fit this version's network") from None
@@ -134,8 +134,8 @@ def as_tensors(packed: Packed, device: torch.device) -> Packed:
     return Packed(*(torch.from_numpy(each).to(device) for each in packed))
 
 
-def draw(chances: Tensor, random: np.random.Generator) -> Tensor:
-    """One action for each row, as a column."""
-    totals = chances.cumsum(1)
-    draws = torch.from_numpy(1 - random.random((len(totals), 1), np.float32)).to(totals.device)
+def sample(probabilities: Tensor, uniform: np.ndarray) -> Tensor:
+    """One action for each row, as a column, from one number in [0, 1) for each."""
+    totals = probabilities.cumsum(1)
+    draws = torch.from_numpy((1 - uniform).astype(np.float32)[:, None]).to(totals.device)
     return torch.searchsorted(totals, draws * totals[:, -1:])

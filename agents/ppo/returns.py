@@ -45,7 +45,7 @@ def _summarise(states: np.ndarray, columns: tuple, summary: np.ndarray, lead: np
 
 
 @kernel
-def advantages(
+def estimate_advantages(
     rewards: np.ndarray,
     values: np.ndarray,
     acting: np.ndarray,

@@ -8,22 +8,39 @@ from agents.common.errors import InputError
 
 @dataclass(frozen=True)
 class Settings:
-    """The network's sizes, PPO's rates, and what the agents are paid. See docs/mappo.md."""
+    """The network's sizes, PPO's rates, and what the agents are paid. See docs/mappo.md.
 
-    central: bool = True  # the critic also sees the state: MAPPO, and otherwise IPPO
+    Attributes:
+        central: The critic also sees the state, which makes it MAPPO, and otherwise IPPO.
+        embedding: The width at which each unit in sight is embedded.
+        context: The width of an agent's hidden layer.
+        memory: The width of its recurrent state, which it has under fog only.
+        horizon: Steps between updates.
+        span: Steps through which the memory's gradient flows. It divides the horizon.
+        learning_rate: Adam's, at the start.
+        last_rate: The share of it that is left at the end.
+        discount: γ.
+        trace_decay: λ, of generalised advantage estimation.
+        clip: PPO's ε.
+        entropy: The weight of the entropy bonus.
+        health_reward: Paid for each change in the team's lead in health. A win pays 1.
+        own_reward: Paid times the unit's own reward, clipped to ±1.
+    """
+
+    central: bool = True
     embedding: int = 24
     context: int = 48
-    memory: int = 16  # used under fog only
-    horizon: int = 16  # steps between updates
-    span: int = 8  # steps through which the memory's gradient flows; it divides the horizon
+    memory: int = 16
+    horizon: int = 16
+    span: int = 8
     learning_rate: float = 0.004
-    last_rate: float = 0.01  # the share of it that is left at the end
+    last_rate: float = 0.01
     discount: float = 0.99
     trace_decay: float = 0.85
     clip: float = 0.2
     entropy: float = 0.006
-    health_reward: float = 0.3  # for each change in the team's lead in health; a win pays 1
-    own_reward: float = 0.1  # times the unit's own reward, clipped to ±1
+    health_reward: float = 0.3
+    own_reward: float = 0.1
 
     def __post_init__(self) -> None:
         if min(self.embedding, self.context, self.horizon, self.span) < 1 or self.memory < 0:

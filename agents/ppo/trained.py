@@ -4,30 +4,64 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from agents.common import storage
+from agents.common.description import BattleDescription
 from agents.common.errors import InputError
+from agents.common.observation.reader import without_unused
 from agents.common.policy import Policy
+from agents.common.runs import settings_of
+from agents.features.network import EXTENDED, LAYOUTS, PLAIN
 from agents.ppo.settings import need
 
+if TYPE_CHECKING:
+    from agents.ppo.network import Network
+
 KIND = "network"
-FORMAT_VERSION = 1  # also of the features' meaning
+FORMAT_VERSION = 2  # format 1 names no feature set, and keeps only its battle's name
 
 
 @dataclass(frozen=True, eq=False)
 class TrainedNetwork:
-    """What `train` returns. Give it to `evaluate`, or as a battle's `opponent`."""
+    """What `train` returns. Give it to `evaluate`, or as a battle's `opponent`.
+
+    Attributes:
+        weights: PyTorch's state dict, as arrays.
+        feature_set: The name of the inputs that it reads.
+        battle: What it was trained on.
+        steps: For how long, or None if its file does not say.
+    """
 
     weights: Mapping[str, np.ndarray]
-    scenario: str
-    options: Mapping[str, Any]  # the battle's arguments that it learned under
+    feature_set: str
+    battle: BattleDescription
+    steps: int | None = None
+
+    @property
+    def scenario(self) -> Any:
+        """Its battle's `scenario` argument."""
+        return self.battle.scenario
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The arguments to play it under. Its reward only taught it, and is left out."""
+        settings = self.battle.settings
+        names = "fog", "moves", *["terrain"] * bool(settings.get("terrain")), *self.battle.options
+        return {name: settings[name] for name in names if name != "reward"}
+
+    def network(self) -> "Network":
+        """A new PyTorch module that holds these weights."""
+        need("torch")
+        from agents.ppo.network import Network
+
+        return Network.holding(self.weights, LAYOUTS[self.feature_set], self.options["moves"])
 
     def for_battle(self, metadata: Mapping[str, Any], seed: int = 0) -> Policy:
         """A policy for a team of any size."""
-        need("torch")
+        network = self.network()
         from agents.ppo.policy import NetworkPolicy
 
         if self.options["moves"] and not metadata["moves"]:
@@ -35,20 +69,36 @@ class TrainedNetwork:
                 "the network was trained with move actions, and this battle has none; "
                 "add --moves, or moves=True"
             )
-        return NetworkPolicy(self.weights, metadata, self.options["moves"], seed)
+        return NetworkPolicy(network, without_unused(metadata, self.options), seed)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write an .npz file, which `load_policy` reads."""
-        content = {**self.weights, "scenario": self.scenario, "options": self.options}
-        storage.save(Path(path), KIND, FORMAT_VERSION, content)
+        about = {"feature_set": self.feature_set, "battle": self.battle.stored()}
+        storage.save(
+            Path(path), KIND, FORMAT_VERSION, {**self.weights, **about, "steps": self.steps}
+        )
 
     @classmethod
     def from_stored(cls, content: Mapping[str, Any], path: Path) -> Self:
         weights = {name: each for name, each in content.items() if isinstance(each, np.ndarray)}
-        options = content.get("options")
         sound = all(
             each.dtype == np.float32 and np.isfinite(each).all() for each in weights.values()
         )
-        if not (sound and isinstance(options, dict) and {"fog", "moves"} <= options.keys()):
-            raise InputError(f"{path} is damaged: it holds no usable network")
-        return cls(weights, str(content.get("scenario")), options)
+        if sound and content.get("feature_set") in list(LAYOUTS):
+            battle = BattleDescription.from_stored(content.get("battle"), path)
+            return cls(weights, content["feature_set"], battle, content.get("steps"))
+        options = content.get("options")
+        if sound and isinstance(options, dict) and {"fog", "moves"} <= options.keys():
+            return cls._from_format_1(weights, str(content.get("scenario")), options, path)
+        raise InputError(f"{path} is damaged: it holds no usable network")
+
+    @classmethod
+    def _from_format_1(cls, weights: Any, scenario: str, options: Any, path: Path) -> Self:
+        """The run that it lies in knows what the file left out."""
+        run = settings_of(path.absolute().parent.parent)
+        scenario = run["scenario"] if "scenario_digest" in run else scenario
+        battle = BattleDescription.by_name(
+            scenario, options | {"reward": run.get("reward", "killer")}
+        )
+        extended = np.shape(weights.get("embed.weight"))[1:] == (EXTENDED.pair,)
+        return cls(weights, (EXTENDED if extended else PLAIN).name, battle, run.get("steps"))

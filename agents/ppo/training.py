@@ -1,18 +1,20 @@
 """A whole training, in stretches that each begin from plain arrays, so that it can be resumed."""
 
 from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from agents.common.description import BattleDescription
 from agents.common.errors import InputError
 from agents.common.runs import Run
 from agents.common.storage import part_of
 from agents.evaluation.battles import MakeEnv, evaluate
 from agents.evaluation.seeds import derive
-from agents.ppo.extras import has_extras
+from agents.features.network import layout_for
 from agents.ppo.settings import Settings, need
 from agents.ppo.trained import TrainedNetwork
 
@@ -27,7 +29,7 @@ Stretch = Mapping[str, Any]  # arrays named weights/…, adam/… and log/…; a
 
 
 @dataclass(frozen=True)
-class Plan:
+class TrainingConfig:
     make_env: MakeEnv
     steps: int = STEPS
     settings: Settings = DEFAULTS
@@ -49,24 +51,39 @@ def train(
 ) -> TrainedNetwork:
     """Train by MAPPO, or by IPPO with `Settings(central=False)`, as `wargus-lite train` does.
 
-    `make_env(num_envs=, **options)` makes a vector battle. It learns best with `reward="killer"`.
+    Args:
+        make_env: `make_env(num_envs=, **options)` makes a vector battle. The network learns best
+            with `reward="killer"`.
+        steps: How many steps of the battle to learn from.
+        seed: Decides the first weights, the battles and the actions.
+        settings: The network's sizes and PPO's rates.
+        self_play: Play against past selves, where both sides have the same units.
+        device: PyTorch's, such as "cuda".
+
+    Returns:
+        The network, which knows the battle that it was trained on.
     """
-    plan = Plan(make_env, steps, settings, self_play, device)
-    check_plan(plan)
+    config = TrainingConfig(make_env, steps, settings, self_play, device)
+    check_config(config)
     past: list[Stretch] = []
-    for _ in range(plan.stretches):
-        past.append(train_stretch(plan, seed, len(past), *_needed(plan, seed, past)))
+    for _ in range(config.stretches):
+        past.append(train_stretch(config, seed, len(past), *_needed(config, seed, past)))
     return network_of(past[-1], make_env(num_envs=1).metadata)
 
 
 def train_seeds(
-    plan: Plan, seeds: Sequence[int], run: Run, report: Callable[[int, Mapping[int, Stretch]], None]
+    config: TrainingConfig,
+    seeds: Sequence[int],
+    run: Run,
+    report: Callable[[int, Mapping[int, Stretch]], None],
 ) -> dict[int, list[Stretch]]:
     """Each seed's stretches, kept by `run`. `report` gets each new round of them, by its number."""
     past: dict[int, list[Stretch]] = {seed: [] for seed in seeds}
-    for number in range(plan.stretches):
+    for number in range(config.stretches):
         jobs = {
-            str(seed): partial(train_stretch, plan, seed, number, *_needed(plan, seed, past[seed]))
+            str(seed): partial(
+                train_stretch, config, seed, number, *_needed(config, seed, past[seed])
+            )
             for seed in seeds
         }
         for seed, stretch in run.map(f"stretch-{number}", jobs).items():
@@ -75,13 +92,14 @@ def train_seeds(
     return past
 
 
-def check_plan(plan: Plan) -> None:
+def check_config(config: TrainingConfig) -> None:
     need("torch")
-    if plan.steps < 1:
+    if config.steps < 1:
         raise InputError("steps must be at least 1")
-    metadata = plan.make_env(num_envs=1).metadata
+    metadata = config.make_env(num_envs=1).metadata
+    BattleDescription.of(metadata).refuse_to_train()
     units = list(zip(metadata["unit_types"], metadata["unit_is_enemy"], strict=True))
-    if plan.self_play and sorted(units) != sorted((kind, not enemy) for kind, enemy in units):
+    if config.self_play and sorted(units) != sorted((kind, not enemy) for kind, enemy in units):
         raise InputError(
             f"self-play needs the same units on both sides, as on mirror; {metadata['scenario']} "
             "has others"
@@ -89,16 +107,24 @@ def check_plan(plan: Plan) -> None:
 
 
 def train_stretch(
-    plan: Plan, seed: int, number: int, before: Stretch | None, rivals: Sequence[Stretch]
+    config: TrainingConfig,
+    seed: int,
+    number: int,
+    before: Stretch | None,
+    rivals: Sequence[Stretch],
 ) -> dict[str, Any]:
     from agents.ppo.network import one_thread
 
     with one_thread():
-        return _train_stretch(plan, seed, number, before, rivals)
+        return _train_stretch(config, seed, number, before, rivals)
 
 
 def _train_stretch(
-    plan: Plan, seed: int, number: int, before: Stretch | None, rivals: Sequence[Stretch]
+    config: TrainingConfig,
+    seed: int,
+    number: int,
+    before: Stretch | None,
+    rivals: Sequence[Stretch],
 ) -> dict[str, Any]:
     import torch
 
@@ -106,25 +132,25 @@ def _train_stretch(
     from agents.ppo.network import Network
     from agents.ppo.policy import PastSelves
 
-    metadata = plan.make_env(num_envs=1).metadata
-    settings = plan.settings
-    moves = metadata["moves"]
+    metadata = config.make_env(num_envs=1).metadata
+    settings = config.settings
+    layout, moves = layout_for(metadata), metadata["moves"]
     if before:
-        network = Network.holding(part_of(before, "weights"), moves)
+        network = network_of(before, metadata).network()
     else:
         with torch.random.fork_rng([]):
             torch.manual_seed(derive(seed, "weights"))
             memory = settings.memory * metadata["fog"]
-            network = Network(
-                settings.embedding, settings.context, memory, moves, has_extras(metadata)
-            )
-    pool = [network.arrays(), *(part_of(rival, "weights") for rival in rivals)]
-    opponent = PastSelves(pool, moves, derive(seed, "rivals", number)) if plan.self_play else None
+            network = Network(layout, settings.embedding, settings.context, memory, moves)
+    opponent = None
+    if config.self_play:
+        pool = [deepcopy(network), *(network_of(rival, metadata).network() for rival in rivals)]
+        opponent = PastSelves(pool, derive(seed, "rivals", number))
     pairs = len(metadata["agent_names"]) * len(metadata["unit_names"])
-    rows = int(np.clip(min(_MOST_PAIRS // pairs, plan.steps // 1000), 4, _ROWS))
-    make_env = partial(plan.make_env, observation="shared")
+    rows = int(np.clip(min(_MOST_PAIRS // pairs, config.steps // 1000), 4, _ROWS))
+    make_env = partial(config.make_env, observation="shared")
     env = make_env(num_envs=rows, info_state=True, opponent=opponent)
-    learner = Learner(env, network, settings, derive(seed, "battles", number), plan.device)
+    learner = Learner(env, network, settings, derive(seed, "battles", number), config.device)
     adam = learner.optimizer.state_dict()
     for name, array in part_of(before or {}, "adam").items():
         index, moment = name.split("/")
@@ -132,25 +158,28 @@ def _train_stretch(
     learner.optimizer.load_state_dict(adam)
     learner.steps = before["env_steps"] if before else 0
     log: list[dict[str, float]] = []
-    while not log or learner.steps < plan.steps * (number + 1) / plan.stretches:
-        log.append(learner.update(min(learner.steps / plan.steps, 1)))
+    while not log or learner.steps < config.steps * (number + 1) / config.stretches:
+        log.append(learner.update(min(learner.steps / config.steps, 1)))
     stretch: dict[str, Any] = {f"weights/{name}": each for name, each in network.arrays().items()}
     stretch |= {f"log/{name}": np.array([update[name] for update in log]) for name in log[0]}
     for index, moments in learner.optimizer.state_dict()["state"].items():
         stretch |= {f"adam/{index}/{name}": each.cpu().numpy() for name, each in moments.items()}
+    stretch["env_steps"] = learner.steps
     fresh = make_env(num_envs=min(rows, CHECK_EPISODES))
     played = evaluate(network_of(stretch, metadata), fresh, CHECK_EPISODES, derive(seed, "check"))
-    return stretch | {"env_steps": learner.steps, "check": played.won.mean()}
+    return stretch | {"check": played.won.mean()}
 
 
-def network_of(stretch: Stretch, metadata: Mapping[str, Any], **options: Any) -> TrainedNetwork:
-    options |= {"fog": metadata["fog"], "moves": metadata["moves"]}
-    options |= {"terrain": True} if metadata["terrain"] else {}
-    return TrainedNetwork(part_of(stretch, "weights"), metadata["scenario"], options)
+def network_of(stretch: Stretch, metadata: Mapping[str, Any]) -> TrainedNetwork:
+    battle = BattleDescription.of(metadata)
+    weights = part_of(stretch, "weights")
+    return TrainedNetwork(weights, layout_for(metadata).name, battle, int(stretch["env_steps"]))
 
 
-def _needed(plan: Plan, seed: int, past: list[Stretch]) -> tuple[Stretch | None, list[Stretch]]:
+def _needed(
+    config: TrainingConfig, seed: int, past: list[Stretch]
+) -> tuple[Stretch | None, list[Stretch]]:
     """The stretch to go on from and, for self-play, some earlier ones to play against."""
     order = np.random.default_rng(derive(seed, "pool", len(past))).permutation(len(past[:-1]))
-    rivals = [past[index] for index in order[: _PAST_SELVES - 1] if plan.self_play]
+    rivals = [past[index] for index in order[: _PAST_SELVES - 1] if config.self_play]
     return past[-1] if past else None, rivals

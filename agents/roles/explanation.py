@@ -8,7 +8,7 @@ import numpy as np
 
 from agents.evaluation.figures import new_figure, stacked_bars
 from agents.evaluation.tables import Report, ResultTable
-from agents.roles.library.shelf import Shelf
+from agents.roles.library.role_set import RoleSet
 from agents.roles.model.fit import with_deciding
 from agents.roles.model.relevance import UnitSample
 from agents.roles.prior.prior import RolePrior
@@ -47,11 +47,11 @@ def choice_names(prior: RolePrior) -> list[str]:
     return ["hold or move" if prior.units.tactical else TARGET_KINDS[0], *TARGET_KINDS[1:]]
 
 
-def switches(shelf: Shelf) -> dict[str, str]:
+def switches(role_set: RoleSet) -> dict[str, str]:
     """For each situation, who takes which role."""
-    names = role_names(shelf.prior)
+    names = role_names(role_set.prior)
     found = {}
-    for situation, table in zip(shelf.situations, shelf.successors, strict=True):
+    for situation, table in zip(role_set.situations, role_set.successors, strict=True):
         taken = table.max()
         leaving = [role for role in np.flatnonzero(table != STAY) if role != taken]
         who = "every unit" if len(leaving) == len(names) - 1 else names[leaving[0]]

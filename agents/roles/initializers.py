@@ -1,20 +1,17 @@
 """Ways to give new units their first policies, apart from the role prior's own."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 
 from agents.evaluation.seeds import derive
-from agents.olpomdp import BattleFeatures
-from agents.roles.unit_features import INNATE
-from agents.roles.units import Initializer, NewUnits, Units, new_units_of
+from agents.features.sets import TARGETS
+from agents.features.units import INNATE
+from agents.roles.units import Initializer, NewUnits, Units
 
 SCRATCH_SPREAD = 0.01
 
 
 def scratch(
-    new_units: NewUnits, random: np.random.Generator, size: int = BattleFeatures.size
+    new_units: NewUnits, random: np.random.Generator, size: int = TARGETS.size
 ) -> np.ndarray:
     return random.normal(0, SCRATCH_SPREAD, (len(new_units.types), size))
 
@@ -41,14 +38,11 @@ def copy_by_type(
 
 
 def first_weights(
-    initializer: Initializer,
-    observation: Mapping[str, np.ndarray],
-    metadata: Mapping[str, Any],
-    seed: int,
+    initializer: Initializer, team: tuple[NewUnits, np.ndarray], agents: int, seed: int
 ) -> np.ndarray:
-    """(agents, features) for one team; absent units get zeros."""
-    new_units, places = new_units_of(observation, metadata)
+    """(agents, features) for one of `new_units_of`'s teams; absent units get zeros."""
+    new_units, places = team
     given = initializer(new_units, np.random.default_rng(derive(seed, "start")))
-    weights = np.zeros((len(observation["action_mask"]), given.shape[1]))
+    weights = np.zeros((agents, given.shape[1]))
     weights[places] = given
     return weights

@@ -1,29 +1,28 @@
 """Policies that take on whichever units they meet, for playing without learning."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from agents.common.columns import columns_of
-from agents.common.episodes import EpisodeStarts
 from agents.common.errors import InputError
-from agents.common.policy import Observation
+from agents.common.observation.reader import without_unused
+from agents.common.policy import Observation, episode_starts
 from agents.evaluation.seeds import derive
-from agents.olpomdp import BattleFeatures, SoftmaxPolicy
-from agents.olpomdp.features import Features
+from agents.features.linear import Features
+from agents.features.sets import TARGETS, feature_set
+from agents.olpomdp import SoftmaxPolicy
 from agents.roles.explanation import role_names
 from agents.roles.initializers import first_weights
 from agents.roles.library.library import Library
-from agents.roles.library.shelf import Shelf
+from agents.roles.library.role_set import RoleSet
 from agents.roles.prior.prior import RolePrior, nearest_roles
 from agents.roles.switching import SwitchingFeatures
-from agents.roles.unit_features import is_alive
-from agents.roles.units import Initializer, choice_features
+from agents.roles.units import Initializer, new_units_of
 
 
 class InitializedPolicy:
-    """Gives each unit its weights at the start of every episode, which it notices by itself."""
+    """Gives each unit its weights at the start of every episode."""
 
     def __init__(
         self,
@@ -35,64 +34,85 @@ class InitializedPolicy:
         self._initializer = initializer
         self._metadata = metadata
         self._seed = seed
-        self._columns = columns_of(metadata)
-        self._features = features or BattleFeatures(metadata)
-        self._starts = EpisodeStarts(metadata)
+        self._features = features or TARGETS.for_battle(metadata)
         self._policy: SoftmaxPolicy | None = None
-        self._due: Any = False  # the rows that `reset` has named
+        self._given: Sequence[int | None] = ()  # by `reseed`, until the next observation
+        self._seeds = np.zeros(0, np.int64)  # of each row's episode
+        self._due = self._under_way = np.zeros(0, bool)
         # Counted apart, so that rows that restart early leave the later joint starts as they are.
         self._teams_together = 0
         self._teams_alone = 0
 
     def reset(self, rows: np.ndarray | None = None) -> None:
         """The next observation begins an episode in these rows, or in all."""
-        if rows is None:
+        if rows is None or np.size(rows) != len(self._due):
             self._policy = None
         else:
-            self._due = self._due | np.asarray(rows)
+            self._due = self._due | np.ravel(rows)
+
+    def reseed(self, seeds: Sequence[int | None]) -> None:
+        """Each row's roles and actions then depend on its seed alone."""
+        self._given = seeds
 
     def __call__(self, observation: Observation) -> np.ndarray:
         return self._current(observation)(observation)
 
     def probabilities(self, observation: Observation) -> np.ndarray:
-        """Each agent's chance of each action."""
+        """Each agent's probability of each action."""
         return self._current(observation).probabilities(observation)
 
     def _current(self, observation: Observation) -> SoftmaxPolicy:
+        """It may be shown a first observation several times, and then gives out the same roles."""
         agents = _agents_of(observation)
-        began = self._starts(observation)
+        first = episode_starts(observation).ravel()
         if self._policy is None or self._policy.weights.shape[:-1] != agents:
-            self._policy = self._start_all(observation, agents)
+            self._policy = self._start_all(agents)
         else:
-            for row in np.argwhere(began | self._due):
+            for row in np.flatnonzero(self._due | (first & self._under_way)).tolist():
                 self._teams_alone += 1
-                seed = derive(self._seed, "alone", self._teams_alone)
-                self._policy.weights[*row] = self._team(observation, tuple(row), seed)
-        self._due = False
+                self._seeds[row] = derive(self._seed, "alone", self._teams_alone)
+        if len(self._given) == len(first):
+            self._policy.reseed(self._given)
+            for row, seed in enumerate(self._given):
+                self._seeds[row] = self._seeds[row] if seed is None else derive(self._seed, seed)
+        if (rows := np.flatnonzero(first | self._due)).size:
+            self._give_out(
+                observation, rows, self._policy.weights.reshape(len(first), agents[-1], -1)
+            )
+        self._given, self._due, self._under_way = (), np.zeros_like(first), ~first
         return self._policy
 
-    def _start_all(self, observation: Observation, agents: tuple[int, ...]) -> SoftmaxPolicy:
-        teams = []
-        for row in np.ndindex(agents[:-1]):
-            self._teams_together += 1
-            seed = derive(self._seed, self._teams_together)
-            teams.append(self._team(observation, row, seed))
-        return SoftmaxPolicy(np.reshape(teams, (*agents, -1)), self._features, seed)
+    def _start_all(self, agents: tuple[int, ...]) -> SoftmaxPolicy:
+        count = int(np.prod(agents[:-1]))
+        numbers = self._teams_together + np.arange(1, count + 1)
+        self._teams_together += count
+        self._seeds = np.array([derive(self._seed, number) for number in numbers.tolist()])
+        self._due = np.ones(count, bool)
+        # After `reseed`, nothing may depend on how many rows there are or have been.
+        seed = self._seed if self._given else int(self._seeds[-1])
+        return SoftmaxPolicy(np.zeros((*agents, self._features.size)), self._features, seed)
 
-    def _team(self, observation: Observation, row: tuple[int, ...], seed: int) -> np.ndarray:
-        view = {key: value[row] for key, value in observation.items()}
-        if not is_alive(view, self._columns).any():  # the end of a lost battle
-            return np.zeros((len(view["action_mask"]), self._features.size))
-        return first_weights(self._initializer, view, self._metadata, seed)
+    def _give_out(self, observation: Observation, rows: np.ndarray, weights: np.ndarray) -> None:
+        if len(rows) < len(weights):
+            observation = {key: each[rows] for key, each in observation.items()}
+        for row, team in zip(rows, new_units_of(observation, self._metadata), strict=True):
+            if len(team[1]):  # at the end of a lost battle nobody is left
+                seed = int(self._seeds[row])
+                weights[row] = first_weights(self._initializer, team, weights.shape[1], seed)
 
 
 class PriorPolicy(InitializedPolicy):
-    """Plays a `RolePrior`: in each episode, each unit draws a role and then a policy from it."""
+    """Plays a `RolePrior`: in each episode, each unit draws a role and then a policy from it.
+
+    Args:
+        prior: Such as `RolePrior.load(path)`.
+        metadata: The battle's.
+        seed: Decides the roles, the policies and the actions.
+    """
 
     def __init__(self, prior: RolePrior, metadata: Mapping[str, Any], seed: int = 0) -> None:
-        super().__init__(
-            prior.draw, metadata, seed, choice_features(metadata, prior.means.shape[1])
-        )
+        features = feature_set(prior.units.feature_set).for_battle(metadata)
+        super().__init__(prior.draw, metadata, seed, features)
         self._means = prior.means
         self._names = np.array(role_names(prior))
 
@@ -102,17 +122,16 @@ class PriorPolicy(InitializedPolicy):
         return self._names[nearest_roles(weights, self._means)].tolist()
 
 
-class ShelfPolicy(InitializedPolicy):
-    """Each unit takes its role from one shelf, and switches as that has learned to."""
+class RoleSetPolicy(InitializedPolicy):
+    """Each unit takes its role from one of a library's sets, and switches as that has learned."""
 
     _features: SwitchingFeatures
 
-    def __init__(self, shelf: Shelf, metadata: Mapping[str, Any], seed: int = 0) -> None:
-        size = shelf.means.shape[1] * (1 + len(shelf.situations))
-        features = SwitchingFeatures(metadata, size, shelf.situations)
-        super().__init__(shelf.initialize_switching, metadata, seed, features)
-        self._means = shelf.means
-        self._names = np.array(role_names(shelf.prior))
+    def __init__(self, role_set: RoleSet, metadata: Mapping[str, Any], seed: int = 0) -> None:
+        features = SwitchingFeatures(metadata, role_set.layout)
+        super().__init__(role_set.initialize_switching, metadata, seed, features)
+        self._means = role_set.means
+        self._names = np.array(role_names(role_set.prior))
 
     def roles(self, observation: Observation) -> list[Any]:
         weights = self._current(observation).weights
@@ -122,62 +141,53 @@ class ShelfPolicy(InitializedPolicy):
 
 
 class LibraryPolicy:
-    """Plays a `Library`. In each episode it gives out the roles that suit the kind of battle."""
+    """Plays a `Library`, with the set of roles that was learned on the battle's kind.
+
+    Args:
+        library: Such as `Library.load()`.
+        metadata: The battle's.
+        seed: Decides the actions.
+    """
 
     def __init__(self, library: Library, metadata: Mapping[str, Any], seed: int = 0) -> None:
-        self._library = library
-        self._metadata = metadata
-        self._seed = seed
-        self._starts = EpisodeStarts(metadata)
-        self._players: dict[int, ShelfPolicy] = {}
-        self._shelves = np.zeros(0, int)  # that each team plays from
-        self._due: Any = True
+        self._by_kind = np.array([library.suited(kind) for kind in metadata["battle_kinds"]])
+        self._players = {
+            number: RoleSetPolicy(
+                library.role_sets[number], without_unused(metadata, library.uses(number)), seed
+            )
+            for number in self._by_kind.tolist()
+        }
 
     def reset(self, rows: np.ndarray | None = None) -> None:
         """The next observation begins an episode in these rows, or in all."""
-        self._due = True if rows is None else self._due | np.asarray(rows)
         for player in self._players.values():
             player.reset(rows)
 
+    def reseed(self, seeds: Sequence[int | None]) -> None:
+        """Each row's actions then depend on its seed alone."""
+        for player in self._players.values():
+            player.reseed(seeds)
+
     def __call__(self, observation: Observation) -> np.ndarray:
-        return self._ask(ShelfPolicy.__call__, observation)
+        return self._ask(RoleSetPolicy.__call__, observation)
 
     def probabilities(self, observation: Observation) -> np.ndarray:
-        """Each agent's chance of each action."""
-        return self._ask(ShelfPolicy.probabilities, observation)
+        """Each agent's probability of each action."""
+        return self._ask(RoleSetPolicy.probabilities, observation)
 
     def roles(self, observation: Observation) -> list[Any]:
         """The name of the role that each agent now plays."""
-        return self._ask(ShelfPolicy.roles, observation).tolist()
+        return self._ask(RoleSetPolicy.roles, observation).tolist()
 
     def _ask(self, question: Callable[..., Any], observation: Observation) -> np.ndarray:
-        self._choose_shelves(observation)
         answers: Any = None
-        for number in np.unique(self._shelves).tolist():
-            given = np.asarray(question(self._players[number], observation))
-            own = (self._shelves == number).reshape(
-                self._shelves.shape + (1,) * (given.ndim - self._shelves.ndim)
-            )
-            answers = given if answers is None else np.where(own, given, answers)
+        for number, player in self._players.items():
+            given = np.asarray(question(player, observation))
+            if answers is not None:
+                own = self._by_kind[observation["battle_kind"][..., 0]] == number
+                given = np.where(own if own.ndim == given.ndim else own[..., None], given, answers)
+            answers = given
         return answers
-
-    def _choose_shelves(self, observation: Observation) -> None:
-        teams = _agents_of(observation)[:-1]
-        if self._shelves.shape != teams:
-            self._shelves = np.full(teams, -1)
-        began = self._starts(observation) | self._due | (self._shelves < 0)
-        self._due = False
-        if not began.any():
-            return
-        shelves = np.where(began, self._library.suited(observation, self._metadata), self._shelves)
-        for number in np.unique(shelves[shelves != self._shelves]).tolist():
-            if number in self._players:  # it may have slept through their first observation
-                self._players[number].reset((shelves == number) & (self._shelves != number))
-            else:
-                self._players[number] = ShelfPolicy(
-                    self._library.shelves[number], self._metadata, self._seed
-                )
-        self._shelves = shelves
 
 
 def _agents_of(observation: Observation) -> tuple[int, ...]:

@@ -5,16 +5,15 @@ A situation is a range for each of a few quantities that the unit sees; an array
 """
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from agents.common.columns import Columns, columns_of
 from agents.common.errors import InputError
 from agents.common.jit import kernel
-from agents.common.observation import check_rows, unit_tables
-from agents.olpomdp.features import Active, Features
-from agents.roles.units import choice_features
+from agents.common.observation.reader import Reader, View
+from agents.features.linear import Active, Features
+from agents.features.sets import TARGETS, feature_set
 
 QUANTITIES = (
     "walking enemies in sight",
@@ -78,49 +77,43 @@ def stored_situations(content: Mapping[str, Any], source: object) -> tuple[np.nd
     raise InputError(f"{source} is damaged: its switches have no situations")
 
 
-class Quantities:
-    """Reads (observers, QUANTITIES) from an observation. A dead unit has no hit points."""
+def is_living(quantities: np.ndarray) -> np.ndarray:
+    return quantities[:, _HEALTH] > 0
 
-    def __init__(self, metadata: Mapping[str, Any]) -> None:
-        self._columns = columns_of(metadata)
-        self._siege = np.array(metadata["unit_is_siege"])
-        self._known = bool(metadata["fog"]), float(metadata["observation_halves"]["distance"])
 
-    def __call__(self, observation: Mapping[str, Any]) -> np.ndarray:
-        tables, _ = unit_tables(observation, self._columns)
-        check_rows(tables, self._siege)
-        return _count(tables, self._columns, self._siege, *self._known)
+class PolicyLayout(NamedTuple):
+    """What a unit's weights are for: a feature set once, and again for each situation."""
 
-    @staticmethod
-    def living(quantities: np.ndarray) -> np.ndarray:
-        return quantities[:, _HEALTH] > 0
+    feature_set: str | None = TARGETS.name
+    situations: np.ndarray = NEVER
+
+    @property
+    def plain(self) -> bool:
+        return self.feature_set == TARGETS.name and not len(self.situations)
+
+    def features(self, metadata: Mapping[str, Any]) -> Features:
+        if len(self.situations):
+            return SwitchingFeatures(metadata, self)
+        return feature_set(self.feature_set).for_battle(metadata)
 
 
 class SwitchingFeatures:
-    """The choices' features once for a unit's own role, and once more for each situation."""
+    def __init__(self, metadata: Mapping[str, Any], layout: PolicyLayout) -> None:
+        self._read = Reader(metadata)
+        self._plain = feature_set(layout.feature_set).for_battle(metadata)
+        self._situations = layout.situations
+        self.size = self._plain.size * (1 + len(layout.situations))
 
-    def __init__(self, metadata: Mapping[str, Any], size: int, situations: np.ndarray) -> None:
-        self.size = size
-        self._plain = choice_features(metadata, size // (1 + len(situations)))
-        self._quantities = Quantities(metadata)
-        self._situations = situations
-
-    def blocks(self, observation: Mapping[str, Any]) -> np.ndarray:
+    def blocks(self, observation: Any) -> np.ndarray:
         """For each observer 0, or 1 + the situation that it is in."""
-        return _first_to_hold(self._situations, self._quantities(observation))
+        return _first_to_hold(self._situations, quantities_of(self._read(observation)))
 
-    def __call__(self, observation: Mapping[str, Any]) -> Active:
-        legal, indices, _ = self._plain(observation)
-        offsets = (self.blocks(observation) * self._plain.size).astype(np.uint16)
+    def __call__(self, observation: Any) -> Active:
+        view = self._read(observation)
+        legal, indices, _ = self._plain(view)
+        offsets = (self.blocks(view) * self._plain.size).astype(np.uint16)
         shifted = indices.reshape(len(indices), -1) + offsets[:, None]
         return Active(legal, shifted.reshape(indices.shape), None)
-
-
-def features_for(metadata: Mapping[str, Any], size: int, situations: np.ndarray) -> Features:
-    """Those of a team with so many weights a unit, which switches roles in these situations."""
-    if len(situations):
-        return SwitchingFeatures(metadata, size, situations)
-    return choice_features(metadata, size)
 
 
 @kernel(allocates=True)
@@ -137,26 +130,28 @@ def _first_to_hold(situations: np.ndarray, quantities: np.ndarray) -> np.ndarray
 
 
 @kernel(allocates=True)
-def _count(
-    tables: np.ndarray, columns: Columns, is_siege: np.ndarray, fog: bool, half: float
-) -> np.ndarray:
-    found = np.zeros((len(tables), _HOME + 1), np.int16)
-    for observer in range(len(tables)):
-        found[observer, _FOG] = fog
-        gap, home = np.inf, 1.0
-        for row in range(tables.shape[1]):
-            mobile = tables[observer, row, columns.speed] > 0
-            health = tables[observer, row, columns.hit_points]
-            if tables[observer, row, columns.enemy] > 0:
-                shown = tables[observer, row, columns.distance]
-                gap = min(gap, half * shown / (1 - shown)) if mobile else gap
-                found[observer, _ENEMIES] += mobile
-                found[observer, _TOWERS] += not mobile and tables[observer, row, columns.damage] > 0
+def quantities_of(view: View) -> np.ndarray:
+    """(observers, QUANTITIES). A dead unit has no hit points."""
+    found = np.zeros((len(view.table), _HOME + 1), np.int16)
+    for observer in range(len(found)):
+        units = view.units[view.table[observer]]
+        nearest, home = np.inf, 1.0
+        for row in range(len(units) if view.alive[observer] else 0):
+            unit = units[row]
+            if not view.masks[observer, row]:
                 continue
-            found[observer, _ENGINES if is_siege[row] else _FIGHTERS] += mobile
-            home = min(home, health) if tables[observer, row, columns.objective] else home
-            if tables[observer, row, columns.self]:
-                found[observer, _HEALTH] = np.ceil(10 * health)
-        found[observer, _GAP] = np.rint(min(gap, _UNSEEN))
+            mobile = unit.speed > 0
+            if unit.enemy:
+                if mobile:
+                    nearest = min(nearest, view.relations[observer, row].distance)
+                found[observer, _ENEMIES] += mobile
+                found[observer, _TOWERS] += not mobile and unit.damage > 0
+                continue
+            found[observer, _ENGINES if unit.siege else _FIGHTERS] += mobile
+            home = min(home, unit.health) if unit.objective else home
+            if row == view.own_row[observer]:
+                found[observer, _HEALTH] = np.ceil(10 * unit.health)
+        found[observer, _FOG] = view.fog[observer]
+        found[observer, _GAP] = np.rint(min(nearest, _UNSEEN))
         found[observer, _HOME] = np.ceil(10 * home)
     return found

@@ -7,8 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from agents.common.errors import InputError
-from wargus_lite.battle.catalogue import family_of, load_scenario
-from wargus_lite.battle.families.splits import Variant
 from wargus_lite.battle.replay.recording import Recording
 from wargus_lite.battle.scenarios.schema import BEHAVIOURS, REWARDS
 from wargus_lite.battle.types import CYCLES_PER_STEP, DRAW, ENEMY, TEAM
@@ -78,16 +76,11 @@ def refuse_for_a_finite_game(options: dict[str, Any]) -> None:
         raise InputError(f"--{name.replace('_', '-')} is for a battle, and not for a finite game")
 
 
-def learned_under(policy: "LoadedPolicy | None", scenario: str) -> dict[str, Any]:
-    """Those of a saved policy's options that carry over. A scenario's own settings come first."""
-    if policy is None or not policy.options:
-        return {}
-    family = family_of(scenario)
-    dropped = ["defenders"] * scenario.endswith(":new-enemies")
-    if not family or family != family_of(policy.scenario):
-        dropped += ["mirrored", *load_scenario(scenario).settings]
-        dropped += ["defenders"] if family else Variant._fields
-    return {name: value for name, value in policy.options.items() if name not in dropped}
+def learned_under(policy: "LoadedPolicy | None", scenario: Any) -> dict[str, Any]:
+    """Those of a saved policy's options that carry over to this scenario."""
+    from wargus_lite.battle_v0 import gym_env
+
+    return policy.options_for(gym_env(scenario).metadata) if policy and policy.options else {}
 
 
 def load_one(name: str, seed: int) -> "LoadedPolicy":
@@ -102,7 +95,7 @@ def load_one(name: str, seed: int) -> "LoadedPolicy":
     return load_policy(name, seed)
 
 
-def make_battle(scenario: str, opponent: str | None, seed: int, **options: Any) -> Any:
+def make_battle(scenario: Any, opponent: str | None, seed: int, **options: Any) -> Any:
     """A Gymnasium battle that records, against its AI or the named policy.
 
     What `options` leave open is as the opponent was trained.
@@ -118,13 +111,10 @@ def make_battle(scenario: str, opponent: str | None, seed: int, **options: Any) 
     )
 
 
-def needs(policy: "LoadedPolicy | None", scenario: str) -> dict[str, Any]:
+def needs(policy: "LoadedPolicy | None", scenario: Any) -> dict[str, Any]:
     """What a policy learned under and must be given, whichever side it plays."""
     own = learned_under(policy, scenario)
-    # Where a scenario has a setting of its own, turning it off is as much a need as turning it on.
-    decided = load_scenario(scenario).settings if own else {}
-    wanted = {name: value for name, value in own.items() if value or name in decided}
-    return {name: value for name, value in wanted.items() if name not in ("reward", "defenders")}
+    return {name: value for name, value in own.items() if name not in ("reward", "defenders")}
 
 
 def check_speed(speed: float) -> None:

@@ -1,15 +1,13 @@
 """The battle and the options that the learning commands share."""
 
 from functools import partial
-from pathlib import Path
 from typing import Annotated, Any
 
 import gymnasium
 import typer
 
+from agents.common.description import BattleDescription
 from agents.evaluation.battles import MakeEnv
-from wargus_lite.battle import catalogue
-from wargus_lite_scripts.output import digest
 
 # The module's name makes a worker register the environment before it builds one.
 make_env: MakeEnv = partial(gymnasium.make_vec, "wargus_lite:wargus_lite/Battle-v0")
@@ -23,13 +21,16 @@ RewardLimit = Annotated[
 ]
 
 
-def portable(scenario: str, **options: Any) -> tuple[partial, dict[str, Any]]:
-    """A maker of this battle that needs no file on a worker, and its part of a run's settings."""
-    settings = {"scenario": scenario, **options}
-    source: catalogue.Source = scenario
-    if not (catalogue.is_generated(scenario) or scenario in catalogue.MAPS):
-        source = catalogue.load_scenario(scenario)
-        settings["scenario_digest"] = digest(Path(scenario).read_bytes())
-    maker = partial(make_env, scenario=source, **options)
-    maker(num_envs=1)  # a bad option is refused here, before any work starts
-    return maker, settings
+def metadata_of(scenario: Any, **options: Any) -> dict[str, Any]:
+    return make_env(num_envs=1, scenario=scenario, **options).metadata
+
+
+def portable(scenario: Any, **options: Any) -> tuple[partial, dict[str, Any]]:
+    """A maker of this battle that needs no file on a worker, and its part of a run's settings.
+
+    A bad option is refused here, before any work starts.
+    """
+    battle = BattleDescription.of(metadata_of(scenario, **options))
+    label = scenario if isinstance(scenario, str) else battle.label
+    settings = {"scenario": label, **options, "battle": battle.stored()}
+    return partial(make_env, **battle.arguments), settings

@@ -12,6 +12,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from agents.evaluation import evaluate
+from agents.loading import load_policy
+from wargus_lite import battle_v0
 from wargus_lite.battle.replay import file, load_replay
 
 STORED = Path(__file__).with_name("format-1")
@@ -30,10 +33,12 @@ def copies(tmp_path):
         ("library.npz", [140, 147, 153, 140, 147, 153], [119, 66, 59, 116, 66, 101]),
     ],
 )
-def test_policies_play_the_episodes_that_they_did(command, policy, on_training, on_a_new_battle):
-    maps = "--scenario", "training", "--scenario", "generated:3"
-    assert command("evaluate", policy, *maps, "--episodes", 6, "--out", "scored")[0] == 0
-    assert pd.read_csv("scored/episodes.csv")["steps"].tolist() == on_training + on_a_new_battle
+def test_policies_play_the_episodes_that_they_did(tmp_path, policy, on_training, on_a_new_battle):
+    for scenario, steps in ("training", on_training), ("generated:3", on_a_new_battle):
+        env = battle_v0.vector_env(6, scenario)
+        player = load_policy(tmp_path / policy, by_type=True).for_battle(env.metadata)
+        # Without its `reseed`, all rows draw from one stream, as they did then.
+        assert evaluate(player.__call__, env, 6).steps.tolist() == steps
 
 
 def test_a_run_folder_gives_its_teams(command):

@@ -54,8 +54,8 @@ def test_a_network_keeps_its_team_size_and_takes_each_familys_fog(command, monke
         "training",
     )
     _, printed, _ = command("evaluate", "run", *places, "--episodes", "2")
-    assert "siege: difficulty normal, fog, moves, terrain, team size 5" in printed
-    assert "skirmish: difficulty normal, moves, terrain, team size 5, mirrored" in printed
+    assert "larger, team size 5" in printed
+    assert "held-out, team size 5, mirrored" in printed
 
 
 def test_a_saved_team_keeps_its_variant_and_an_impossible_split_is_left_out(command):

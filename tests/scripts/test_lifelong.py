@@ -22,7 +22,7 @@ def test_lifelong_learns_from_training_battles_and_reports_on_held_out_ones(comm
     for method, rate in rows.groupby("method").win_rate.mean().items():
         assert summary["methods"][method]["win_rate"]["mean"] == pytest.approx(rate)
     assert (
-        Library.load(Path("run/libraries/seed-0.npz")).shelves[0].prior.count
+        Library.load(Path("run/libraries/seed-0.npz")).role_sets[0].prior.count
         == summary["role_counts"][0]
     )
 
@@ -75,9 +75,9 @@ def test_bad_input_is_refused_before_any_work(command, arguments, cause):
 
 
 def test_the_shipped_library_never_met_a_held_out_battle():
-    sources = {name for shelf in Library.load().shelves for name in shelf.prior.units.scenarios} - {
-        "training"
-    }
+    sources = {
+        name for role_set in Library.load().role_sets for name in role_set.prior.units.scenarios
+    } - {"training"}
     assert len(sources) > 20
     assert all(int(name.partition(":")[2]) in TRAINING_BATTLES for name in sources)
 

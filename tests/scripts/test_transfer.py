@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from agents.common import storage
+from agents.features.sets import FEATURE_SETS, TARGETS
 from agents.roles import Team
 from agents.roles.prior.prior import RolePrior
 
@@ -22,7 +23,17 @@ def test_transfer_shows_the_gain_and_its_summary_follows_from_its_rows(command):
     assert status == 0
     assert "copy-by-type" in printed
     rows, measures = pd.read_csv("run/episodes.csv"), summary("run")["measures"]
-    assert list(rows) == ["scenario", "method", "seed", "episode", "won", "return", "steps"]
+    assert list(rows) == [
+        "scenario",
+        "method",
+        "seed",
+        "episode",
+        "won",
+        "return",
+        "steps",
+        "battle",
+        "difficulty",
+    ]
     assert len(rows) == 2 * (900 + 3 * 4 * 20)
     jumpstarts = rows[rows.episode <= 20].groupby(["scenario", "method"]).won.mean()
     for (scenario, method), rate in jumpstarts.items():
@@ -127,7 +138,7 @@ def test_a_team_and_its_prior_keep_their_options_unless_told_otherwise(command):
     assert "under fog" in command("watch", "team.npz", "--save", "a")[1]
     assert "under fog" in command("watch", "mirror", "--opponent", "prior", "--save", "b")[1]
     assert "under fog" not in command("watch", "team.npz", "--no-fog", "--save", "c")[1]
-    assert "under fog" in command("train", "transfer1", "--prior", "prior", "--episodes", 1)[1]
+    assert "transfer1, fog" in command("train", "transfer1", "--prior", "prior", "--episodes", 1)[1]
 
 
 def test_every_seed_of_a_run_is_scored(command):
@@ -143,7 +154,7 @@ def test_every_seed_of_a_run_is_scored(command):
 
 def test_weights_of_another_feature_set_are_refused(command, monkeypatch):
     command("train", "training", "--episodes", 1, "--out", "run")
-    monkeypatch.setattr("agents.roles.units.FEATURE_SET", "targets-edited")
+    monkeypatch.setitem(FEATURE_SETS, "targets", TARGETS._replace(stored_name="targets-edited"))
     for policy in "run", "library":
         assert "feature set" in command("evaluate", policy)[2]
 

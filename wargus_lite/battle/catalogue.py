@@ -1,15 +1,16 @@
 """Finding a scenario by its name or path."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from wargus_lite.battle.families.splits import FAMILIES, SPLITS, TRAINING_BATTLES, Variant, split_of
 from wargus_lite.battle.scenarios import schema
+from wargus_lite.battle.scenarios.content import from_content
 from wargus_lite.battle.scenarios.reader import DATA, parse_scenario, read_scenario
 from wargus_lite.battle.scenarios.scenario import Scenario
 from wargus_lite.common.errors import InputError
@@ -17,7 +18,7 @@ from wargus_lite.common.errors import InputError
 PAPER_MAPS = ("training", "transfer1", "transfer1-two-knights", "transfer2")
 MAPS = (*PAPER_MAPS, "mirror")
 HELD_OUT_BATTLES = SPLITS["held-out"]
-Source = str | PathLike[str] | Scenario
+Source = str | PathLike[str] | Scenario | Mapping[str, Any]
 
 
 class Maker(Protocol):
@@ -84,15 +85,25 @@ def load_scenario(
     team_size: int | Sequence[int] | None = None,
     mirrored: bool = False,
 ) -> Scenario:
-    """The battle that a map's name, `generated:7`, `siege:7` or a TOML file's path stands for.
+    """Find or read one battle.
 
-    A name for many battles, such as `generated` or `siege:larger`, gives the first of them. The
-    other arguments are for the families. A mistake raises ValueError with its place and cause.
+    Args:
+        source: A map's name, `generated:7`, `siege:7`, a TOML file's path, or the content that a
+            stored policy keeps of one. A name for many battles, such as `generated` or
+            `siege:larger`, gives the first of them.
+        difficulty: For a family: "easy", "normal" or "hard".
+        team_size: For a family: a number, or the least and the most.
+        mirrored: For `skirmish`: equal armies.
+
+    Returns:
+        The `Scenario`. A mistake raises `InputError` with its place and cause.
     """
     variant = Variant(difficulty, team_size, mirrored)
     check_variant(variant, [source])
     if isinstance(source, Scenario):
         return source
+    if isinstance(source, Mapping):
+        return from_content(source)
     if not isinstance(source, str | PathLike):
         raise InputError(f"scenario must be a name or a path, not {source!r}")
     if is_generated(source):

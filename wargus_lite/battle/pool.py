@@ -26,6 +26,7 @@ class Pool:
         each: Sequence = sources if self.listed else [sources]  # type: ignore[assignment]
         if not 1 <= len(each) <= MAX_BATTLES:
             raise InputError(f"a pool holds 1 to {MAX_BATTLES:,} battles, not {len(each):,}")
+        self.sources = each
         self.entries = [_entry(source, self.listed, variant) for source in each]
         catalogue.check_variant(variant, each)
         first = self.entries[0]

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import linalg, stats
 from scipy.spatial.distance import cdist
 
-from agents.roles.library.shelf import Shelf
+from agents.roles.library.role_set import RoleSet
 from agents.roles.units import NewUnits
 
 _AXES = 12  # directions in which each role's policy may move
@@ -32,11 +32,11 @@ def gaussian_process(
 class BayesSearch:
     """A team is a point: for each of its roles, an offset along draws from its Gaussian."""
 
-    def __init__(self, shelf: Shelf, new_units: NewUnits, random: np.random.Generator) -> None:
-        roles, self._parts = np.unique(shelf.assign(new_units), return_inverse=True)
-        self._centre = shelf.initialize(new_units, random)
+    def __init__(self, role_set: RoleSet, new_units: NewUnits, random: np.random.Generator) -> None:
+        roles, self._parts = np.unique(role_set.assign(new_units), return_inverse=True)
+        self._centre = role_set.initialize(new_units, random)
         self._random = random
-        moves = [shelf.deviations(role, _AXES, random) for role in roles]
+        moves = [role_set.deviations(role, _AXES, random) for role in roles]
         self._moves = np.array(moves) / np.sqrt(_AXES)  # (roles, axes, weights)
         self._point = np.zeros(len(roles) * _AXES)
         self._length = _SPREAD * np.sqrt(len(self._point)) / 1.5

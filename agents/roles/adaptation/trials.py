@@ -7,7 +7,7 @@ import numpy as np
 
 from agents.evaluation.seeds import derive
 from agents.roles.library.battle_set import BattleSet
-from agents.roles.library.shelf import Shelf
+from agents.roles.library.role_set import RoleSet
 
 
 class Search(Protocol):
@@ -22,10 +22,10 @@ class Search(Protocol):
 
 
 def run_trials(
-    battles: BattleSet, searches: Sequence[Search], budget: int, seed: int, switching: Shelf
+    battles: BattleSet, searches: Sequence[Search], budget: int, seed: int, switching: RoleSet
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each battle's chosen weights, and how many episodes it took."""
-    shape = len(searches), len(battles.first_views[0]["action_mask"]), switching.means.shape[1]
+    shape = len(searches), battles.agents, switching.means.shape[1]
     weights = np.zeros(shape)
     used = np.zeros(len(searches), int)
     places = [own for _, own in battles.new_units]

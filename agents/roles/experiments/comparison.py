@@ -17,7 +17,7 @@ from agents.roles.adaptation.bayes_search import BayesSearch
 from agents.roles.adaptation.trials import run_trials
 from agents.roles.library.battle_set import BattleSet
 from agents.roles.library.growth import LEARNING
-from agents.roles.library.shelf import Shelf
+from agents.roles.library.role_set import RoleSet
 from agents.roles.units import Initializer
 
 # Each start's step size is the best of three, on training battles.
@@ -31,7 +31,7 @@ STEP_SIZES = {
 class Experience(NamedTuple):
     """What one seed knows before it meets the new battles."""
 
-    shelves: Mapping[str, Shelf]  # "library"; and "single-map", or with a teacher "one-role"
+    role_sets: Mapping[str, RoleSet]  # "library"; and "single-map", or with a teacher "one-role"
     players: Mapping[str, PolicyMaker]  # "scripted", and any "teacher" or "network"
     shared: np.ndarray | None  # OLPOMDP's one policy for every unit
 
@@ -39,8 +39,8 @@ class Experience(NamedTuple):
     def at_once(self) -> list[str]:
         """The methods that do not learn on the new battle."""
         library = ["library", "library-no-switching"]
-        library += ["library-by-lot"] * (not self.shelves["library"].blended)
-        others = [*list(self.shelves)[1:], *["shared"] * (self.shared is not None), *self.players]
+        library += ["library-by-lot"] * (not self.role_sets["library"].blended)
+        others = [*list(self.role_sets)[1:], *["shared"] * (self.shared is not None), *self.players]
         return [*library, "copy-by-type", "copy-by-type-switching", *others]
 
     @property
@@ -75,20 +75,20 @@ def run_method(
         policy = player.for_battle(battles.env.metadata)
         wins = [battles.played_by(policy, own).won for own in seeds]
         return {"win_rate": np.mean(wins, axis=0), "episodes": used}
-    initializer, shelf = _start_of(method, experience)
-    weights = shelf.with_switches(battles.first_weights(initializer, seed))
+    initializer, role_set = _start_of(method, experience)
+    weights = role_set.with_switches(battles.first_weights(initializer, seed))
     result: dict[str, Any] = {}
     if method == "library+bayes":
         rows = zip(battles.new_units, battles.seeds(derive(seed, "search")), strict=True)
         searches = [
-            BayesSearch(shelf, new_units, np.random.default_rng(own))
+            BayesSearch(role_set, new_units, np.random.default_rng(own))
             for (new_units, _), own in rows
         ]
-        chosen, used = run_trials(battles, searches, test.budget, seed, shelf)
-        weights = shelf.with_switches(chosen)
+        chosen, used = run_trials(battles, searches, test.budget, seed, role_set)
+        weights = role_set.with_switches(chosen)
     elif method in STEP_SIZES:
         settings = Settings(STEP_SIZES[method], LEARNING.trace_decay)
-        learn = partial(battles.learn, settings=settings, situations=shelf.situations)
+        learn = partial(battles.learn, settings=settings, layout=role_set.layout)
         history = learn(weights, test.budget, derive(seed, "adapt"))
         weights = history.weights
         used += test.budget
@@ -100,17 +100,17 @@ def run_method(
     wins = []
     for own in seeds:
         if method == "library-by-lot":
-            weights = shelf.with_switches(battles.first_weights(initializer, own))
-        wins.append(battles.play(weights, own, shelf.situations).won)
+            weights = role_set.with_switches(battles.first_weights(initializer, own))
+        wins.append(battles.play(weights, own, role_set.layout).won)
     return result | {"win_rate": np.mean(wins, axis=0), "episodes": used}
 
 
-def _start_of(method: str, experience: Experience) -> tuple[Initializer, Shelf]:
+def _start_of(method: str, experience: Experience) -> tuple[Initializer, RoleSet]:
     """Where the method's units begin, and whose switches they have."""
-    library = experience.shelves["library"]
+    library = experience.role_sets["library"]
     plain = library.without_switching()
     by_type = partial(initializers.copy_by_type, library.prior.units, weight=library.recency)
-    known: dict[str, tuple[Initializer, Shelf]] = {
+    known: dict[str, tuple[Initializer, RoleSet]] = {
         "library-no-switching": (library.initialize, plain),
         "library-by-lot": (library.initialize_by_lot, library),
         "copy-by-type": (by_type, plain),
@@ -118,5 +118,7 @@ def _start_of(method: str, experience: Experience) -> tuple[Initializer, Shelf]:
         "shared": (partial(initializers.all_alike, np.asarray(experience.shared)), plain),
         "scratch": (partial(initializers.scratch, size=library.means.shape[1]), plain),
     }
-    known |= {name: (shelf.initialize, shelf) for name, shelf in experience.shelves.items()}
+    known |= {
+        name: (role_set.initialize, role_set) for name, role_set in experience.role_sets.items()
+    }
     return known[method.partition("+")[0]]

@@ -13,7 +13,7 @@ from agents.evaluation.battles import MakeEnv, PolicyMaker
 from agents.roles.experiments import schooling, transfer
 from agents.roles.experiments.comparison import Experience, Test, run_method
 from agents.roles.library.library import Library
-from agents.roles.library.shelf import Shelf
+from agents.roles.library.role_set import RoleSet
 
 Measured = dict[str, np.ndarray]  # one method's results by name, with seeds on the first axis
 
@@ -74,17 +74,17 @@ def run_lifelong(
         family, plan, known, run, lambda done, total: progress(40 + 60 * done // total, 100)
     )
     libraries = [
-        Library([known[seed].shelves["library"]], each["outline"][None])
+        Library([known[seed].role_sets["library"]], each["kind"][None])
         for seed, each in zip(seeds, grown, strict=True)
     ]
-    best = seeds[int(np.argmax([each["audition"] for each in grown]))]
+    best = seeds[int(np.argmax([each["common_wins"] for each in grown]))]
     return Results(libraries, np.array([each["progress"] for each in grown]), splits, steps, best)
 
 
 def _experience(grown: Mapping[str, Any], players: Mapping[str, PolicyMaker]) -> Experience:
     names = "library", "single-map" if "shared" in grown else "one-role"
-    shelves = {name: Shelf.from_stored(storage.part_of(grown, name)) for name in names}
-    return Experience(shelves, players, grown.get("shared"))
+    role_sets = {name: RoleSet.from_stored(storage.part_of(grown, name)) for name in names}
+    return Experience(role_sets, players, grown.get("shared"))
 
 
 def _tested(

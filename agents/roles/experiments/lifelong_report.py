@@ -5,8 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from agents.common.description import BattleDescription
 from agents.evaluation import curves
+from agents.evaluation.figures import COLOURS, new_figure, rate_axis
 from agents.evaluation.intervals import bootstrap_band, paired_difference
+from agents.evaluation.tables import Report, ResultTable, percent
 from agents.roles.experiments.comparison import STEP_SIZES
 from agents.roles.experiments.lifelong import Measured, Plan, Results
 
@@ -34,7 +37,7 @@ _DRAWN = "library", "library-by-lot", "one-role", "copy-by-type-switching", "tea
 def summary(results: Results) -> dict[str, Any]:
     """Intervals are over seeds unless they say so, and paired. The first split's figures lead."""
     splits = {split: _measures(methods) for split, methods in results.splits.items()}
-    priors = [library.shelves[0].prior for library in results.libraries]
+    priors = [library.role_sets[0].prior for library in results.libraries]
     return next(iter(splits.values())) | {
         "splits": splits,
         "steps": results.steps,
@@ -72,32 +75,75 @@ def _measures(methods: Mapping[str, Measured]) -> dict[str, Any]:
     }
 
 
-def heldout_table(results: Results, plan: Plan, teacher: str) -> "pd.DataFrame":
+def tables(summary: Mapping[str, Any], subject: str, battles: int, seeds: int) -> Report:
+    report: list[Any] = []
+    for split, found in summary["splits"].items():
+        title = f"{subject}: {battles} {split} battles"
+        title += f", with 95% intervals over {seeds} seeds" * (seeds > 1)
+        rows = [
+            [
+                name,
+                f"{row['episodes']:.1f}",
+                percent(row["win_rate"]),
+                f"{row['by_seed'].min():.0%} to {row['by_seed'].max():.0%}",
+                percent(row["over_script"], signed=True),
+            ]
+            for name, row in found["methods"].items()
+        ]
+        columns = ["method", "episodes used", "wins", "by seed", "points over the script"]
+        report.append(ResultTable(title, columns, rows))
+        rows = [
+            [idea, percent(gain, signed=True), percent(gain["over_battles"], signed=True)]
+            for idea, gain in found["ablations"].items()
+        ]
+        columns = ["idea", "points, over seeds", "over battles, for these seeds"]
+        report.append(ResultTable(f"{subject}: each idea's own gain on {split}", columns, rows))
+        reaching = found["episodes_to_script"].items()
+        if rows := [[name, _needed(row), row["never_reached"]] for name, row in reaching]:
+            title = "Episodes to reach the script's win rate"
+            report.append(ResultTable(title, ["method", "by seed", "never"], rows))
+    costs = "; ".join(f"{purpose} {steps:,.0f}" for purpose, steps in summary["steps"].items())
+    return [*report, f"Steps that a seed's library cost: {costs}."]
+
+
+def _needed(row: Mapping[str, Any]) -> str:
+    return ", ".join(f">{row['limit']}" if np.isinf(n) else f"{n:.0f}" for n in row["episodes"])
+
+
+def heldout_table(
+    results: Results, plan: Plan, described: Mapping[str, BattleDescription], teacher: str
+) -> "pd.DataFrame":
+    """`described` has the battles of each split. `hard` is a split's name, and says the rest."""
     import pandas as pd
 
+    first = next(iter(described.values()))
     rows = [
-        (
-            name,
-            seed,
-            f"{plan.family}:{battle}",
-            found["win_rate"][i, j],
-            found["episodes"][i, j],
-            split,
-            teacher,
-        )
+        {
+            "method": name,
+            "seed": seed,
+            "scenario": first.name(f"{plan.family}:{battle}"),
+            "win_rate": found["win_rate"][i, j],
+            "episodes": found["episodes"][i, j],
+            "split": split,
+            "teacher": teacher,
+            "battle": battle,
+            "difficulty": described[split].settings.get("difficulty"),
+        }
         for split, methods in results.splits.items()
         for name, found in methods.items()
         for i, seed in enumerate(plan.seeds)
         for j, battle in enumerate(plan.tests[split].battles)
     ]
-    columns = ["method", "seed", "scenario", "win_rate", "episodes", "split", "teacher"]
-    return pd.DataFrame(rows, columns=columns)
+    return pd.DataFrame(rows)
 
 
 def lifelong_figure(results: Results, title: str) -> "Figure":
-    from matplotlib.figure import Figure
+    with new_figure(13, 4.4, title) as figure:
+        _draw(figure, results)
+    return figure
 
-    figure = Figure(figsize=(13, 4.4), layout="constrained")
+
+def _draw(figure: "Figure", results: Results) -> None:
     met, size, last = figure.subplots(1, 3, width_ratios=(2.6, 2, 4))
     battles, wins, *counts = np.moveaxis(results.progress, -1, 0)
     methods = next(iter(results.splits.values()))
@@ -119,7 +165,7 @@ def lifelong_figure(results: Results, title: str) -> "Figure":
         axes.legend(
             frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.18), ncols=2 + (axes is last)
         )
-    sides = zip((size, size.twinx()), ("policies", "roles"), counts, curves.COLOURS, strict=False)
+    sides = zip((size, size.twinx()), ("policies", "roles"), counts, COLOURS, strict=False)
     for axes, name, count, colour in sides:
         mean, low, high = bootstrap_band(count, (0, np.inf))
         axes.plot(battles[0], mean, color=colour, marker="o")
@@ -127,8 +173,6 @@ def lifelong_figure(results: Results, title: str) -> "Figure":
         axes.set_ylabel(name, color=colour)
         axes.set_ylim(0, 1.25 * count.max())
     size.set(title="The library's growth", xlabel="battles met")
-    figure.suptitle(title, parse_math=False)
-    return figure
 
 
 def _draw_splits(axes: "Axes", results: Results) -> None:
@@ -138,11 +182,10 @@ def _draw_splits(axes: "Axes", results: Results) -> None:
     for number, name in enumerate(names):
         rates = np.array([each[name]["win_rate"].mean(axis=1) for each in results.splits.values()])
         places = np.arange(len(rates)) + (number - (len(names) - 1) / 2) * width
-        axes.bar(places, rates.mean(axis=1), width, color=curves.COLOURS[number], label=name)
+        axes.bar(places, rates.mean(axis=1), width, color=COLOURS[number], label=name)
         axes.plot(places, rates, ".", color="black", markersize=2)
     axes.set_xticks(
         range(len(results.splits)), [name.replace("new-", "new\n") for name in results.splits]
     )
-    axes.set(title="Each split, with no learning (a dot is a seed)", ylim=(0, 1.03))
-    axes.yaxis.set_major_formatter(lambda share, _: f"{share:.0%}")
-    axes.spines[["top", "right"]].set_visible(False)
+    axes.set(title="Each split, with no learning (a dot is a seed)")
+    rate_axis(axes)

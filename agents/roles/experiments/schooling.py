@@ -12,8 +12,8 @@ from agents.evaluation.seeds import derive
 from agents.roles.imitation.student import Student, sharpened, with_attention
 from agents.roles.library import growth
 from agents.roles.library.battle_set import BattleSet
-from agents.roles.library.library import outline_of
-from agents.roles.library.shelf import Shelf
+from agents.roles.library.library import traits_of
+from agents.roles.library.role_set import RoleSet
 from agents.roles.library.switch_search import learn_switches
 from agents.roles.prior.prior import RolePrior
 from agents.roles.units import Units
@@ -54,10 +54,10 @@ class _Progress:
         last = self.rows[-1][0] if self.rows else 0
         return met == self._total or met - last >= self._total / self._MOST_POINTS
 
-    def note(self, met: int, shelf: Shelf) -> None:
-        weights = self._battles.first_weights(shelf.initialize, self._seed)
-        wins = self._battles.play(weights, self._seed).won.mean()
-        self.rows.append((met, wins, len(shelf.prior.units), shelf.prior.count))
+    def note(self, met: int, role_set: RoleSet) -> None:
+        weights = self._battles.first_weights(role_set.initialize, self._seed)
+        wins = self._battles.play(weights, self._seed, role_set.own_layout).won.mean()
+        self.rows.append((met, wins, len(role_set.prior.units), role_set.prior.count))
 
 
 def by_olpomdp(
@@ -71,22 +71,23 @@ def by_olpomdp(
     """From the `source` map's prior, learning on the battles that `lessons` makes."""
     practice = _practice(make_env, course, seed)
     units = source.units.made_tactical() if practice.env.metadata["moves"] else source.units
-    founding = shelf = Shelf.learned(units, seed)
+    founding = role_set = RoleSet.learned(units, seed)
     progress = _Progress(course, BattleSet(make_env, tested), seed)
-    progress.note(0, shelf)
-    rivals = [*shelf.means, units.weights.mean(axis=0)]
+    progress.note(0, role_set)
+    rivals = [*role_set.means, units.weights.mean(axis=0)]
+    layout = founding.own_layout
     spent = 0
     for met, battles, own in course.rounds(lessons, seed):
-        teams, steps = growth.meet(battles, shelf.initialize, course.battle_episodes, own)
-        shelf = shelf.grown(Units.joined(teams), met, own) if teams else shelf
-        rivals.append(growth.learn_shared(battles, rivals[-1], course.battle_episodes, own))
+        teams, steps = growth.meet(battles, role_set, course.battle_episodes, own)
+        role_set = role_set.grown(Units.joined(teams), met, own) if teams else role_set
+        rivals.append(growth.learn_shared(battles, rivals[-1], layout, course.battle_episodes, own))
         spent += steps
         if progress.due(met):
-            progress.note(met, shelf)
+            progress.note(met, role_set)
     baselines = storage.nested({"single-map": founding.stored()})
-    baselines["shared"] = growth.best_shared(practice, rivals, seed)
+    baselines["shared"] = growth.best_shared(practice, rivals, layout, seed)
     return baselines | _finished(
-        make_env, course, shelf, practice, progress, {"learning": spent}, seed
+        make_env, course, role_set, practice, progress, {"learning": spent}, seed
     )
 
 
@@ -99,18 +100,18 @@ def from_a_teacher(
         for each in student, baseline:
             each.meet(battles, course.battle_episodes, own)
         if met < course.battles and progress.due(met):
-            progress.note(met, student.shelf())
+            progress.note(met, student.role_set())
     practice = _practice(make_env, course, seed)
-    shelf = student.shelf(per_unit=True)
-    progress.note(course.battles, shelf)
-    shelf, steps = sharpened(shelf, practice, seed)
-    known = dict.fromkeys(int(name.rpartition(":")[2]) for name in shelf.prior.units.scenarios)
-    shelf = with_attention(shelf, BattleSet(make_env, list(known)), seed)
+    role_set = student.role_set(per_unit=True)
+    progress.note(course.battles, role_set)
+    role_set, steps = sharpened(role_set, practice, seed)
+    known = dict.fromkeys(int(name.rpartition(":")[2]) for name in role_set.prior.units.scenarios)
+    role_set = with_attention(role_set, BattleSet(make_env, list(known)), seed)
     spent = {"with the teacher": student.steps, "sharpening": steps}
     baselines = storage.nested(
-        {"one-role": sharpened(baseline.shelf(), practice, seed)[0].stored()}
+        {"one-role": sharpened(baseline.role_set(), practice, seed)[0].stored()}
     )
-    return baselines | _finished(make_env, course, shelf, practice, progress, spent, seed)
+    return baselines | _finished(make_env, course, role_set, practice, progress, spent, seed)
 
 
 def _practice(make_env: MakeEnv, course: Course, seed: int) -> BattleSet:
@@ -120,19 +121,19 @@ def _practice(make_env: MakeEnv, course: Course, seed: int) -> BattleSet:
 def _finished(
     make_env: MakeEnv,
     course: Course,
-    shelf: Shelf,
+    role_set: RoleSet,
     practice: BattleSet,
     progress: _Progress,
     spent: dict[str, int],
     seed: int,
 ) -> dict[str, Any]:
     """With its switches, and its wins on training battles that are the same for every seed."""
-    shelf, switch_steps = learn_switches(shelf, practice, seed)
+    role_set, switch_steps = learn_switches(role_set, practice, seed)
     battles = BattleSet(make_env, course.draw(0, "audition", range(course.switch_battles)))
-    audition = battles.play_switching(battles.first_weights(shelf.initialize, 0), 0, shelf)
-    return storage.nested({"library": shelf.stored()}) | {
-        "outline": outline_of(battles.first_views[0], battles.env.metadata),
+    common = battles.play_switching(battles.first_weights(role_set.initialize, 0), 0, role_set)
+    return storage.nested({"library": role_set.stored()}) | {
+        "kind": traits_of(battles.env.metadata["battle_kinds"][0]),
         "progress": np.array(progress.rows),
         "steps": spent | {"switches": switch_steps},
-        "audition": audition.won.sum(),
+        "common_wins": common.won.sum(),
     }

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium.vector import VectorEnv
 
+from agents.common.description import BattleDescription
 from agents.common.runs import Progress, Run
 from agents.evaluation.battles import MakeEnv, Outcomes, evaluate, rows_that_fit
 from agents.evaluation.seeds import derive, in_blocks
@@ -15,9 +16,9 @@ from agents.olpomdp import Settings, SoftmaxPolicy, learn
 from agents.roles.initializers import first_weights, scratch
 from agents.roles.library import Library
 from agents.roles.prior import RolePrior
-from agents.roles.switching import NEVER, features_for
+from agents.roles.switching import PolicyLayout
 from agents.roles.team import Team
-from agents.roles.training import first_observations, trained_team
+from agents.roles.training import first_units, trained_team
 from agents.roles.units import Initializer
 
 # Small steps with the library's own trace decay: its teams are good already.
@@ -32,20 +33,21 @@ class Start(NamedTuple):
     """Where one seed's team begins."""
 
     initializer: Initializer
-    situations: np.ndarray = NEVER
+    layout: PolicyLayout
 
     @classmethod
     def of(cls, known: RolePrior | Library | None, env: VectorEnv) -> "Start":
         if isinstance(known, Library):
-            shelf = known.shelves[int(known.suited(first_observations(env)[0], env.metadata))]
-            return cls(shelf.initialize_switching, shelf.situations)
-        return cls(scratch if known is None else known.draw)
+            role_set = known.role_sets[known.suited(env.metadata["battle_kinds"][0])]
+            return cls(role_set.initialize_switching, role_set.layout)
+        if known is None:
+            return cls(scratch, PolicyLayout())
+        return cls(known.draw, PolicyLayout(known.units.feature_set))
 
 
 @dataclass(frozen=True)
 class Plan:
     scenario: str
-    options: Mapping[str, Any]
     starts: Mapping[int, Start]  # by seed
     episodes: int
     settings: Settings
@@ -62,16 +64,16 @@ class Results(NamedTuple):
 
 def train_seeds(make_env: MakeEnv, plan: Plan, run: Run, progress: Progress) -> Results:
     env = make_env(num_envs=1)
-    seen = first_observations(env)[0]
+    team, agents = first_units(env)[0], len(env.metadata["agent_names"])
     seeds = list(plan.starts)
     weights = {
-        seed: first_weights(start.initializer, seen, env.metadata, seed)
+        seed: first_weights(start.initializer, team, agents, seed)
         for seed, start in plan.starts.items()
     }
     kept = dict(weights)
-    # The rows of one job share their switches.
-    switching = any(len(start.situations) for start in plan.starts.values())
-    blocks = in_blocks(seeds, 1 if switching else _SEEDS_PER_JOB)
+    # The rows of one job share their layout.
+    plain = all(start.layout.plain for start in plan.starts.values())
+    blocks = in_blocks(seeds, _SEEDS_PER_JOB if plain else 1)
     stretch = _CHECKED_STRETCH if plan.checked else _STRETCH
     stretches = []
     progress(0, plan.episodes)
@@ -83,7 +85,7 @@ def train_seeds(make_env: MakeEnv, plan: Plan, run: Run, progress: Progress) -> 
                 make_env,
                 np.array([weights[seed] for seed in block]),
                 np.array([kept[seed] for seed in block]) if plan.checked else None,
-                plan.starts[block[0]].situations,
+                plan.starts[block[0]].layout,
                 length,
                 [derive(seed, "stretch", done) for seed in block],
                 plan.settings,
@@ -99,11 +101,13 @@ def train_seeds(make_env: MakeEnv, plan: Plan, run: Run, progress: Progress) -> 
         progress(done + length, plan.episodes)
     teams = []
     win_rates = []
-    for seed, (_, situations) in plan.starts.items():
-        units = trained_team(env, kept[seed], plan.scenario, seed, situations)
+    for seed, (_, layout) in plan.starts.items():
+        units = trained_team(env, kept[seed], layout, plan.scenario, seed)
         present = np.isin(env.metadata["agent_names"], units.names)
-        teams.append(Team(units, kept[seed][present], situations, plan.options))
-        win_rates.append(_wins(make_env, kept[seed], situations, derive(seed, "fresh")).mean())
+        teams.append(
+            Team(units, kept[seed][present], layout.situations, BattleDescription.of(env.metadata))
+        )
+        win_rates.append(_wins(make_env, kept[seed], layout, derive(seed, "fresh")).mean())
     return Results(Outcomes.joined(stretches, axis=1), teams, win_rates)
 
 
@@ -111,18 +115,18 @@ def _learn_stretch(
     make_env: MakeEnv,
     weights: np.ndarray,
     kept: np.ndarray | None,
-    situations: np.ndarray,
+    layout: PolicyLayout,
     episodes: int,
     seeds: Sequence[int],
     settings: Settings,
 ) -> dict[str, Any]:
     env = make_env(num_envs=len(seeds))
-    features = features_for(env.metadata, weights.shape[-1], situations)
+    features = layout.features(env.metadata)
     history = learn(env, features, weights, episodes, seeds, settings)
     if kept is None:
         return history._asdict()
     for row, seed in enumerate(seeds):
-        play = partial(_wins, make_env, situations=situations, seed=derive(seed, "check"))
+        play = partial(_wins, make_env, layout=layout, seed=derive(seed, "check"))
         leads = play(history.weights[row]).astype(int) - play(kept[row])
         error = np.sqrt(np.count_nonzero(leads))  # the standard error of their sum
         if leads.sum() >= error:
@@ -132,7 +136,7 @@ def _learn_stretch(
     return history._asdict() | {"kept": kept}
 
 
-def _wins(make_env: MakeEnv, weights: np.ndarray, situations: np.ndarray, seed: int) -> np.ndarray:
+def _wins(make_env: MakeEnv, weights: np.ndarray, layout: PolicyLayout, seed: int) -> np.ndarray:
     env = make_env(num_envs=rows_that_fit(make_env, 25))
-    policy = SoftmaxPolicy(weights, features_for(env.metadata, weights.shape[-1], situations), seed)
+    policy = SoftmaxPolicy(weights, layout.features(env.metadata), seed)
     return evaluate(policy, env, CHECK_EPISODES, seed).won

@@ -16,8 +16,9 @@ from agents.evaluation.seeds import derive, in_blocks
 from agents.olpomdp import Settings
 from agents.roles import initializers
 from agents.roles.prior.prior import RolePrior, fit_prior
-from agents.roles.training import first_observations, train, trained_team
-from agents.roles.units import Initializer, new_units_of
+from agents.roles.switching import PolicyLayout
+from agents.roles.training import first_units, train, trained_team
+from agents.roles.units import Initializer
 
 METHODS = ("roles", "scratch", "popularity", "copy-by-type")
 LABELS = {"roles": "roles (learned prior)"}  # a script has the same name
@@ -104,7 +105,7 @@ def chance_of_joining(
     env: VectorEnv, priors: Sequence[RolePrior], newcomer: str, veteran: str
 ) -> float:
     """That a new unit of this battle draws a role held by units of the veteran's type alone."""
-    new_units, _ = new_units_of(first_observations(env)[0], env.metadata)
+    new_units, _ = first_units(env)[0]
     newcomers = new_units.features[np.array(new_units.types) == newcomer]
     chances = []
     for prior in priors:
@@ -126,7 +127,8 @@ def _learn_source(make_env: MakeEnv, plan: Plan, seeds: Sequence[int]) -> dict[s
     )
     result = dict(zip(Outcomes._fields, history, strict=False))
     for seed, weights in zip(seeds, history.weights, strict=True):
-        prior = fit_prior(trained_team(single, weights, plan.source, seed), derive(seed, "roles"))
+        team = trained_team(single, weights, PolicyLayout(), plan.source, seed)
+        prior = fit_prior(team, derive(seed, "roles"))
         result |= storage.nested({str(seed): prior.stored()})
     return result
 

@@ -9,14 +9,13 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 
 from agents.common import autoreset
-from agents.common.columns import columns_of
-from agents.common.forms import full_form
+from agents.common.observation.reader import Reader, View
 from agents.common.policy import Observation, Policy
 from agents.evaluation.battles import reset_rows
-from agents.olpomdp.features import Active
+from agents.features.linear import Active
+from agents.features.units import start_features
 from agents.roles.imitation.choices import Choices
 from agents.roles.training import target_kinds
-from agents.roles.unit_features import start_features
 
 ACTION_KINDS = "hold", "move", "friend", "mobile enemy", "tower", "other building"
 _MOST_CHOICES = 750  # that are kept of a unit
@@ -25,7 +24,7 @@ _STRETCH = 5  # steps; every third stretch is held out
 
 Key = tuple[str, str]  # a battle's name and a unit's
 Step = tuple[Observation, np.ndarray, np.ndarray]  # with the actions, and the rows that still play
-MakeFeatures = Callable[[Mapping[str, Any]], Callable[[Observation], Active]]
+MakeFeatures = Callable[[Mapping[str, Any]], Callable[[View], Active]]
 
 
 @dataclass(eq=False)
@@ -68,25 +67,26 @@ class ChoiceLog:
         self, metadata: Mapping[str, Any], battles: Sequence[str], steps: Iterable[Step]
     ) -> Iterator[Step]:
         """Pass on the steps of a batch, which has one of these battles in each row."""
-        features, columns = self._make_features(metadata), columns_of(metadata)
+        features, read = self._make_features(metadata), Reader(metadata)
         holds = np.array(metadata["agent_rows"])
         offsets = self._random.integers(3 * _STRETCH, size=len(battles))
         share = self._share
         parts: list[tuple[Choices, np.ndarray, np.ndarray]] = []
         options = 0
         for number, step in enumerate(steps):
-            observation, actions, playing = full_form(step[0], metadata), *step[1:]
+            observation, actions, playing = step
+            view = read(observation)
             if number == 0:
-                first_features = start_features(observation, columns)
+                first_features = start_features(view, len(holds)).reshape(*actions.shape, -1)
             wanted = playing[:, None] & (observation["action_mask"].sum(axis=-1) > 1)
             wanted &= (self._random.random(wanted.shape) < share) | (number == 0)
             if wanted.any():
                 rows, agents = np.nonzero(wanted)
-                own = {key: each[wanted] for key, each in observation.items()}
-                legal, every = own["action_mask"] > 0, np.arange(len(rows))
+                own = view.only(wanted.ravel())
+                legal, every = own.masks > 0, np.arange(len(rows))
                 # A masked action holds.
                 taken = np.where(legal[every, actions[wanted]], actions[wanted], holds[agents])
-                aims = target_kinds(own, taken, columns).argmax(axis=-1)
+                aims = target_kinds(own, taken)
                 kinds = np.where(aims, aims + 1, taken != holds[agents])
                 chosen = legal.cumsum(axis=1)[every, taken] - 1
                 held_out = (number + offsets[rows]) // _STRETCH % 3 == 0

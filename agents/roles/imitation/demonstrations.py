@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from agents.features.tactical import TacticalFeatures
 from agents.roles.imitation.choice_log import ChoiceLog, UnitChoices
 from agents.roles.imitation.choices import Choices, fit_softmax
-from agents.roles.tactical import TacticalFeatures
 
 _SHARE = 0.4  # of the choices; the next step's is much the same
 _MOST_OPTIONS = 4000  # that are kept of a unit

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import VectorEnv
 
-from agents.common.columns import columns_of
 from agents.common.errors import InputError
-from agents.common.policy import Observation, Policy
+from agents.common.observation.reader import View
+from agents.common.policy import Policy
 from agents.evaluation.battles import PolicyMaker
 from agents.evaluation.seeds import derive
-from agents.olpomdp.features import Active
-from agents.roles.behaviour.features import ChoiceFeatures
+from agents.features.choices import ChoiceFeatures
+from agents.features.linear import Active
 from agents.roles.imitation.choice_log import ChoiceLog, UnitChoices, rollout
 from agents.roles.imitation.mixture import Mixture
 from agents.roles.imitation.report import FoundRoles
@@ -100,12 +100,11 @@ def battles_to_watch(
     chosen: list[Sequence[int]] = []
     units = 0
     for metadata in (env.metadata for env in envs.values()):
+        numbers = range(*metadata["description"]["numbers"] or [0])
         if not isinstance(count, int | np.integer):
             chosen.append(list(count))
-        elif metadata["present_agents"] is None:  # its battles differ
-            chosen.append((metadata["battles"] or range(count))[:count])
         else:
-            chosen.append([])
+            chosen.append(numbers[:count] if len(numbers) > 1 else [])
         units += len(metadata["agent_names"]) * len(chosen[-1] or [0])
     _check_count(units)
     return chosen
@@ -140,15 +139,11 @@ class _MemorylessFeatures:
     """Without a unit's last order, which would predict its next, and hide why it gave either."""
 
     def __init__(self, metadata: Mapping[str, Any]) -> None:
-        self._columns = columns_of(metadata)
         self._features = ChoiceFeatures(metadata)
-        self._half = metadata["observation_halves"]["attackers"]
 
-    def __call__(self, observation: Observation) -> Active:
-        tables, columns = observation["observation"].copy(), self._columns
-        aimed = tables[..., columns.target] > 0
-        shown = tables[aimed, columns.attackers]
-        others = np.maximum(np.rint(self._half * shown / (1 - shown)) - 1, 0)
-        tables[aimed, columns.attackers] = others / (others + self._half)
-        tables[..., columns.target] = 0
-        return self._features({**observation, "observation": tables})
+    def __call__(self, view: View) -> Active:
+        relations = view.relations.copy()
+        aiming = np.flatnonzero(view.target != view.own_row)
+        aimed = aiming, view.target[aiming]
+        relations["attackers"][aimed] = np.maximum(relations["attackers"][aimed] - 1, 0)
+        return self._features(view._replace(target=view.own_row, relations=relations))

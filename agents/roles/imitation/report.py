@@ -8,13 +8,14 @@ import numpy as np
 
 from agents.evaluation.figures import new_figure, stacked_bars
 from agents.evaluation.tables import Report, ResultTable
+from agents.features.units import START_FEATURES
 from agents.roles.explanation import cast, draw_legend, draw_players, played_by
 from agents.roles.imitation.choice_log import ACTION_KINDS, UnitChoices
 from agents.roles.imitation.choices import fit_softmax
 from agents.roles.imitation.mixture import Mixture, groups_of
 from agents.roles.model.fit import RoleFit, with_deciding
 from agents.roles.model.relevance import UnitSample
-from agents.roles.unit_features import START_FEATURES
+from agents.features.units import START_FEATURES
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -1,16 +1,18 @@
 """Learning a teacher's roles by DAgger: watch it play, then play while it labels the steps."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from agents.evaluation.battles import PolicyMaker
 from agents.evaluation.seeds import derive
+from agents.features.sets import TACTICAL
 from agents.roles.imitation.choice_log import UnitChoices, rollout
 from agents.roles.imitation.demonstrations import Demonstrations, cloned
 from agents.roles.imitation.finding import mixture_of, role_log
 from agents.roles.library.battle_set import BattleSet
-from agents.roles.library.shelf import Shelf
+from agents.roles.library.role_set import RoleSet
 from agents.roles.training import trained_units
 from agents.roles.units import PHASES, TARGET_KINDS, Units
 
@@ -40,50 +42,62 @@ class Student:
             watched = self._role_log.keep(self._units)
             self._roles = mixture_of(watched, seed).posterior().roles
         if episodes > shown:
-            self._collect(battles, episodes - shown, derive(seed, "tried"), self.shelf())
+            self._collect(battles, episodes - shown, derive(seed, "tried"), self.role_set())
 
-    def shelf(self, per_unit: bool = False) -> Shelf:
+    def role_set(self, per_unit: bool = False) -> RoleSet:
         """What it knows now. `per_unit`, each unit's policy is also fitted to its own choices."""
         rows = ((unit.features, unit.name, unit.type, unit.scenario) for unit in self._units)
-        features, *labels = map(np.array, zip(*rows, strict=True))
+        features, names, types, battles = map(np.array, zip(*rows, strict=True))
         weights = cloned(self._units, self._roles, per_unit)
         unknown = np.zeros((len(weights), len(PHASES), len(TARGET_KINDS)))
-        return Shelf.taught(Units(weights, features, unknown, *labels), self._roles)
+        return RoleSet.taught(
+            Units(weights, features, unknown, names, types, battles, TACTICAL.name), self._roles
+        )
 
-    def _collect(self, battles: BattleSet, episodes: int, seed: int, shelf: Shelf | None) -> None:
+    def _collect(
+        self, battles: BattleSet, episodes: int, seed: int, role_set: RoleSet | None
+    ) -> None:
         copies = battles.only(list(range(len(battles.numbers))) * episodes)
         metadata = copies.env.metadata
         seeds = [derive(seed, row) for row in range(len(copies.numbers))]
         student = None
-        if shelf:
-            student = copies.policy(copies.first_weights(shelf.initialize, seed), seed)
+        if role_set:
+            weights = copies.first_weights(role_set.initialize, seed)
+            student = copies.policy(weights, seed, role_set.own_layout)
         teacher = self._teacher.for_battle(metadata)
         steps = rollout(teacher, copies.env, seeds, copies.options, actor=student)
         steps = self._demonstrations.recording(metadata, copies.names, steps)
-        if self._role_log and not shelf:
+        if self._role_log and not role_set:
             steps = self._role_log.recording(metadata, copies.names, steps)
         self.steps += sum(int(playing.sum()) for *_, playing in steps)
 
 
-def sharpened(shelf: Shelf, battles: BattleSet, seed: int) -> tuple[Shelf, int]:
+def sharpened(role_set: RoleSet, battles: BattleSet, seed: int) -> tuple[RoleSet, int]:
     """With its weights times the factor that wins most. Also returns the steps taken.
 
     What a fit cannot explain of a teacher's choices, it would otherwise play as chance.
     """
-    weights = battles.first_weights(shelf.initialize, seed)
-    tried = [battles.play(factor * weights, seed) for factor in _SHARPNESS]
+    weights = battles.first_weights(role_set.initialize, seed)
+    tried = [battles.play(factor * weights, seed, role_set.own_layout) for factor in _SHARPNESS]
     factor = _SHARPNESS[int(np.argmax([each.won.sum() for each in tried]))]
-    sharp = _changed(shelf, weights=factor * shelf.prior.units.weights)
+    sharp = _changed(role_set, weights=factor * role_set.prior.units.weights)
     return sharp, sum(int(each.steps.sum()) for each in tried)
 
 
-def with_attention(shelf: Shelf, battles: BattleSet, seed: int) -> Shelf:
+def with_attention(role_set: RoleSet, battles: BattleSet, seed: int) -> RoleSet:
     """The same, knowing what its units choose in these, their own, battles."""
-    units = shelf.prior.units
+    units = role_set.prior.units
     place = {key: row for row, key in enumerate(zip(units.scenarios, units.names, strict=True))}
     agents = battles.env.metadata["agent_names"]
     rows = np.array([[place.get((name, agent), 0) for agent in agents] for name in battles.names])
-    teams = trained_units(battles.env, units.weights[rows], battles.names, [seed], battles.options)
+    teams = trained_units(
+        battles.env,
+        units.weights[rows],
+        role_set.own_layout,
+        battles.names,
+        [seed],
+        battles.options,
+    )
     attention = units.attention.copy()
     for team in teams:
         for key, own in zip(
@@ -91,8 +105,10 @@ def with_attention(shelf: Shelf, battles: BattleSet, seed: int) -> Shelf:
         ):
             if key in place:
                 attention[place[key]] = own
-    return _changed(shelf, attention=attention)
+    return _changed(role_set, attention=attention)
 
 
-def _changed(shelf: Shelf, **columns: np.ndarray) -> Shelf:
-    return replace(shelf, prior=replace(shelf.prior, units=replace(shelf.prior.units, **columns)))
+def _changed(role_set: RoleSet, **columns: Any) -> RoleSet:
+    return replace(
+        role_set, prior=replace(role_set.prior, units=replace(role_set.prior.units, **columns))
+    )

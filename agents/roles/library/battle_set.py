@@ -9,10 +9,10 @@ from agents.evaluation.battles import MakeEnv, Outcomes, Policy, play_once
 from agents.evaluation.seeds import derive, in_blocks
 from agents.olpomdp import History, Settings, SoftmaxPolicy, learn
 from agents.roles.initializers import first_weights
-from agents.roles.library.shelf import Shelf
-from agents.roles.switching import NEVER, features_for
-from agents.roles.training import first_observations
-from agents.roles.units import Initializer, NewUnits, new_units_of
+from agents.roles.library.role_set import RoleSet
+from agents.roles.switching import PolicyLayout
+from agents.roles.training import first_units
+from agents.roles.units import Initializer, NewUnits
 
 # When every attacker shares a kill, fighters learn to stand under a tower as the ballista fells it.
 CREDIT = "killer"
@@ -20,13 +20,14 @@ _LEARNERS_AT_ONCE = 16  # more would outgrow the processor's cache; no result de
 
 
 class BattleSet:
-    """Weights are (battles, agents, any); with `situations`, those of `Shelf.with_switches`."""
+    """Weights are (battles, agents, any), and their layout says what they are for."""
 
     def __init__(self, make_env: MakeEnv, numbers: Sequence[int]) -> None:
         """`make_env` makes generated battles, of which these `numbers` are played."""
         self.numbers = list(numbers)
         self.env = make_env(num_envs=len(numbers), reward=CREDIT)
         self.options = {"battle": self.numbers, "repeat": True}
+        self.agents = len(self.env.metadata["agent_names"])
         self._make_env = make_env
 
     @property
@@ -35,12 +36,8 @@ class BattleSet:
         return [f"{family}:{number}" for number in self.numbers]
 
     @cached_property
-    def first_views(self) -> list[dict[str, np.ndarray]]:
-        return first_observations(self.env, self.options)
-
-    @cached_property
     def new_units(self) -> list[tuple[NewUnits, np.ndarray]]:
-        return [new_units_of(view, self.env.metadata) for view in self.first_views]
+        return first_units(self.env, self.options)
 
     def only(self, rows: Sequence[int]) -> "BattleSet":
         return BattleSet(self._make_env, [self.numbers[row] for row in rows])
@@ -49,26 +46,23 @@ class BattleSet:
         return [derive(seed, number) for number in self.numbers]
 
     def first_weights(self, initializer: Initializer, seed: int) -> np.ndarray:
-        rows = zip(self.first_views, self.seeds(seed), strict=True)
-        metadata = self.env.metadata
-        return np.array([first_weights(initializer, view, metadata, own) for view, own in rows])
+        rows = zip(self.new_units, self.seeds(seed), strict=True)
+        return np.array([first_weights(initializer, team, self.agents, own) for team, own in rows])
 
-    def policy(
-        self, weights: np.ndarray, seed: int, situations: np.ndarray = NEVER
-    ) -> SoftmaxPolicy:
-        features = features_for(self.env.metadata, weights.shape[-1], situations)
+    def policy(self, weights: np.ndarray, seed: int, layout: PolicyLayout) -> SoftmaxPolicy:
+        features = layout.features(self.env.metadata)
         return SoftmaxPolicy(weights, features, seed)
 
     def played_by(self, policy: Policy, seed: int) -> Outcomes:
         """One episode of each battle."""
         return play_once(policy, self.env, self.seeds(seed), self.options)
 
-    def play(self, weights: np.ndarray, seed: int, situations: np.ndarray = NEVER) -> Outcomes:
-        return self.played_by(self.policy(weights, seed, situations), seed)
+    def play(self, weights: np.ndarray, seed: int, layout: PolicyLayout) -> Outcomes:
+        return self.played_by(self.policy(weights, seed, layout), seed)
 
-    def play_switching(self, weights: np.ndarray, seed: int, shelf: Shelf) -> Outcomes:
-        """From the units' own weights, switching roles as the shelf does."""
-        return self.play(shelf.with_switches(weights), seed, shelf.situations)
+    def play_switching(self, weights: np.ndarray, seed: int, role_set: RoleSet) -> Outcomes:
+        """From the units' own weights, switching roles as the role_set does."""
+        return self.play(role_set.with_switches(weights), seed, role_set.layout)
 
     def learn(
         self,
@@ -76,14 +70,14 @@ class BattleSet:
         episodes: int,
         seed: int,
         settings: Settings,
-        situations: np.ndarray = NEVER,
+        layout: PolicyLayout,
     ) -> History:
         if len(self.numbers) > _LEARNERS_AT_ONCE:
             parts = [
-                self.only(rows).learn(weights[list(rows)], episodes, seed, settings, situations)
+                self.only(rows).learn(weights[list(rows)], episodes, seed, settings, layout)
                 for rows in in_blocks(range(len(self.numbers)), _LEARNERS_AT_ONCE)
             ]
             return History(*map(np.concatenate, zip(*parts, strict=True)))
-        features = features_for(self.env.metadata, weights.shape[-1], situations)
+        features = layout.features(self.env.metadata)
         seeds = self.seeds(seed)
         return learn(self.env, features, weights, episodes, seeds, settings, self.options)

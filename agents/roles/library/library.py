@@ -1,4 +1,4 @@
-"""A role library: a shelf of roles for each kind of battle that it has learned."""
+"""A role library: a set of roles for each kind of battle that it has learned."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,66 +9,69 @@ from typing import Any, Self
 import numpy as np
 
 from agents.common import storage
-from agents.common.columns import columns_of
 from agents.common.errors import InputError
-from agents.common.forms import full_tables
-from agents.roles.library.shelf import Shelf
+from agents.roles.library.role_set import RoleSet
 
 KIND = "role library"
-FORMAT_VERSION = 2  # format 1 is one shelf
+FORMAT_VERSION = 2  # format 1 is one set of roles
 SHIPPED = Path(__file__).parents[1] / "data" / "library.npz"
 # What tells kinds of battle apart. Each counts for more than all that follow it.
-OUTLINE = "a building to keep", "moves and the ground in sight", "a building to destroy", "fog"
-_WORTH = 2 ** np.arange(len(OUTLINE))[::-1]
+TRAITS = "a building to keep", "made for moves, with the ground in sight", "one to destroy", "fog"
+_WORTH = 2 ** np.arange(len(TRAITS))[::-1]
 
 
-def outline_of(observation: Mapping[str, Any], metadata: Mapping[str, Any]) -> np.ndarray:
-    """(..., OUTLINE) bool, from each team's first observation."""
-    columns = columns_of(metadata)
-    tables = full_tables(observation, columns)
-    stakes = (tables[..., columns.objective] > 0) & (tables[..., columns.speed] == 0)
-    enemy = tables[..., columns.enemy] > 0
-    ours, theirs = ((stakes & side).any(axis=(-2, -1)) for side in (~enemy, enemy))
-    walks = bool(metadata["moves"] and metadata["terrain"])
-    return np.stack(np.broadcast_arrays(ours, walks, theirs, bool(metadata["fog"])), axis=-1)
+def traits_of(kind: Mapping[str, bool]) -> np.ndarray:
+    """TRAITS, from one of the metadata's `battle_kinds`."""
+    return np.array(
+        [kind["defends"], kind["moves"] and kind["terrain"], kind["attacks"], kind["fog"]]
+    )
 
 
 @dataclass(frozen=True, eq=False)
 class Library:
-    """Roles learned over many battles. `Library.load()` gives the one that ships."""
+    """Roles learned over many battles. `Library.load()` gives the one that ships.
 
-    shelves: Sequence[Shelf]
-    outlines: np.ndarray  # (shelves, OUTLINE) of the battles that each was learned on
+    Attributes:
+        role_sets: One for each kind of battle.
+        kinds: (role sets, 4) booleans, of the battles that each was learned on: whether they have a
+            building to keep, moves with the ground in sight, a building to destroy, and fog.
+    """
+
+    role_sets: Sequence[RoleSet]
+    kinds: np.ndarray
 
     @classmethod
     def joined(cls, libraries: Sequence[Self]) -> Self:
         """One library that plays each battle by the part that learned the most similar kind."""
-        shelves = [shelf for library in libraries for shelf in library.shelves]
-        outlines = np.vstack([library.outlines for library in libraries])
-        if len(np.unique(outlines, axis=0)) < len(outlines):
+        role_sets = [role_set for library in libraries for role_set in library.role_sets]
+        kinds = np.vstack([library.kinds for library in libraries])
+        if len(np.unique(kinds, axis=0)) < len(kinds):
             raise InputError(
                 "two of these libraries are for the same kind of battle; leave one out"
             )
-        return cls(shelves, outlines)
+        return cls(role_sets, kinds)
 
-    def suited(self, observation: Mapping[str, Any], metadata: Mapping[str, Any]) -> np.ndarray:
-        """The number of the shelf for each team."""
-        unlike = outline_of(observation, metadata)[..., None, :] != self.outlines
-        return (unlike @ _WORTH).argmin(axis=-1)
+    def suited(self, kind: Mapping[str, bool]) -> int:
+        """The number of the role set for one of the metadata's `battle_kinds`."""
+        return int(((traits_of(kind) != self.kinds) @ _WORTH).argmin())
+
+    def uses(self, number: int) -> dict[str, bool]:
+        """The abilities that a role set has learned with."""
+        return dict.fromkeys(("moves", "terrain"), bool(self.kinds[number, 1]))
 
     def stored(self) -> dict[str, Any]:
-        parts = {str(number): shelf.stored() for number, shelf in enumerate(self.shelves)}
-        return storage.nested(parts) | {"outlines": self.outlines}
+        parts = {str(number): each.stored() for number, each in enumerate(self.role_sets)}
+        return storage.nested(parts) | {"outlines": self.kinds}
 
     @classmethod
     def from_stored(cls, content: Mapping[str, Any], source: object = "the result") -> Self:
         if "outlines" not in content:
-            return cls([Shelf.from_stored(content, source)], np.array([[0, 0, 1, 0]], bool))
-        outlines = np.asarray(content["outlines"])
-        if outlines.dtype != bool or outlines.shape[1:] != (len(OUTLINE),) or not len(outlines):
+            return cls([RoleSet.from_stored(content, source)], np.array([[0, 0, 1, 0]], bool))
+        kinds = np.asarray(content["outlines"])
+        if kinds.dtype != bool or kinds.shape[1:] != (len(TRAITS),) or not len(kinds):
             raise InputError(f"{source} is damaged: it names no kind of battle")
-        parts = (storage.part_of(content, str(number)) for number in range(len(outlines)))
-        return cls([Shelf.from_stored(part, source) for part in parts], outlines)
+        parts = (storage.part_of(content, str(number)) for number in range(len(kinds)))
+        return cls([RoleSet.from_stored(part, source) for part in parts], kinds)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the library, whole or not at all."""

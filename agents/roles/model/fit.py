@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agents.common.errors import InputError
-from agents.olpomdp.features import BattleFeatures
+from agents.features import sets
 from agents.roles.model.evidence import principal_places
 from agents.roles.model.partitions import SWEEPS, candidates, log_chinese_restaurant
 from agents.roles.model.relevance import CERTAINTY, UnitSample, relevance
@@ -80,9 +80,13 @@ def fit_roles(
 def comparable(weights: np.ndarray, feature_set: str | None) -> np.ndarray:
     if feature_set is None:
         return weights
-    if feature_set != "targets" or weights.shape[1] != BattleFeatures.size:
-        raise InputError(f"{weights.shape[1]} weights are not of a feature set {feature_set!r}")
-    return BattleFeatures.effective(weights)
+    named = sets.feature_set(feature_set)
+    if weights.shape[1] != named.size:
+        raise InputError(
+            f"the feature set {feature_set!r} has {named.size} weights, not {weights.shape[1]}; "
+            "for weights of your own, pass feature_set=None"
+        )
+    return named.comparable(weights)
 
 
 def partition(

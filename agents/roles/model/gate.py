@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from agents.common.jit import kernel, part
-from agents.roles.unit_features import INNATE
+from agents.features.units import INNATE
 
 # Where the data say nothing, a unit goes by its figures, and hardly by its place, which on another
 # map may lie beyond all that are known.

@@ -11,12 +11,12 @@ import numpy as np
 
 from agents.common import storage
 from agents.common.errors import InputError
+from agents.features.units import INNATE
 from agents.roles.model.fit import MAX_UNITS, comparable, partition
 from agents.roles.model.gate import Gate, fit_widths, likeness
 from agents.roles.model.partitions import SWEEPS, renumbered
 from agents.roles.model.relevance import UnitSample
 from agents.roles.prior.wishart import Base, Spread
-from agents.roles.unit_features import INNATE
 from agents.roles.units import NewUnits, Units
 
 KIND = "role prior"
@@ -161,7 +161,7 @@ def fit_prior(
         raise InputError(f"{len(units):,} policies are too many; the limit is {MAX_UNITS:,}")
     random = np.random.default_rng(seed)
     sample = UnitSample.of(units.features[:, :reads], random)
-    policies = comparable(units.weights, None if units.tactical else "targets")
+    policies = comparable(units.weights, units.feature_set)
     roles, _ = partition(policies, sample, random, sweeps)
     return RolePrior.of(units, roles, reads)
 

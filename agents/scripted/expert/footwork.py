@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.common.headings import EAST, SIGHT, SOUTH
 from agents.common.jit import part
-from agents.common.scene import NONE, Figure, apart, under_towers
+from agents.common.observation.headings import EAST, SIGHT, SOUTH, WINDOW
+from agents.common.observation.unit_view import NONE, UnitView, distance_to, under_towers
 
-SIDE = 2 * SIGHT + 1
 _FAR = 99
 _WALL, _UNIT = 1, 2
 
@@ -22,27 +21,27 @@ class Footing(NamedTuple):
 
 
 def new_footing() -> Footing:
-    return Footing(*np.ones((3, (SIDE + 2) ** 2), np.int64))
+    return Footing(*np.ones((3, (WINDOW + 2) ** 2), np.int64))
 
 
 @part
 def _tile(east: int, south: int) -> int:
-    return (south + SIGHT + 1) * (SIDE + 2) + east + SIGHT + 1
+    return (south + SIGHT + 1) * (WINDOW + 2) + east + SIGHT + 1
 
 
 @part
-def survey(window: np.ndarray, moves: np.ndarray, figures: np.ndarray, footing: Footing) -> None:
+def survey(window: np.ndarray, moves: np.ndarray, in_sight: np.ndarray, footing: Footing) -> None:
     """Without a `window` it knows only the tiles next to it, from the mask of its `moves`."""
-    me = figures[0]
+    me = in_sight[0]
     for south in range(-SIGHT, SIGHT + 1):
         for east in range(-SIGHT, SIGHT + 1):
             footing.held[_tile(east, south)] = len(window) and window[south + SIGHT, east + SIGHT]
     for heading in range(len(moves)):
         footing.held[_tile(EAST[heading], SOUTH[heading])] = not moves[heading]
     _flood(footing, _tile(0, 0))
-    for index in range(1, len(figures)):
-        east, south = round(figures[index].x - me.x), round(figures[index].y - me.y)
-        if figures[index].speed and max(abs(east), abs(south)) <= SIGHT:
+    for index in range(1, len(in_sight)):
+        east, south = round(in_sight[index].x - me.x), round(in_sight[index].y - me.y)
+        if in_sight[index].speed and max(abs(east), abs(south)) <= SIGHT:
             footing.held[_tile(east, south)] = _UNIT
 
 
@@ -57,7 +56,7 @@ def _flood(footing: Footing, source: int) -> None:
         tile = footing.queue[head]
         head += 1
         for heading in range(8):
-            near = tile + SOUTH[heading] * (SIDE + 2) + EAST[heading]
+            near = tile + SOUTH[heading] * (WINDOW + 2) + EAST[heading]
             if footing.held[near] != _WALL and footing.steps[near] == _FAR:
                 footing.steps[near] = footing.steps[tile] + 1
                 footing.queue[tail] = near
@@ -65,13 +64,13 @@ def _flood(footing: Footing, source: int) -> None:
 
 
 @part
-def walk_to(footing: Footing, me: Figure, other: Figure) -> float:
+def walk_to(footing: Footing, me: UnitView, other: UnitView) -> float:
     """How many tiles it would walk to reach a unit; many, if it sees no way."""
     east, south = round(other.x - me.x), round(other.y - me.y)
     beyond = max(max(abs(east), abs(south)) - SIGHT, 0)
     east, south = min(max(east, -SIGHT), SIGHT), min(max(south, -SIGHT), SIGHT)
     steps = footing.steps[_tile(east, south)]
-    return other.gap + 6 if steps == _FAR else max(steps + beyond, other.gap)
+    return other.distance + 6 if steps == _FAR else max(steps + beyond, other.distance)
 
 
 @part
@@ -84,9 +83,9 @@ def _stride(footing: Footing, heading: int, most: int) -> int:
 
 
 @part
-def toward(footing: Footing, figures: np.ndarray, x: float, y: float) -> int:
+def toward(footing: Footing, in_sight: np.ndarray, x: float, y: float) -> int:
     """The heading that gets nearest to a place without coming under a tower, or NONE."""
-    me = figures[0]
+    me = in_sight[0]
     goal = _tile(0, 0)
     least = np.inf
     for south in range(-SIGHT, SIGHT + 1):
@@ -97,12 +96,12 @@ def toward(footing: Footing, figures: np.ndarray, x: float, y: float) -> int:
                 least = left
     _flood(footing, goal)
     best = NONE
-    least = footing.steps[_tile(0, 0)] + 0.1 * apart(me, x, y)
+    least = footing.steps[_tile(0, 0)] + 0.1 * distance_to(me, x, y)
     for heading in range(8):
         stride = _stride(footing, heading, min(int(np.ceil(me.speed)), SIGHT))
         east, south = EAST[heading] * stride, SOUTH[heading] * stride
-        left = footing.steps[_tile(east, south)] + 0.1 * apart(me, x - east, y - south)
-        if left < least and not under_towers(figures, me.x + east, me.y + south):
+        left = footing.steps[_tile(east, south)] + 0.1 * distance_to(me, x - east, y - south)
+        if left < least and not under_towers(in_sight, me.x + east, me.y + south):
             best = heading
             least = left
     _flood(footing, _tile(0, 0))
@@ -110,22 +109,22 @@ def toward(footing: Footing, figures: np.ndarray, x: float, y: float) -> int:
 
 
 @part
-def away(footing: Footing, figures: np.ndarray, room: float, company: float) -> int:
+def away(footing: Footing, in_sight: np.ndarray, room: float, company: float) -> int:
     """The heading that best escapes the enemies. It values `room` ahead, and `company`."""
-    me = figures[0]
+    me = in_sight[0]
     best = NONE
     most = -np.inf
     for heading in range(8):
         free = _stride(footing, heading, SIGHT)
         x, y = me.x + EAST[heading] * min(free, 2), me.y + SOUTH[heading] * min(free, 2)
-        merit = room * free - 5 * under_towers(figures, x, y)
+        merit = room * free - 5 * under_towers(in_sight, x, y)
         friend = 8.0
-        for index in range(1, len(figures)):
-            other = figures[index]
+        for index in range(1, len(in_sight)):
+            other = in_sight[index]
             if other.enemy and other.speed:
-                merit -= 6 / max(apart(other, x, y) - other.range + 1, 1)
+                merit -= 6 / max(distance_to(other, x, y) - other.range + 1, 1)
             elif other.speed:
-                friend = min(friend, max(apart(other, x, y), 2))
+                friend = min(friend, max(distance_to(other, x, y), 2))
         merit -= company * friend
         if free and merit > most:
             best = heading
@@ -134,16 +133,16 @@ def away(footing: Footing, figures: np.ndarray, room: float, company: float) -> 
 
 
 @part
-def make_way(footing: Footing, figures: np.ndarray, x: float, y: float) -> int:
+def make_way(footing: Footing, in_sight: np.ndarray, x: float, y: float) -> int:
     """The safe heading that leads furthest from a place, or NONE."""
-    me = figures[0]
+    me = in_sight[0]
     best = NONE
     most = 0.0
     for heading in range(8):
         stride = _stride(footing, heading, 2)
         east, south = EAST[heading] * stride, SOUTH[heading] * stride
-        clear = apart(me, x - east, y - south)
-        if stride and clear > most and not under_towers(figures, me.x + east, me.y + south):
+        clear = distance_to(me, x - east, y - south)
+        if stride and clear > most and not under_towers(in_sight, me.x + east, me.y + south):
             best = heading
             most = clear
     return best
@@ -169,7 +168,7 @@ def find_gap(footing: Footing, way: int) -> tuple[int, int]:
     for ahead in range(1, SIGHT + 1):
         for aside in 0, 1, -1, 2, -2, 3, -3:
             tile = _tile(way * ahead, aside)
-            north, south = footing.held[tile - SIDE - 2], footing.held[tile + SIDE + 2]
+            north, south = footing.held[tile - WINDOW - 2], footing.held[tile + WINDOW + 2]
             narrow = footing.steps[tile] < _FAR and north == _WALL and south == _WALL
             beyond = footing.held[_tile(way * min(ahead + 1, SIGHT), aside)]
             if narrow and beyond != _WALL and ahead < SIGHT:

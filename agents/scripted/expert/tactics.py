@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agents.common.jit import part, record
-from agents.common.scene import NONE, Figure, apart, is_tower, under_towers
+from agents.common.observation.unit_view import NONE, UnitView, distance_to, is_tower, under_towers
 from agents.scripted.expert import footwork
 from agents.scripted.expert.footwork import Footing
 
 ROLES = "line", "escort", "guard", "siege", "healer"
 LINE, ESCORT, GUARD, SIEGE, HEALER = range(len(ROLES))
 MEMORY = record(
-    [(name, "f8") for name in ("x", "y", "rate", "stake", "siege_x", "siege_y", "ford_x", "ford_y")]
+    [(name, "f8") for name in ("elapsed", "siege_x", "siege_y", "ford_x", "ford_y")]
     + [(name, "i8") for name in ("role", "age", "siege_unseen", "siege_stuck", "idle", "guessed")]
 )
 
@@ -45,9 +45,9 @@ class Tuning(NamedTuple):
 
 
 class Turn(NamedTuple):
-    """All that a unit has to go on. Its own figure is the first."""
+    """All that a unit has to go on. It is itself the first."""
 
-    figures: np.ndarray
+    in_sight: np.ndarray
     footing: Footing
     memory: Any  # a MEMORY record
     places: np.ndarray  # (units, 2) where it saw each unit a step ago
@@ -62,20 +62,20 @@ def _moving(turn: Turn, heading: int) -> int:
 
 @part
 def going(turn: Turn, x: float, y: float) -> int:
-    return _moving(turn, footwork.toward(turn.footing, turn.figures, x, y))
+    return _moving(turn, footwork.toward(turn.footing, turn.in_sight, x, y))
 
 
 @part
-def building(figures: np.ndarray, enemy: bool) -> int:
-    """The place in `figures` of a side's nearest building that is an objective."""
+def building(in_sight: np.ndarray, enemy: bool) -> int:
+    """The place in `in_sight` of a side's nearest building that is an objective."""
     best = NONE
-    for index in range(1, len(figures)):
-        other = figures[index]
+    for index in range(1, len(in_sight)):
+        other = in_sight[index]
         if (
             other.objective
             and not other.speed
             and other.enemy == enemy
-            and (best == NONE or other.gap < figures[best].gap)
+            and (best == NONE or other.distance < in_sight[best].distance)
         ):
             best = index
     return best
@@ -83,15 +83,15 @@ def building(figures: np.ndarray, enemy: bool) -> int:
 
 @part
 def heal(turn: Turn) -> int:
-    me = turn.figures[0]
+    me = turn.in_sight[0]
     best = NONE
     most = 0.0
-    for index in range(1, len(turn.figures) if me.healing else 0):
-        other = turn.figures[index]
-        if other.enemy or other.siege or not other.speed or other.gap > me.heal_range:
+    for index in range(1, len(turn.in_sight) if me.healing else 0):
+        other = turn.in_sight[index]
+        if other.enemy or other.siege or not other.speed or other.distance > me.heal_range:
             continue
-        cure = min(me.healing, other.health / other.share - other.health)
-        need = cure * (1 + other.armor / 4) * (1.5 - other.share)
+        cure = min(me.healing, other.hit_points / other.health - other.hit_points)
+        need = cure * (1 + other.armor / 4) * (1.5 - other.health)
         if need > max(most, turn.tuning.least_cure):
             best = other.row
             most = need
@@ -101,51 +101,53 @@ def heal(turn: Turn) -> int:
 @part
 def evade(turn: Turn) -> int:
     """The one that is chased runs, while its friends shoot; so does one that is badly hurt."""
-    me = turn.figures[0]
+    me = turn.in_sight[0]
     tuning = turn.tuning
     retreat = tuning.bow_retreat if me.range > 2 else tuning.blade_retreat
     retreat = tuning.healer_retreat if me.heal_range else retreat
     chased = reached = False
     friends = 0
-    for index in range(1, len(turn.figures)):
-        other = turn.figures[index]
+    for index in range(1, len(turn.in_sight)):
+        other = turn.in_sight[index]
         if other.enemy and other.speed:
-            chased |= other.range + 1 < me.range and other.gap < other.range + tuning.kite_gap
-            reached |= other.gap <= other.range + 1
+            chased |= other.range + 1 < me.range and other.distance < other.range + tuning.kite_gap
+            reached |= other.distance <= other.range + 1
         friends += not other.enemy and other.speed > 0 and not other.siege
-    if friends and me.attackers and (chased or (reached and me.share < retreat)):
-        return _moving(turn, footwork.away(turn.footing, turn.figures, tuning.room, tuning.company))
+    if friends and me.attackers and (chased or (reached and me.health < retreat)):
+        return _moving(
+            turn, footwork.away(turn.footing, turn.in_sight, tuning.room, tuning.company)
+        )
     return NONE
 
 
 @part
 def fight(turn: Turn, leash: float, wary: bool) -> int:
     """The best walking enemy within the `leash`. A `wary` unit leaves those under towers."""
-    me = turn.figures[0]
+    me = turn.in_sight[0]
     tuning = turn.tuning
     best = NONE
     least = np.inf
-    for index in range(1, len(turn.figures)):
-        other = turn.figures[index]
+    for index in range(1, len(turn.in_sight)):
+        other = turn.in_sight[index]
         if not (other.enemy and other.speed):
             continue
         way = (
-            other.gap
-            if other.gap <= me.range or me.range > 2
+            other.distance
+            if other.distance <= me.range or me.range > 2
             else footwork.walk_to(turn.footing, me, other)
         )
         way = max(way - me.range, 0)
-        menace = _menaces(turn.figures, other)
+        menace = _menaces(turn.in_sight, other)
         if way > leash + 2 * menace or (
             wary and other.covered and way and not (menace or me.attackers)
         ):
             continue
         blow = max(me.damage - other.armor, me.damage / 2)
-        toughness = other.health / blow / (other.damage * other.rate / 6)
+        toughness = other.hit_points / blow / (other.damage * other.attack_rate / 6)
         cost = (
             tuning.walk_cost * way + tuning.toughness_cost * toughness - tuning.menace_gain * menace
         )
-        cost -= tuning.focus_gain * min(other.attackers, 3) + tuning.loyalty_gain * other.aimed_at
+        cost -= tuning.focus_gain * min(other.attackers, 3) + tuning.loyalty_gain * other.targeted
         if cost < least:
             best = other.row
             least = cost
@@ -153,54 +155,54 @@ def fight(turn: Turn, leash: float, wary: bool) -> int:
 
 
 @part
-def _menaces(figures: np.ndarray, enemy: Figure) -> bool:
-    for index in range(len(figures)):
-        ward = figures[index]
+def _menaces(in_sight: np.ndarray, enemy: UnitView) -> bool:
+    for index in range(len(in_sight)):
+        ward = in_sight[index]
         precious = not ward.enemy and (ward.siege or ward.objective) and ward.attackers > 0
-        if precious and apart(ward, enemy.x, enemy.y) < enemy.range + 1 + (ward.speed == 0):
+        if precious and distance_to(ward, enemy.x, enemy.y) < enemy.range + 1 + (ward.speed == 0):
             return True
     return False
 
 
 @part
-def guard(turn: Turn, keep: Figure) -> int:
-    me = turn.figures[0]
-    action = fight(turn, 3.0 if keep.gap < 7 else 0.0, False)
-    if action != NONE or apart(me, keep.x, keep.y) < turn.tuning.guard_radius:
+def guard(turn: Turn, keep: UnitView) -> int:
+    me = turn.in_sight[0]
+    action = fight(turn, 3.0 if keep.distance < 7 else 0.0, False)
+    if action != NONE or distance_to(me, keep.x, keep.y) < turn.tuning.guard_radius:
         return action
-    if keep.gap > me.range + 3:
+    if keep.distance > me.range + 3:
         return keep.row  # the engine finds the way, and a step does not bring it in range
     return going(turn, keep.x, keep.y)
 
 
 @part
-def escort(turn: Turn, goal: Figure) -> int:
+def escort(turn: Turn, goal: UnitView) -> int:
     """Keep by the siege engine and out of the towers' reach, and fight whoever comes."""
-    me = turn.figures[0]
+    me = turn.in_sight[0]
     memory = turn.memory
     tuning = turn.tuning
     alone = memory.siege_unseen > 10
     action = fight(turn, tuning.escort_leash, not alone)
     if action != NONE:
         return action
-    share = min((me.range + 1.5) / max(apart(me, goal.x, goal.y), 1), 1)
+    share = min((me.range + 1.5) / max(distance_to(me, goal.x, goal.y), 1), 1)
     x, y = goal.x + (me.x - goal.x) * share, goal.y + (me.y - goal.y) * share
-    tower = _nearest_tower(turn.figures)
+    tower = _nearest_tower(turn.in_sight)
     if alone:
-        return tower if tower != NONE and under_towers(turn.figures, x, y) else goal.row
-    astray = apart(me, memory.siege_x, memory.siege_y)
-    lead = apart(goal, memory.siege_x, memory.siege_y) - apart(me, goal.x, goal.y)
-    share = 2.5 / max(apart(me, goal.x, goal.y), 1)
+        return tower if tower != NONE and under_towers(turn.in_sight, x, y) else goal.row
+    astray = distance_to(me, memory.siege_x, memory.siege_y)
+    lead = distance_to(goal, memory.siege_x, memory.siege_y) - distance_to(me, goal.x, goal.y)
+    share = 2.5 / max(distance_to(me, goal.x, goal.y), 1)
     exposed = under_towers(
-        turn.figures, me.x + (goal.x - me.x) * share, me.y + (goal.y - me.y) * share
+        turn.in_sight, me.x + (goal.x - me.x) * share, me.y + (goal.y - me.y) * share
     )
-    if goal.gap < 11 and not (exposed or under_towers(turn.figures, x, y)):
+    if goal.distance < 11 and not (exposed or under_towers(turn.in_sight, x, y)):
         return goal.row
     blocking = footwork.in_a_passage(turn.footing) or (memory.siege_stuck and astray < 3.5)
     trailing = lead < tuning.escort_lead and astray < tuning.escort_radius + 1
     if blocking and (exposed or (memory.siege_stuck and lead <= 0)):
         return _moving(
-            turn, footwork.make_way(turn.footing, turn.figures, memory.siege_x, memory.siege_y)
+            turn, footwork.make_way(turn.footing, turn.in_sight, memory.siege_x, memory.siege_y)
         )
     if not exposed and (blocking or trailing or memory.siege_unseen > 3):
         return goal.row
@@ -210,41 +212,41 @@ def escort(turn: Turn, goal: Figure) -> int:
 
 
 @part
-def _nearest_tower(figures: np.ndarray) -> int:
+def _nearest_tower(in_sight: np.ndarray) -> int:
     best = NONE
     least = np.inf
-    for index in range(1, len(figures)):
-        if is_tower(figures[index]) and figures[index].gap < least:
-            best = figures[index].row
-            least = figures[index].gap
+    for index in range(1, len(in_sight)):
+        if is_tower(in_sight[index]) and in_sight[index].distance < least:
+            best = in_sight[index].row
+            least = in_sight[index].distance
     return best
 
 
 @part
 def bombard(turn: Turn, goal: int) -> int:
     """Other engines, then towers that bar its way, then whoever stands still, then the goal."""
-    figures = turn.figures
-    me = figures[0]
-    arrived = goal != NONE and figures[goal].gap <= me.range
-    best = NONE if goal == NONE else figures[goal].row
+    in_sight = turn.in_sight
+    me = in_sight[0]
+    arrived = goal != NONE and in_sight[goal].distance <= me.range
+    best = NONE if goal == NONE else in_sight[goal].row
     most = 0.0
-    for index in range(1, len(figures)):
-        other = figures[index]
-        if not other.enemy or other.gap > me.range + other.siege:
+    for index in range(1, len(in_sight)):
+        other = in_sight[index]
+        if not other.enemy or other.distance > me.range + other.siege:
             continue
-        still = apart(other, turn.places[other.row, 0], turn.places[other.row, 1]) < 0.5
+        still = distance_to(other, turn.places[other.row, 0], turn.places[other.row, 1]) < 0.5
         worth = 0.0
         if is_tower(other):
-            worth = 3 - other.share
+            worth = 3 - other.health
             worth *= (
                 not arrived
-                or other.gap <= other.range
-                or apart(other, figures[goal].x, figures[goal].y) < 9
+                or other.distance <= other.range
+                or distance_to(other, in_sight[goal].x, in_sight[goal].y) < 9
             )
         elif (
             other.speed
-            and other.gap >= turn.tuning.bombard_gap
-            and not _among_friends(figures, other)
+            and other.distance >= turn.tuning.bombard_gap
+            and not _among_friends(in_sight, other)
         ):
             worth = 5.0 if other.siege else 4.0 * still
         if worth > most:
@@ -254,8 +256,8 @@ def bombard(turn: Turn, goal: int) -> int:
 
 
 @part
-def _among_friends(figures: np.ndarray, enemy: Figure) -> bool:
-    for index in range(len(figures)):  # Numba compiles no generator
-        if not figures[index].enemy and apart(figures[index], enemy.x, enemy.y) < 2:
+def _among_friends(in_sight: np.ndarray, enemy: UnitView) -> bool:
+    for index in range(len(in_sight)):  # Numba compiles no generator
+        if not in_sight[index].enemy and distance_to(in_sight[index], enemy.x, enemy.y) < 2:
             return True
     return False

@@ -146,7 +146,7 @@ def test_evaluate_equals_playing_the_episodes_one_by_one():
     for rows, batched in (3, True), (5, False):
         env = gymnasium.make_vec("wargus_lite/Battle-v0", rows, scenario="generated")
         outcomes = evaluate(script, env, 7, seed=1, battles=[4, 9, 2], batched=batched)
-        assert list(zip(*outcomes[1:], strict=True)) == expected
+        assert list(zip(*outcomes[1:5], strict=True)) == expected
 
 
 def test_the_interval_keeps_its_coverage_with_five_seeds_and_one_seed_has_none():

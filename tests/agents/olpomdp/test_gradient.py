@@ -6,9 +6,9 @@ import pytest
 from scipy import special, stats
 
 import wargus_lite  # noqa: F401
+from agents.features.targets import BINS, QUANTITIES
 from agents.olpomdp import BattleFeatures, LinearFeatures, SoftmaxPolicy, gradient
-from agents.olpomdp.features import BINS, QUANTITIES
-from agents.olpomdp.policy import action_chances
+from agents.olpomdp.policy import action_probabilities
 from agents.scripted import Script
 
 
@@ -46,7 +46,7 @@ def test_the_trace_gains_the_finite_difference_gradient(case):
     size, active = case()
     random, observers = np.random.default_rng(1), np.arange(len(active.legal))
     weights, before = random.normal(0, 0.4, (2, len(observers), size))
-    chances = action_chances(weights, active)
+    chances = action_probabilities(weights, active)
     np.testing.assert_allclose(chances, np.exp(log_chances(weights, active)), atol=1e-8)
     actions = np.array([random.choice(np.flatnonzero(legal)) for legal in active.legal])
     traces = before.copy()
@@ -76,7 +76,7 @@ def test_samples_follow_the_chances_and_never_take_an_impossible_action():
 def test_huge_weights_still_give_probabilities():
     size, active = battle_case()
     weights = np.random.default_rng(0).normal(0, 1e4, (len(active.legal), size))
-    np.testing.assert_allclose(action_chances(weights, active).sum(axis=1), 1)
+    np.testing.assert_allclose(action_probabilities(weights, active).sum(axis=1), 1)
 
 
 def test_features_mean_the_same_on_every_map():

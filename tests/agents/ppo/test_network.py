@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 from agents import ppo
+from agents.common.description import BattleDescription
 from agents.evaluation import evaluate
+from agents.features.network import PLAIN, Packer
 from agents.loading import load_policy
-from agents.ppo.features import Packer
-from agents.ppo.returns import advantages
+from agents.ppo.returns import estimate_advantages
 from agents.scripted import Script
 from wargus_lite.battle_v0 import vector_env
 
@@ -18,8 +19,10 @@ def untrained(memory=0, moves=False):
     from agents.ppo.network import Network
 
     torch.manual_seed(0)
-    weights = {name: 3 * each for name, each in Network(8, 16, memory, moves).arrays().items()}
-    return ppo.TrainedNetwork(weights, "generated", {"fog": memory > 0, "moves": moves})
+    network = Network(PLAIN, 8, 16, memory, moves)
+    weights = {name: 3 * each for name, each in network.arrays().items()}
+    battle = BattleDescription("generated", "generated", {"fog": memory > 0, "moves": moves})
+    return ppo.TrainedNetwork(weights, PLAIN.name, battle)
 
 
 def observations(steps, rows=3, **options):
@@ -46,7 +49,7 @@ def test_advantages_by_hand():
     values = np.array([[[10.0, 20]], [[3, 0]], [[99, 99]]])
     acting = np.array([[[1, 1]], [[1, 0]], [[1, 1]]], bool)
     gains = np.zeros_like(values)
-    advantages(rewards, values, acting, np.array([[False], [True]]), 0.5, 0.8, gains)
+    estimate_advantages(rewards, values, acting, np.array([[False], [True]]), 0.5, 0.8, gains)
     ahead = 0.5 * (3 + 0.8 * (4 - 3))
     assert gains[:2][acting[:2]] == pytest.approx([1 + ahead - 10, 2 + ahead - 20, 4 - 3])
 
@@ -67,10 +70,10 @@ def test_it_chooses_among_legal_actions_alike_in_both_forms(fog):
 
 def test_under_fog_an_agents_inputs_come_from_its_own_sight_alone():
     [*_, seen], metadata = observations(14, rows=1, fog=True)
-    team = Packer(metadata)(seen)
+    team = Packer(metadata, PLAIN)(seen)
     assert len({len(team.pairs[team.owner == index]) for index in range(len(team.own))}) > 1
     for index, agent in enumerate(team.place):
-        alone = Packer(metadata)({key: each[:, [agent]] for key, each in seen.items()})
+        alone = Packer(metadata, PLAIN)({key: each[:, [agent]] for key, each in seen.items()})
         assert np.array_equal(alone.own[0], team.own[index])
         assert np.array_equal(alone.pairs, team.pairs[team.owner == index])
 
@@ -92,12 +95,11 @@ def test_memory_counts_and_is_wiped_by_a_new_episode_untold():
 def test_learning_sees_the_chances_that_were_played(torch, options):
     """Before any change of weights, a minibatch must repeat the rollout, memory and resets too."""
     from agents.ppo.learner import Learner
-    from agents.ppo.network import Network
 
     env = vector_env(
         11, "generated", observation="shared", info_state=True, max_cycles=9, **options
     )
-    network = Network.holding(untrained(4 * bool(options), bool(options)).weights, bool(options))
+    network = untrained(4 * bool(options), bool(options)).network()
     learner, means = Learner(env, network, ppo.Settings(entropy=0), 0), []
     for _ in range(2):
         rollout, _ = learner._play()

@@ -5,7 +5,7 @@ from functools import partial
 import gymnasium
 import numpy as np
 
-from agents.roles.unit_features import UNIT_FEATURES
+from agents.features.units import UNIT_FEATURES
 from agents.roles.units import NewUnits, Units
 
 make_env = partial(gymnasium.make_vec, "wargus_lite:wargus_lite/Battle-v0", scenario="generated")

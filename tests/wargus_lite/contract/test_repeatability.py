@@ -35,19 +35,21 @@ def digest(results):
     return hashlib.sha256(np.round(numbers * 1e4).astype("<i8").tobytes()).hexdigest()[:12]
 
 
+def without(results, names):
+    """The same results, less every entry of these names."""
+    if isinstance(results, dict):
+        return {key: without(each, names) for key, each in results.items() if key not in names}
+    return (
+        [without(each, names) for each in results] if isinstance(results, list | tuple) else results
+    )
+
+
 def trajectory_hash(case):
     parallel, single = case.parallel(), case.single()
     episodes = [play(parallel, seed) for seed in range(8)]
     team = [single.reset(seed=0), *play_gym(single, 60, rng())]
-    # The hashes are older than these infos.
-    for (_, first), steps in episodes:
-        for infos in first, *(result[-1] for _, result in steps):
-            for info in infos.values():
-                info.pop("battle", None)
-    for *_, info in team:
-        info.pop("unit_alive", None)
-        info.pop("unit_present", None)
-    return digest([episodes, team])
+    newer = "battle", "unit_alive", "unit_present", "elapsed", "map_size"  # than the hashes
+    return digest(without([episodes, team], newer))
 
 
 def test_stored_trajectory(case):

@@ -8,6 +8,7 @@ import numpy as np
 
 from wargus_lite.battle.actions import action_names
 from wargus_lite.battle.engine import kernels
+from wargus_lite.battle.engine.description import battle_kinds, describe
 from wargus_lite.battle.engine.kernels import LOOK, RESTART, SKIP, OutputBuffers, StepOutput
 from wargus_lite.battle.engine.options import Options
 from wargus_lite.battle.engine.schedule import Schedule
@@ -34,7 +35,8 @@ class Battles:
         self.pool = pool = Pool(
             sources, Variant(options.difficulty, options.team_size, options.mirrored)
         )
-        self.options = options = options.settled(pool.scenarios)
+        given = options
+        self.options = options = given.settled(pool.scenarios)
         if options.defenders is not None and pool.battles == tuple(SPLITS["new-enemies"]):
             raise InputError("defenders would replace the very behaviours that new-enemies tests")
         self.scenario = scenario = pool.template
@@ -44,6 +46,8 @@ class Battles:
         self.rows = new_rows(count, pool, np.concatenate(self.agents), options)
         self.events: list[list[np.ndarray]] = [[] for _ in range(count * options.record)]
         self.schedule = Schedule(self.rows, pool, options)
+        self.description = describe(pool, given)
+        self.kinds, self._kind_by_source = battle_kinds(pool, options)
         self._started = False
         self._tasks = np.full(count, RESTART, np.int32)  # what each row does next
         maps = 1 if self.schedule.fixed else min(max(count, len(pool.scenarios)), _CACHED_MAPS)
@@ -97,6 +101,10 @@ class Battles:
         """The rows whose battle is over."""
         return (self._tasks == RESTART).nonzero()[0].tolist() if self._started else []
 
+    def kind_by_row(self) -> np.ndarray:
+        """Each row's place in `kinds`."""
+        return self._kind_by_source[self.rows.status["source"]]
+
     def state(self) -> np.ndarray:
         """Each row's units as the team would see it without fog."""
         if not self._started:
@@ -113,7 +121,9 @@ class Battles:
         self.events[row] = [np.concatenate(self.events[row])]
         events = self.events[row][0].copy()
         scenario = self.schedule.scenario(row)
-        return Recording(scenario, events, int(status["cycle"]), int(status["winner"]))
+        return Recording(
+            scenario, events, int(status["cycle"]), int(status["winner"]), self.description
+        )
 
     def close(self) -> None:
         self._threads.close()

@@ -65,6 +65,7 @@ class OutputBuffers:
         self._unused = np.zeros((0,) * 4, np.float32), np.zeros((0, 0), np.int16)
         self._windows = (*each, WINDOW, WINDOW) if options.terrain else None
         self._no_windows = np.zeros((0,) * 4, np.int8)
+        self._elapsed, self._map_size = (*each, 1), (*each, 2)
         self._reused = (
             *(np.zeros(each, kind) for kind in (np.float64, np.int8, np.bool_, np.bool_)),
             np.zeros((3, rows), np.bool_),
@@ -78,7 +79,9 @@ class OutputBuffers:
         if self._shared:
             rest = np.empty(self._relative, np.float32), np.empty(self._masks[:2], np.int16)
         windows = np.empty(self._windows, np.int8) if self._windows else self._no_windows
-        seen = tuple.__new__(Observations, (*fresh, *rest, windows))  # twice as fast as its own
+        setting = np.empty(self._elapsed, np.float32), np.empty(self._map_size, np.float32)
+        # Twice as fast as its own constructor.
+        seen = tuple.__new__(Observations, (*fresh, *rest, windows, *setting))
         return tuple.__new__(StepOutput, (seen, *self._reused))
 
 

@@ -82,6 +82,8 @@ class Observations(NamedTuple):
     relative: np.ndarray  # (RELATIVE or just the first, rows, agents, units) float32
     target: np.ndarray  # (rows, agents) int16: a row; the agent's own if it has no target in sight
     terrain: np.ndarray  # (rows, agents, WINDOW, WINDOW) int8, or empty
+    elapsed: np.ndarray  # (rows, agents, 1) float32: the share of the time limit
+    map_size: np.ndarray  # (rows, agents, 2) float32: width and height in tiles
 
 
 def new_scratch(units: int, width: int) -> ObservationScratch:
@@ -196,6 +198,9 @@ def observe(
         index: Any = np.uint32(agents[agent])
         unit = units[index]
         mask = out.action_mask[row, agent]
+        out.elapsed[row, agent, 0] = battle.status.steps / battle.rules.max_steps
+        out.map_size[row, agent, 0] = battle.rules.width
+        out.map_size[row, agent, 1] = battle.rules.height
         _write_mask(battle, index, scratch, scratch.distances[agent], mask)
         aiming = unit.hit_points > 0 and unit.target != NOBODY and mask[unit.target]
         target = np.uint32(unit.target) if aiming else index

@@ -13,6 +13,8 @@ from wargus_lite.common.errors import InputError, UnknownArgument
 
 OBSERVATIONS = "full", "flat", "shared"
 _SWITCHES = "fog", "moves", "terrain", "mana"
+# What a scenario has unless it says otherwise.
+STANDARD: dict[str, Any] = {**dict.fromkeys(_SWITCHES, False), "reward": "attackers"}
 _ELSEWHERE = {
     "opponent": 'opponent is for the Gymnasium views; here, pass control="both"',
     "info_state": "info_state is for the Gymnasium views; here, call state()",
@@ -26,6 +28,7 @@ class Options:
     reward: str | None = None  # this, fog, moves, terrain and mana are by default the scenario's
     rewards: Mapping[str, float] | None = None  # amounts, in place of the scenario's
     observation: str = "full"
+    time_and_size: bool | None = None  # `elapsed` and `map_size`; by default in all forms but flat
     keep_dead: bool = False
     fog: bool | None = None
     moves: bool | None = None
@@ -51,7 +54,7 @@ class Options:
             one_of("defenders", behaviour, (*[None] * (not listed), *schema.BEHAVIOURS))
         for name in "keep_dead", "mirrored", "record":
             flag(name, getattr(self, name))
-        for name in _SWITCHES:
+        for name in (*_SWITCHES, "time_and_size"):
             if getattr(self, name) is not None:
                 flag(name, getattr(self, name))
         if self.rewards is not None:
@@ -71,10 +74,12 @@ class Options:
             if getattr(self, name) is None:
                 own[name] = any(scenario.settings.get(name) for scenario in scenarios)
         if self.reward is None:
-            rewards = sorted({str(each.settings.get("reward", "attackers")) for each in scenarios})
+            rewards = sorted({str((STANDARD | each.settings)["reward"]) for each in scenarios})
             if len(rewards) > 1:
                 raise InputError(f"the pool's battles pay by {' and '.join(rewards)}; set reward")
             own["reward"] = rewards[0]
+        if self.time_and_size is None:
+            own["time_and_size"] = self.observation != "flat"
         settled = replace(self, **own)
         settled._set("fog_by_scenario", own.get("fog", False))
         return settled

@@ -9,7 +9,7 @@ from wargus_lite.battle.engine.batch import Battles, Outputs
 from wargus_lite.battle.engine.options import Options
 from wargus_lite.battle.envs.forms import Form, joined, row_of
 from wargus_lite.battle.envs.metadata import metadata_of
-from wargus_lite.battle.envs.opponent import Opponent
+from wargus_lite.battle.envs.opponent import Opponent, name_of
 from wargus_lite.battle.envs.renderer import check_render_mode
 from wargus_lite.battle.pool import Sources
 from wargus_lite.battle.types import ENEMY, TEAM
@@ -44,17 +44,20 @@ class Commander:
         self.form = Form(battles, sides)
         self.action_space = spaces.MultiDiscrete([len(battles.action_names)] * self.form.agents)
         self.mask = np.zeros(0, np.int8)
+        self._enemy_form = Form(battles, [ENEMY], opponent=True)
         self._opponent = None
         if opponent is not None:
-            form = {"observation": "full"} if self.form.name == "flat" else {}
+            battles.description["opponent"] = name_of(opponent)
+            form = {"observation": self._enemy_form.name, "time_and_size": True}
             self._opponent = Opponent(opponent, metadata_of(battles, ENEMY) | form)
-        self._enemy_form = Form(battles, [ENEMY])
         self._enemy_names = [battles.scenario.unit_names[row] for row in battles.agents[ENEMY]]
         self._enemy_view: Any = None
 
     def reset(self, seeds: dict[int, int | None], options: dict[str, Any] | None) -> Outputs:
         outputs = self.battles.reset(seeds, options)
         self._show_opponent(outputs, list(seeds))
+        if self._opponent:
+            self._opponent.reseed([seeds.get(row) for row in range(self.battles.count)])
         return outputs
 
     def step(self, actions: Any) -> Outputs:
@@ -108,10 +111,7 @@ class Commander:
     def _show_opponent(self, outputs: Outputs, restarted: list[int]) -> None:
         if self._opponent is None or not self._enemy_names:
             return
-        seen = outputs[ENEMY].seen
-        view = self._enemy_form.of_batch(seen)
-        if self.form.name == "flat":  # an opponent has no infos to find its mask in
-            view = self._enemy_form.full(seen)
+        view = self._enemy_form.of_batch(outputs[ENEMY].seen)
         self._enemy_view = view if self._shape else row_of(view, 0)
         if restarted:
             self._opponent.reset(np.isin(range(self.battles.count), restarted))

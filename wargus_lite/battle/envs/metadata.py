@@ -10,6 +10,7 @@ from wargus_lite.battle.engine.batch import Battles
 from wargus_lite.battle.engine.kernels import state_fields
 from wargus_lite.battle.engine.observer import HALVES, PLAIN_FIELDS
 from wargus_lite.battle.engine.options import Options
+from wargus_lite.battle.scenarios.scenario import MAX_SIDE
 from wargus_lite.battle.types import ENEMY
 
 METADATA: dict[str, Any] = {
@@ -20,6 +21,7 @@ METADATA: dict[str, Any] = {
     "observation_fields": PLAIN_FIELDS,
     "observation_halves": {name: HALVES[name] for name in HALVES if name in PLAIN_FIELDS},
     "state_fields": state_fields(Options()),
+    "largest_side": MAX_SIDE,  # the flat form shows a map's size as a share of this
 }
 
 
@@ -38,6 +40,8 @@ def metadata_of(battles: Battles, *sides: int) -> dict[str, Any]:
         "observation_halves": {name: HALVES[name] for name in HALVES if name in fields},
         "state_fields": battles.state_fields,
         "scenario": battles.pool.name,
+        "description": battles.description,
+        "battle_kinds": tuple(kind.seen_by(sides[0]) for kind in battles.kinds),
         "battles": battles.pool.battles,
         "map_size": (width, height),
         "unit_names": names,
@@ -49,6 +53,7 @@ def metadata_of(battles: Battles, *sides: int) -> dict[str, Any]:
         "present_agents": None if battles.pool.varies else present,
         "action_names": action_names(names, bool(battles.options.moves)),
         "observation": battles.options.observation,
+        "time_and_size": battles.options.time_and_size,
         "max_cycles": battles.options.max_cycles
         or max(s.max_steps for s in battles.pool.scenarios),
         "fog": battles.options.fog,

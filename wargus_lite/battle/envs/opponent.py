@@ -2,12 +2,19 @@
 
 import copy
 import inspect
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from wargus_lite.common.errors import InputError
+
+
+def name_of(policy: Any) -> str:
+    """Without the folders of its file, which are no part of a result."""
+    own = getattr(policy, "name", None) or getattr(policy, "__name__", type(policy).__name__)
+    return Path(str(own)).name
 
 
 class Opponent:
@@ -32,6 +39,11 @@ class Opponent:
         for policy, rows in self._copies:
             actions = np.where(rows[:, None], policy(observation), actions)
         return actions
+
+    def reseed(self, seeds: Sequence[int | None]) -> None:
+        """With each row's seed, or None where its random state goes on."""
+        if hasattr(self._policy, "reseed") and any(seed is not None for seed in seeds):
+            self._policy.reseed(seeds)
 
     def reset(self, rows: np.ndarray) -> None:
         """`rows` marks those whose next observation is the first of an episode."""

@@ -37,6 +37,7 @@ def save_replay(path: str | PathLike[str], replay: Replay, overwrite: bool = Fal
         "cycles": recording.cycles,
         "winner": recording.winner,
         "about": replay.about,
+        "description": recording.description,
         "fog": bool(replay.fog),
         **_columns("unit", scenario.units),
         **_columns("event", recording.events),
@@ -72,8 +73,9 @@ def _replay(content: Mapping[str, Any]) -> Replay:
         dict(content["rewards"]),
     )
     events = _records(content, "event", EVENT)
+    ending = int(content["cycles"]), int(content["winner"])
     return Replay(
-        Recording(scenario, events, int(content["cycles"]), int(content["winner"])),
+        Recording(scenario, events, *ending, content.get("description")),
         str(content["about"]),
         bool(content["fog"]),
         content["label_names"][content["labels"]] if "labels" in content else None,

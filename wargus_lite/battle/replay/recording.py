@@ -1,6 +1,8 @@
 """A battle that was played, as a list of events that needs no engine to show again."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -16,9 +18,11 @@ class Recording:
         events: Records of `types.EVENT`, in order of time.
         cycles: How many of the engine's cycles have been played.
         winner: `types.TEAM`, `ENEMY`, `DRAW` or `UNDECIDED`.
+        description: The environment's `metadata["description"]`; None in an older replay.
     """
 
     scenario: Scenario
     events: np.ndarray
     cycles: int
     winner: int
+    description: Mapping[str, Any] | None = None

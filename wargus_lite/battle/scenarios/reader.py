@@ -48,7 +48,7 @@ def read_scenario(path: Path) -> Scenario:
 def parse_scenario(text: str, name: str = "custom", trusted: bool = False) -> Scenario:
     """A `trusted` battle is not checked to be playable, which spares loading SciPy's labelling."""
     file = schema.parse(ScenarioFile, _tables(text))
-    ground = _ground(file.ground)
+    ground = parse_ground(file.ground)
     count = sum(len(group.at) for group in (*file.team, *file.enemy))
     if count > MAX_UNITS:
         raise InputError(f"{count:,} units are placed; the limit is {MAX_UNITS}")
@@ -135,7 +135,7 @@ def _nearest_look(unit_type: UnitType) -> str:
     return {"none": "footman", "arrow": "archer", "bolt": "ballista"}[unit_type.missile]
 
 
-def _ground(text: str) -> np.ndarray:
+def parse_ground(text: str) -> np.ndarray:
     rows = [line.strip().upper() for line in text.splitlines() if line.strip()]
     if not rows:
         raise InputError("ground: is empty")

@@ -18,16 +18,27 @@ DEFAULT_REWARDS = {"kill": 1.0, "friendly_kill": -1.0, "death": -1.0, "win": 20.
 
 @dataclass(frozen=True, eq=False)
 class Scenario:
-    """The ground, the units and the stakes of one battle. `load_scenario` makes one."""
+    """The ground, the units and the stakes of one battle. `load_scenario` makes one.
+
+    Attributes:
+        name: What pictures and `metadata["scenario"]` call it.
+        ground: (height, width) uint8, a `Terrain` for each tile.
+        units: A record for each unit: the team first, and on each side the armed first.
+        kinds: Each unit's type.
+        looks: The stock type that each unit is drawn as.
+        max_steps: The time limit.
+        rewards: What each event pays.
+        settings: Its own `fog`, `moves`, `terrain`, `mana` and `reward`.
+    """
 
     name: str
-    ground: np.ndarray  # (height, width) uint8 Terrain
-    units: np.ndarray  # (units,) PLACEMENT: the team first, and on each side the armed first
-    kinds: tuple[str, ...]  # each unit's type
-    looks: tuple[str, ...]  # the stock type that each unit is drawn as
+    ground: np.ndarray
+    units: np.ndarray
+    kinds: tuple[str, ...]
+    looks: tuple[str, ...]
     max_steps: int = DEFAULT_STEPS
     rewards: dict[str, float] = field(default_factory=DEFAULT_REWARDS.copy)
-    settings: dict[str, bool | str] = field(default_factory=dict)  # its own fog, moves and so on
+    settings: dict[str, bool | str] = field(default_factory=dict)
 
     @property
     def unit_names(self) -> tuple[str, ...]:

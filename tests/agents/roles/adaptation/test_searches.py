@@ -61,5 +61,5 @@ def test_every_trial_episode_is_counted():
     searches = [
         Counting(n, len(own)) for n, (_, own) in zip((0, 2, 9), battles.new_units, strict=True)
     ]
-    _, used = run_trials(battles, searches, 4, 0, Library.load().shelves[0])
+    _, used = run_trials(battles, searches, 4, 0, Library.load().role_sets[0])
     assert used.tolist() == [search.told for search in searches] == [0, 2, 4]

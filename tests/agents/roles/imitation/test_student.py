@@ -6,13 +6,13 @@ from functools import partial
 import numpy as np
 import pytest
 
+from agents.features import tactical as layout
+from agents.features.tactical import TacticalFeatures
 from agents.loading import load_policy
 from agents.olpomdp import BattleFeatures, SoftmaxPolicy
 from agents.roles.imitation.choices import Choices, fit_softmax
 from agents.roles.imitation.student import Student
 from agents.roles.library.battle_set import BattleSet
-from agents.roles.tactical import TacticalFeatures
-from agents.roles.tactical import features as layout
 from agents.scripted import Expert
 from tests.agents.roles.planted import make_env
 
@@ -80,8 +80,8 @@ def test_a_student_learns_the_experts_roles_and_gives_them_out_in_new_battles():
     fronts = partial(make_env, scenario="two-fronts")
     student = Student(load_policy("expert"), seed=0)
     student.meet(BattleSet(fronts, range(20)), episodes=3, seed=0)
-    shelf = student.shelf()
-    assert shelf.prior.count == 3
+    role_set = student.role_set()
+    assert role_set.prior.count == 3
     battles = BattleSet(fronts, range(100, 140))
     expert = Expert(battles.env.metadata)
     observation, _ = battles.env.reset(seed=0, options=battles.options)
@@ -91,7 +91,12 @@ def test_a_student_learns_the_experts_roles_and_gives_them_out_in_new_battles():
         for (units, places), theirs in zip(
             battles.new_units, expert.roles(observation), strict=True
         )
-        for pair in zip(shelf.assign(units), theirs[places], strict=True)
+        for pair in zip(role_set.assign(units), theirs[places], strict=True)
     ]
     assert np.sort(np.unique(pairs, axis=0, return_counts=True)[1])[-3:].sum() > 0.85 * len(pairs)
-    assert battles.play(battles.first_weights(shelf.initialize, 0), 0).won.mean() > 0.5
+    assert (
+        battles.play(
+            battles.first_weights(role_set.initialize, 0), 0, role_set.own_layout
+        ).won.mean()
+        > 0.5
+    )

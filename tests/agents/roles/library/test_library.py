@@ -8,13 +8,20 @@ import numpy as np
 import pytest
 
 from agents.evaluation.battles import evaluate
+from agents.features.units import INNATE
 from agents.roles import Library, LibraryPolicy, initializers
 from agents.roles.library import growth
 from agents.roles.library.battle_set import BattleSet
-from agents.roles.library.shelf import HALF_LIFE, Shelf
+from agents.roles.library.role_set import HALF_LIFE, RoleSet
 from agents.roles.library.switch_search import learn_switches
-from agents.roles.switching import STAY, SwitchingFeatures, in_words, situation, stored_situations
-from agents.roles.unit_features import INNATE
+from agents.roles.switching import (
+    STAY,
+    PolicyLayout,
+    SwitchingFeatures,
+    in_words,
+    situation,
+    stored_situations,
+)
 from agents.roles.units import NewUnits
 from agents.scripted import Script
 from tests.agents.roles.planted import CENTRES, make_env, new_units, units_of
@@ -31,7 +38,7 @@ def test_a_new_kind_of_unit_founds_a_role_and_is_then_given_it(planted):
 def test_recent_policies_count_most_for_the_library_and_the_baseline_alike():
     older, newer = units_of([0] * 8 + [1] * 4), units_of([0] * 8, seed=1)
     older.features[:8] = newer.features[:] = 0
-    grown = Shelf.learned(older, 0).grown(newer, met=int(HALF_LIFE), seed=0)
+    grown = RoleSet.learned(older, 0).grown(newer, met=int(HALF_LIFE), seed=0)
     expected = (older.weights[:8].mean(axis=0) + 2 * newer.weights.mean(axis=0)) / 3
     np.testing.assert_allclose(grown.initialize(new_units([0]), None)[0], expected, atol=1e-6)
     by_type = initializers.copy_by_type(grown.prior.units, new_units([0]), None, grown.recency)
@@ -41,7 +48,7 @@ def test_recent_policies_count_most_for_the_library_and_the_baseline_alike():
 def test_a_starting_distance_never_decides_a_role_that_olpomdp_learned():
     units = units_of([0] * 12 + [1] * 4)
     units.features[:, :INNATE] = 0.3  # so the roles differ in their distances alone
-    chances = Shelf.learned(units, 0).chances(NewUnits(units.features, units.types))
+    chances = RoleSet.learned(units, 0).chances(NewUnits(units.features, units.types))
     np.testing.assert_allclose(chances, [[0.75, 0.25]] * 16)
 
 
@@ -49,10 +56,10 @@ def test_equal_units_in_one_place_divide_as_earlier_teams_did():
     roles = np.tile([0, 1, 0, 1, 0], 8)
     units = replace(units_of(roles), scenarios=np.repeat(np.arange(8), 5).astype(str))
     units.features[:] = 0.3
-    shelf, team = Shelf.taught(units, roles), NewUnits(units.features[:10], units.types[:10])
-    assert np.bincount(shelf.assign(team)).tolist() == [6, 4]
+    role_set, team = RoleSet.taught(units, roles), NewUnits(units.features[:10], units.types[:10])
+    assert np.bincount(role_set.assign(team)).tolist() == [6, 4]
     random = np.random.default_rng(0)
-    drawn = [shelf.initialize_by_lot(team, random) for _ in range(400)]
+    drawn = [role_set.initialize_by_lot(team, random) for _ in range(400)]
     counts = (np.linalg.norm(np.array(drawn) - CENTRES[1], axis=-1) < 2).sum(axis=1)
     assert np.mean(counts == 4) == pytest.approx(0.25, abs=0.07)  # the binomial's
 
@@ -69,8 +76,8 @@ def test_only_teams_that_ended_up_winning_are_admitted():
 
 
 def test_a_stored_library_comes_back_whole_and_a_damaged_one_is_refused(planted, tmp_path):
-    shelf = planted.switching(situation({1: (-np.inf, 0)}), np.array([1, STAY]))
-    library = Library([planted, shelf], np.eye(2, 4, dtype=bool))
+    role_set = planted.switching(situation({1: (-np.inf, 0)}), np.array([1, STAY]))
+    library = Library([planted, role_set], np.eye(2, 4, dtype=bool))
     library.save(tmp_path / "library.npz")
     np.testing.assert_equal(Library.load(tmp_path / "library.npz").stored(), library.stored())
     damage = {"1/successors": np.full((1, 2), 2), "0/roles": np.arange(12) * 2, "1/base": None}
@@ -83,17 +90,17 @@ def test_a_stored_library_comes_back_whole_and_a_damaged_one_is_refused(planted,
 
 
 def test_a_unit_that_does_not_switch_keeps_its_own_weights(planted):
-    shelf = planted.switching(situation({0: (2, np.inf), 1: (-np.inf, 0)}), np.array([1, STAY]))
+    role_set = planted.switching(situation({0: (2, np.inf), 1: (-np.inf, 0)}), np.array([1, STAY]))
     weights = planted.initialize(new_units([0, 1]), None)
     expected = np.hstack([weights, [planted.means[1], weights[1]]])
-    np.testing.assert_array_equal(shelf.with_switches(weights), expected)
-    assert in_words(shelf.situations[0]) == "walking enemies in sight >= 2 and towers = 0"
+    np.testing.assert_array_equal(role_set.with_switches(weights), expected)
+    assert in_words(role_set.situations[0]) == "walking enemies in sight >= 2 and towers = 0"
 
 
 def test_the_four_situations_of_format_1_follow_from_who_is_alive():
     env = make_env(num_envs=16, scenario="generated")
     written, _ = stored_situations({"successors": np.zeros(4, int)}, "a library")
-    features = SwitchingFeatures(env.metadata, 5 * 180, written)
+    features = SwitchingFeatures(env.metadata, PolicyLayout("targets", written))
     names, script = np.array(env.metadata["unit_names"]), Script("nearest", env.metadata)
     kinds = [
         np.char.startswith(names, "ballista"),
@@ -115,7 +122,7 @@ def test_the_four_situations_of_format_1_follow_from_who_is_alive():
 
 @pytest.mark.slow
 def test_switches_are_learned_and_win_other_battles_too():
-    plain = Library.load().shelves[0].without_switching()
+    plain = Library.load().role_sets[0].without_switching()
     switching, _ = learn_switches(plain, BattleSet(make_env, range(50)), seed=0)
     battles = BattleSet(make_env, range(50, 130))
     weights = battles.first_weights(plain.initialize, 0)
@@ -127,10 +134,10 @@ def test_switches_are_learned_and_win_other_battles_too():
 
 
 def test_no_switch_is_learned_between_roles_that_are_the_same():
-    units = Library.load().shelves[0].prior.units[-20:]
+    units = Library.load().role_sets[0].prior.units[-20:]
     units.weights[:] = units.weights.mean(axis=0)
-    shelf = Shelf.taught(units, np.arange(20) % 2)
-    assert not len(learn_switches(shelf, BattleSet(make_env, range(20)), seed=0)[0].situations)
+    role_set = RoleSet.taught(units, np.arange(20) % 2)
+    assert not len(learn_switches(role_set, BattleSet(make_env, range(20)), seed=0)[0].situations)
 
 
 def test_the_shipped_library_names_the_roles_it_switches_to():

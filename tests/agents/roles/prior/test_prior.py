@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
+from agents.features.units import UNIT_FEATURES
 from agents.roles.model.gate import fit_widths, likeness, width_loss
 from agents.roles.prior.prior import RolePrior, fit_prior
 from agents.roles.prior.wishart import Base, Spread
-from agents.roles.unit_features import UNIT_FEATURES
 from agents.roles.units import NewUnits, Units
 from tests.agents.roles.planted import CENTRES, new_units, units_of
 

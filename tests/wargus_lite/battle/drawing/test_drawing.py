@@ -20,9 +20,9 @@ from wargus_lite.battle.drawing.palette import SIDES
 from wargus_lite.battle.drawing.sprites import unit_sprite
 from wargus_lite.battle.engine.batch import Battles
 from wargus_lite.battle.replay import save_replay
-from wargus_lite.battle.replay.checks import LOOKS
 from wargus_lite.battle.replay.recording import Recording
 from wargus_lite.battle.replay.timeline import Timeline
+from wargus_lite.battle.scenarios.content import LOOKS
 from wargus_lite.battle.scenarios.reader import parse_scenario, stock_types
 from wargus_lite.battle.types import EVENT, UNDECIDED, Event
 from wargus_lite.common.window import Window

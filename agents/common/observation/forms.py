@@ -1,0 +1,72 @@
+"""Turning a battle's full observations into shared ones, and back."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from agents.common.errors import InputError
+from agents.common.observation.reader import Reader
+
+Arrays = dict[str, np.ndarray]
+_BY_OBSERVER = "distance", "attackers", "allies_near"  # the last two only under fog
+_ONE_FORM_ONLY = "observation", "units", "own_row", "target", *_BY_OBSERVER
+
+
+def full_form(observation: Mapping[str, Any], metadata: Mapping[str, Any]) -> Arrays:
+    """Convert a shared observation to the full form.
+
+    Args:
+        observation: An agent's, a team's or a batch's, in the shared or the full form.
+        metadata: Its environment's.
+
+    Returns:
+        The same, as `observation="full"` gives it.
+    """
+    view = Reader(metadata)(observation)
+    if "units" not in observation:
+        return dict(observation)
+    column = list(metadata["observation_fields"]).index
+    units = np.asarray(observation["units"], np.float32)
+    sight = view.sight()
+    tables = units.reshape(-1, *units.shape[-2:])[view.table] * sight[..., None]
+    for name in filter(observation.__contains__, _BY_OBSERVER):
+        tables[..., column(name)] = np.reshape(observation[name], sight.shape)
+    observers = np.arange(len(tables))
+    tables[observers, view.target, column("target")] = view.target != view.own_row
+    tables[observers, view.own_row, column("self")] = view.alive
+    tables = tables.reshape(*np.shape(observation["own_row"]), *units.shape[-2:])
+    return {"observation": tables, **_in_both_forms(observation)}
+
+
+def shared_form(observation: Mapping[str, Any], metadata: Mapping[str, Any]) -> Arrays:
+    """Convert a full observation to the shared form.
+
+    Args:
+        observation: One side's, for a team or a batch, in the full or the shared form.
+        metadata: Its environment's.
+
+    Returns:
+        The same, as `observation="shared"` gives it.
+    """
+    view = Reader(metadata)(observation)
+    if "units" in observation:
+        return dict(observation)
+    tables = np.asarray(observation["observation"], np.float32)
+    if tables.ndim < 3:
+        raise InputError(
+            "this takes a whole team's observation; "
+            "with PettingZoo, call a policy through agents.common.parallel_actions"
+        )
+    column = list(metadata["observation_fields"]).index
+    names = _BY_OBSERVER if metadata["fog"] else _BY_OBSERVER[:1]
+    own: Arrays = {name: np.ascontiguousarray(tables[..., column(name)]) for name in names}
+    units = tables.max(axis=-3)
+    units[..., [column(name) for name in ("self", "target", *names)]] = 0
+    for name, rows in ("own_row", view.own_row), ("target", view.target):
+        own[name] = rows.astype(np.int16).reshape(tables.shape[:-2])
+    return {"units": units, **own, **_in_both_forms(observation)}
+
+
+def _in_both_forms(observation: Mapping[str, Any]) -> Arrays:
+    return {key: each for key, each in observation.items() if key not in _ONE_FORM_ONLY}

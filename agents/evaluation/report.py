@@ -1,0 +1,121 @@
+"""What evaluations found: rows of episodes, a summary for each policy and battle, and tables."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from agents.common.description import BattleDescription
+from agents.evaluation.battles import Outcomes, win_rate_over_seeds
+from agents.evaluation.tables import Report, ResultTable, percent
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Result = Mapping[str, Any]
+
+
+def episode_rows(
+    name: str,
+    battle: BattleDescription,
+    method: str,
+    seeds: Sequence[Any],
+    outcomes: Outcomes,
+    numbers: Any = None,
+) -> "pd.DataFrame":
+    """The rows of episodes.csv, from arrays of (seeds, episodes). `numbers` are of the battles."""
+    import pandas as pd
+
+    episodes = outcomes.won.shape[1]
+    columns = {
+        "scenario": name,
+        "method": method,
+        "seed": np.repeat(seeds, episodes),
+        "episode": np.tile(np.arange(1, episodes + 1), len(seeds)),
+        "won": outcomes.won.ravel().astype(int),
+        "return": outcomes.returns.ravel(),
+        "steps": outcomes.steps.ravel(),
+        "battle": battle.numbers and (battle.numbers[0] if numbers is None else np.ravel(numbers)),
+        "difficulty": battle.settings.get("difficulty"),
+    }
+    return pd.DataFrame(columns).astype({"battle": "Int64"})
+
+
+def summary(name: str, policy: str, each: Sequence[Result], seeds: list[Any]) -> dict[str, Any]:
+    """`each` has the evaluation of each of the policy's seeds, with its `kind` and `by_type`."""
+    battle = BattleDescription.from_stored(each[0]["description"])
+    by_seed = [{"seed": seed, **_measures([one])} for seed, one in zip(seeds, each, strict=True)]
+    return {
+        "scenario": name,
+        "policy": policy,
+        "kind": each[0]["kind"],
+        "options": {key: value for key, value in battle.settings.items() if value or key == "fog"},
+        **_measures(each),
+        "carried_by_type": each[0]["by_type"],
+        "by_seed": by_seed if len(each) > 1 else [],
+        "battle": battle.stored(),
+    }
+
+
+def _measures(each: Sequence[Result]) -> dict[str, Any]:
+    won = np.array([one["won"] for one in each])
+    battles = each[0]["battle"] if each[0]["description"]["split"] else None
+    means = {"mean_return": "returns", "mean_steps": "steps", "mean_units_lost": "lost"}
+    return {"win_rate": win_rate_over_seeds(won, battles)._asdict()} | {
+        name: np.mean([one[key] for one in each]) for name, key in means.items()
+    }
+
+
+def tables(results: Sequence[Result], episodes: int) -> Report:
+    """One for the maps, and one for each policy on the families' splits."""
+    by_policy: dict[str, list[Result]] = {}
+    others: list[Result] = []
+    for row in results:
+        split = row["battle"]["family"] and row["battle"]["split"]
+        (by_policy.setdefault(row["policy"], []) if split else others).append(row)
+    report: list[Any] = [_on_maps(others, episodes)] if others else []
+    report += [_on_splits(rows, episodes) for rows in by_policy.values()]
+    if any(row["carried_by_type"] for row in results):
+        report.append("* Trained for other units: each plays the mean policy of the nearest type.")
+    return report
+
+
+def _on_maps(results: Sequence[Result], episodes: int) -> ResultTable:
+    def figures(row: Result) -> list[str]:
+        lost, earned, steps = row["mean_units_lost"], row["mean_return"], row["mean_steps"]
+        return [percent(row["win_rate"]), f"{lost:.1f}", f"{earned:.1f}", f"{steps:.0f}"]
+
+    rows = []
+    for row in results:
+        policy = row["policy"] + " *" * row["carried_by_type"]
+        rows.append([row["scenario"], policy, _kind(row), *figures(row)])
+        rows += [["", f"  seed {one['seed']}", "", *figures(one)] for one in row["by_seed"]]
+    columns = ["map", "policy", "kind", "wins (95% interval)", "lost", "return", "steps"]
+    return ResultTable(f"{episodes:,} episodes on each map", columns, rows)
+
+
+def _on_splits(results: Sequence[Result], episodes: int) -> ResultTable:
+    cells = {}
+    for row in results:
+        battle = BattleDescription.from_stored(row["battle"])
+        cells[battle.name(battle.split), battle.family] = row
+    families = list(dict.fromkeys(family for _, family in cells))
+    rows = []
+    for split in dict.fromkeys(split for split, _ in cells):
+        rows.append([split])
+        for family in families:
+            found = cells.get((split, family))
+            rows[-1] += (
+                [percent(found["win_rate"]), f"{found['mean_units_lost']:.1f}"]
+                if found
+                else ["", ""]
+            )
+    first = results[0]
+    title = f"{first['policy']}{' *' * first['carried_by_type']} ({_kind(first)}): "
+    title += f"wins with 95% intervals, and units lost, in {episodes:,} episodes"
+    columns = ["split", *(name for family in families for name in (str(family), "lost"))]
+    return ResultTable(title, columns, rows)
+
+
+def _kind(row: Result) -> str:
+    return row["kind"] + f", {len(row['by_seed'])} seeds" * bool(row["by_seed"])

@@ -1,0 +1,1 @@
+"""What policies read: each named set of features, built on the one observation reader."""

@@ -1,1 +1,0 @@
-"""The features by which roles are found in a team's choices."""
