@@ -21,6 +21,12 @@ COMMANDS: dict[str, str] = {
     "recover": "Check on simulated data that fit finds the true model",
     "benchmark": "Measure the battle's speed beside SMAX and MAgent2",
 }
+# The folders of scripts/ that hold commands. Any other lies in scripts/ itself.
+_FOLDERS = {
+    "battle": ("transfer", "train", "roles", "lifelong", "evaluate", "record", "watch", "play"),
+    "finite": ("solve", "search", "pac-table"),
+    "behavioral": ("study", "simulate", "fit", "recover"),
+}
 
 
 def main() -> None:
@@ -28,7 +34,8 @@ def main() -> None:
     if name in COMMANDS:
         from .terminal import run_command
 
-        module = import_module(f".{name.replace('-', '_')}", __package__)
+        folder = next((f".{each}" for each, names in _FOLDERS.items() if name in names), "")
+        module = import_module(f"{folder}.{name.replace('-', '_')}", __package__)
         run_command(module.main, arguments, f"wargus-lite {name}")
     elif name == "--version":
         print(metadata.version("wargus-lite"))

@@ -149,7 +149,7 @@ def test_the_listed_names_are_the_exported_ones_and_are_explained(module, names)
 def undescribed(public):
     """The arguments of a class or function, and a function's result, that its docstring omits."""
     source = ast.parse(inspect.getsource(public)).body[0]
-    text = ast.get_docstring(source)
+    text = ast.get_docstring(source) or ""
     if inspect.isclass(public):
         if issubclass(public, Exception) or getattr(public, "_is_protocol", False):
             return [] if text else ["itself"]

@@ -15,5 +15,12 @@ vector_env = VectorBattle
 
 
 def env(*arguments: Any, **options: Any) -> TurnByTurn:
-    """The battle as a PettingZoo AEC environment. It takes the arguments of `parallel_env`."""
+    """The battle as a PettingZoo AEC environment.
+
+    Args:
+        arguments, options: As for `parallel_env`.
+
+    Returns:
+        The environment, in which agents act in turn and the battle steps after the last.
+    """
     return TurnByTurn(parallel_env(*arguments, **options))

@@ -13,7 +13,12 @@ _UNSEEN = 0.75
 
 
 class Estimate(NamedTuple):
-    """A mean, and the ends of its 95% interval."""
+    """A mean with its 95% interval.
+
+    Attributes:
+        mean: The estimate itself.
+        low, high: The interval's ends; NaN where there are too few runs for one.
+    """
 
     mean: float
     low: float

@@ -15,7 +15,6 @@ from agents.roles.imitation.choices import fit_softmax
 from agents.roles.imitation.mixture import Mixture, groups_of
 from agents.roles.model.fit import RoleFit, with_deciding
 from agents.roles.model.relevance import UnitSample
-from agents.features.units import START_FEATURES
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

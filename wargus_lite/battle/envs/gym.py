@@ -25,22 +25,34 @@ from wargus_lite.common.seeding import Seeded
 
 
 class TeamBattle(gymnasium.Env):
-    """The battle as a Gymnasium environment. Observations and actions are stacked by agent."""
+    """The battle as a Gymnasium environment. Observations and actions are stacked by agent.
+
+    Args:
+        scenario: A map's name, `generated`, a family such as `siege`, one of their battles such as
+            `siege:7`, a split such as `siege:larger`, a file, a `Scenario`, or a list of those.
+        render_mode: "human" or "rgb_array".
+        options: Any of these, which docs/battle.md explains.
+            observation: "full", "shared" or "flat".
+            time_and_size: Whether observations have `elapsed` and `map_size`.
+            fog, moves, terrain, mana: Limited sight, move actions, the ground, and healing.
+            reward, rewards: Who is paid, and each event's worth.
+            max_cycles: The time limit, in steps.
+            defenders: The enemy's behaviour, in place of the scenario's.
+            difficulty, team_size, mirrored: For the families.
+            weights: How often each of a pool's scenarios is drawn.
+            keep_dead: Dead agents stay to the episode's end.
+            record: Keep each episode's events for `recording()`.
+            threads: How many share a batch.
+            control: With "both", the enemy's units are agents too.
+            opponent: A policy that commands the enemy.
+            info_state: Put `state()` in the infos.
+    """
 
     metadata = METADATA
 
     def __init__(
         self, scenario: Sources = "training", *, render_mode: str | None = None, **options: Any
     ) -> None:
-        """Make a battle.
-
-        `scenario` is a map's name, `generated`, a family such as `siege`, one of their battles such
-        as `siege:7`, a split such as `siege:larger`, a file, a `Scenario`, or a list of those.
-        The `options` are `max_cycles`, `reward`, `rewards`, `observation`, `keep_dead`, `fog`,
-        `moves`, `terrain`, `mana`, `defenders`, `difficulty`, `team_size`, `mirrored`, `weights`,
-        `record` and `threads`; see docs/battle.md.
-        This view also takes `opponent`, `control` and `info_state`.
-        """
         # gymnasium.make only wraps its time limit around ours, which would end a longer one early.
         if (caller := sys._getframe(1)).f_code is gymnasium.make.__code__:
             options["max_episode_steps"] = caller.f_locals.get("max_episode_steps")
@@ -99,7 +111,13 @@ class TeamBattle(gymnasium.Env):
 
 
 class VectorBattle(Seeded, VectorEnv):
-    """Many battles as one Gymnasium vector environment, stepped by one compiled call."""
+    """Many battles as one Gymnasium vector environment, stepped by one compiled call.
+
+    Args:
+        num_envs: How many.
+        scenario, render_mode, options: As for `gym_env`.
+        autoreset_mode: "NextStep", "SameStep" or "Disabled".
+    """
 
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP, "battle_by_row": True}
 
@@ -112,7 +130,6 @@ class VectorBattle(Seeded, VectorEnv):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        """Make `num_envs` battles. The other arguments are those of `gym_env`."""
         self.num_envs = num_envs = whole_number("num_envs", num_envs, 1, math.inf)
         self.autoreset_mode = autoreset.checked_mode(autoreset_mode)
         self._commander = commander = Commander((num_envs,), scenario, render_mode, **options)

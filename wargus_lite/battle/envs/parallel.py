@@ -89,7 +89,11 @@ class _Side:
 
 
 class ParallelBattle(Seeded, ParallelEnv):
-    """The battle as a PettingZoo parallel environment, in which each armed unit is an agent."""
+    """The battle as a PettingZoo parallel environment, in which each armed unit is an agent.
+
+    Args:
+        scenario, control, render_mode, options: As for `gym_env`, less `opponent` and `info_state`.
+    """
 
     metadata = METADATA
 
@@ -101,14 +105,6 @@ class ParallelBattle(Seeded, ParallelEnv):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        """Make a battle.
-
-        `scenario` is a map's name, `generated`, a family such as `siege`, one of their battles such
-        as `siege:7`, a split such as `siege:larger`, a file, a `Scenario`, or a list of those.
-        The `options` are `max_cycles`, `reward`, `rewards`, `observation`, `keep_dead`, `fog`,
-        `moves`, `terrain`, `mana`, `defenders`, `difficulty`, `team_size`, `mirrored`, `weights`,
-        `record` and `threads`; see docs/battle.md.
-        """
         self.render_mode = check_render_mode(render_mode)
         both_sides = one_of("control", control, ("team", "both")) == "both"
         self._battles = battles = Battles(1, scenario, Options.of(options, render_mode), both_sides)

@@ -21,9 +21,9 @@ from agents.roles.prior.prior import fit_prior
 from agents.roles.units import Units
 from agents.scripted import SCRIPTS
 from wargus_lite.battle.envs.restaging import restage
+from wargus_lite_scripts.battle import options as battle_options
+from wargus_lite_scripts.battle.environment import portable
 from wargus_lite_scripts.output import Out, Seed, digest, open_run
-from wargus_lite_scripts.shared import battle_options
-from wargus_lite_scripts.shared.battles import portable
 from wargus_lite_scripts.terminal import console, print_report, printable, progress_bar, run_command
 
 

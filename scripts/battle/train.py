@@ -29,8 +29,9 @@ from agents.roles.experiments.single_map import (
 )
 from agents.roles.library.battle_set import CREDIT
 from wargus_lite.battle.scenarios.schema import REWARDS
+from wargus_lite_scripts.battle import environment
+from wargus_lite_scripts.battle import options as battle_options
 from wargus_lite_scripts.output import Cluster, Out, Seed, WorkerCount, open_run
-from wargus_lite_scripts.shared import battle_options, battles
 from wargus_lite_scripts.terminal import (
     console,
     percent,
@@ -72,7 +73,7 @@ def main(
     method: Annotated[
         Method, typer.Option(help="MAPPO and IPPO need the trainers extra.")
     ] = Method.olpomdp,
-    seeds: battles.SeedCount = 1,
+    seeds: environment.SeedCount = 1,
     seed: Seed = 0,
     reward: Annotated[
         str | None,
@@ -121,7 +122,7 @@ def main(
     cluster: Cluster = None,
 ) -> None:
     """Train a team by OLPOMDP, MAPPO or IPPO, and save each seed's policy."""
-    standard = BattleDescription.of(battles.metadata_of(scenario))
+    standard = BattleDescription.of(environment.metadata_of(scenario))
     standard.refuse_to_train()
     own = list(range(seed, seed + seeds))
     variant = battle_options.given(difficulty=difficulty, team_size=team_size, mirrored=mirrored)
@@ -141,7 +142,7 @@ def main(
         variant = {"mirrored": True} | variant
     options = {"reward": reward or CREDIT, "fog": standard.settings["fog"]} | variant
     options |= battle_options.given(fog=fog, moves=moves, terrain=terrain, defenders=defenders)
-    make_env, settings = battles.portable(scenario, **options)
+    make_env, settings = environment.portable(scenario, **options)
     learning = ppo.Settings(central=method is Method.mappo)
     if learning_rate is not None:
         learning = replace(learning, learning_rate=learning_rate)
@@ -187,7 +188,7 @@ def _train_teams(
     options = {"reward": "attackers", "fog": any(each.options.get("fog") for each in priors)}
     options |= {name: each for name, each in standard.defaults.items() if name in options}
     options |= ({"reward": CREDIT} if method == "library" else {}) | typed
-    make_env, settings = battles.portable(scenario, **options)
+    make_env, settings = environment.portable(scenario, **options)
     known = [each.content for each in priors] or [None]
     env = make_env(num_envs=1)
     battle = BattleDescription.of(env.metadata)

@@ -15,7 +15,7 @@ from wargus_lite.battle.catalogue import MAPS, is_generated, load_scenario
 from wargus_lite.battle.replay import Replay, load_replay, record_battle, save_replay
 from wargus_lite.battle.replay.file import KIND
 from wargus_lite.battle.types import CYCLES_PER_STEP, TEAM
-from wargus_lite_scripts.shared import battle_options as shared
+from wargus_lite_scripts.battle import options as shared
 from wargus_lite_scripts.terminal import console, messages, printable, progress_bar, run_command
 
 
@@ -72,7 +72,7 @@ def main(
     )
     options |= shared.given(difficulty=difficulty, team_size=team_size, mirrored=mirrored)
     if finite := _finite_policy(source, policy):
-        from wargus_lite_scripts.shared import finite_policies
+        from wargus_lite_scripts.finite import saved_policies
 
         shared.refuse_for_a_finite_game(
             options | shared.given(save=save, tile=tile, tint=tint or None)
@@ -80,7 +80,7 @@ def main(
         if not export:
             shared.need_display()
         game = source if policy else None
-        finite_policies.watch(finite, game, opponent, seed or 0, speed, export, overwrite)
+        saved_policies.watch(finite, game, opponent, seed or 0, speed, export, overwrite)
         return
     kind = _kind_of(source)
     if kind == KIND:

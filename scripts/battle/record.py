@@ -10,8 +10,9 @@ import typer
 from agents.evaluation.battles import MAX_EPISODES
 from agents.evaluation.seeds import derive
 from agents.offline.recording import FOLDER, episodes_a_file, record_file
+from wargus_lite_scripts.battle import environment
+from wargus_lite_scripts.battle import options as battle_options
 from wargus_lite_scripts.output import Cluster, Out, Seed, WorkerCount, open_run
-from wargus_lite_scripts.shared import battle_options, battles
 from wargus_lite_scripts.terminal import console, progress_bar, run_command
 
 _DESCRIBED = (
@@ -60,7 +61,7 @@ def main(
         max_cycles=max_cycles,
     )
     options |= battle_options.given(difficulty=difficulty, team_size=team_size, mirrored=mirrored)
-    make_env, settings = battles.portable(source, **options)
+    make_env, settings = environment.portable(source, **options)
     metadata = make_env(num_envs=1).metadata
     loaded.for_battle(metadata)  # a misfit is refused here
     size = episodes_a_file(make_env)

@@ -19,8 +19,8 @@ from agents.roles.initializers import scratch
 from agents.roles.policies import InitializedPolicy, PriorPolicy
 from agents.roles.prior.prior import RolePrior
 from wargus_lite import battle_v0
+from wargus_lite_scripts.battle import environment
 from wargus_lite_scripts.output import Cluster, Out, Seed, WorkerCount, open_run
-from wargus_lite_scripts.shared import battles
 from wargus_lite_scripts.terminal import console, print_report, progress_bar, run_command
 
 MAPS = {
@@ -33,15 +33,15 @@ SOURCE, *TARGETS = MAPS
 
 
 def main(
-    seeds: battles.SeedCount = 10,
+    seeds: environment.SeedCount = 10,
     seed: Seed = 0,
-    episodes: battles.Episodes = transfer.Plan.episodes,
+    episodes: environment.Episodes = transfer.Plan.episodes,
     source_episodes: Annotated[
         int, typer.Option(min=1, max=10**6, help="Episodes on the training map.")
     ] = transfer.Plan.source_episodes,
-    step_size: battles.StepSize = Settings.step_size,
-    trace_decay: battles.TraceDecay = Settings.trace_decay,
-    reward_limit: battles.RewardLimit = Settings.reward_limit,
+    step_size: environment.StepSize = Settings.step_size,
+    trace_decay: environment.TraceDecay = Settings.trace_decay,
+    reward_limit: environment.RewardLimit = Settings.reward_limit,
     out: Out = None,
     workers: WorkerCount = None,
     cluster: Cluster = None,
@@ -51,11 +51,11 @@ def main(
     plan = transfer.Plan(
         list(range(seed, seed + seeds)), SOURCE, TARGETS, source_episodes, episodes, learning
     )
-    described = {name: BattleDescription.of(battles.metadata_of(name)) for name in MAPS}
+    described = {name: BattleDescription.of(environment.metadata_of(name)) for name in MAPS}
     settings = asdict(plan) | {"battles": [each.stored() for each in described.values()]}
     with open_run("transfer", settings, out, workers, cluster) as run:
         with progress_bar("Learning") as progress:
-            results = transfer.run_transfer(battles.make_env, plan, run, progress)
+            results = transfer.run_transfer(environment.make_env, plan, run, progress)
         source = results.episodes[SOURCE, "scratch"]
         summary = {
             "measures": transfer.measures(results),

@@ -7,8 +7,8 @@ import typer
 from agents.behavioral.models import identity
 from agents.behavioral.plots.recovery import recovery_figure
 from agents.behavioral.recovery import Recovery
+from wargus_lite_scripts.behavioral import options as options
 from wargus_lite_scripts.output import Cluster, Out, Seed, WorkerCount, open_run, stages
-from wargus_lite_scripts.shared import behavioral_options as options
 from wargus_lite_scripts.terminal import print_report, run_command
 
 

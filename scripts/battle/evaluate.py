@@ -35,9 +35,10 @@ from wargus_lite.battle.catalogue import (
 from wargus_lite.battle.families.splits import Variant
 from wargus_lite.battle_v0 import TRAINING_BATTLES
 from wargus_lite.tabular.saved_policy import SavedPolicy
+from wargus_lite_scripts.battle import environment
+from wargus_lite_scripts.battle import options as battle_options
+from wargus_lite_scripts.battle.options import learned_under
 from wargus_lite_scripts.output import Out, Seed, WorkerCount, open_run
-from wargus_lite_scripts.shared import battle_options, battles
-from wargus_lite_scripts.shared.battle_options import learned_under
 from wargus_lite_scripts.terminal import (
     messages,
     print_report,
@@ -95,10 +96,10 @@ def main(
     )
     variant = battle_options.given(difficulty=difficulty, team_size=team_size, mirrored=mirrored)
     if any(name not in (*SCRIPTS, LIBRARY) and SavedPolicy.file_at(name) for name in names):
-        from wargus_lite_scripts.shared import finite_policies
+        from wargus_lite_scripts.finite import saved_policies
 
         battle_options.refuse_for_a_finite_game(asked | variant)
-        finite_policies.evaluate(names, scenario or [None], opponent, episodes, seed, out)
+        saved_policies.evaluate(names, scenario or [None], opponent, episodes, seed, out)
         return
     if opponent is not None:
         raise InputError(
@@ -118,7 +119,11 @@ def main(
         typed = asked | variant if family_of(source) else asked
         try:
             players = [
-                (name, loaded, *battles.portable(source, **learned_under(loaded, source) | typed))
+                (
+                    name,
+                    loaded,
+                    *environment.portable(source, **learned_under(loaded, source) | typed),
+                )
                 for name, seeds in found.items()
                 for loaded in seeds
             ]

@@ -6,8 +6,8 @@ import typer
 
 from wargus_lite.finite_games import Match, load_match, named_nodes
 from wargus_lite.tabular.exact import Bounded, solve_within_limits
+from wargus_lite_scripts.finite import options as games
 from wargus_lite_scripts.output import Out, open_run
-from wargus_lite_scripts.shared import finite_games as games
 from wargus_lite_scripts.terminal import print_report, run_command
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from wargus_lite.battle.replay import Replay, save_replay
-from wargus_lite_scripts.shared import battle_options as shared
+from wargus_lite_scripts.battle import options as shared
 from wargus_lite_scripts.terminal import console, messages, printable, run_command
 
 

@@ -9,8 +9,8 @@ from agents.behavioral import Population, simulate
 from agents.behavioral.files.folders import BANDIT_FILE, STUDY_FILE
 from agents.behavioral.models import identity, model_named
 from agents.common.errors import shell_word
+from wargus_lite_scripts.behavioral import options as options
 from wargus_lite_scripts.output import Out, Seed, open_run
-from wargus_lite_scripts.shared import behavioral_options as options
 from wargus_lite_scripts.terminal import print_report, print_table, run_command
 
 _MODEL = f"{options.NAMES} By default behavioral+weighting, or in a bandit default."

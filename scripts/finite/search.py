@@ -13,8 +13,8 @@ from agents.mces.problem import EXPLORE, PRUNE, SLOW_EXPLORE
 from agents.mces.results import Progress
 from wargus_lite.common.errors import InputError as SolverLimit
 from wargus_lite.finite_games import NAMED, Match, is_known, load_match
+from wargus_lite_scripts.finite import options as games
 from wargus_lite_scripts.output import Out, Seed, open_run
-from wargus_lite_scripts.shared import finite_games as games
 from wargus_lite_scripts.terminal import messages, print_report, progress_bar, run_command
 
 _TEAM_PRUNE, _TEAM_RESTARTS = 0.0, 3

@@ -11,8 +11,8 @@ from agents.behavioral.study.answers import Answers
 from agents.behavioral.study.session import Session
 from agents.common.errors import InputError, shell_word
 from wargus_lite.common.window import has_display
+from wargus_lite_scripts.behavioral import options as options
 from wargus_lite_scripts.output import Out, Seed, open_run
-from wargus_lite_scripts.shared import behavioral_options as options
 from wargus_lite_scripts.terminal import print_report, run_command
 
 

@@ -17,8 +17,8 @@ from agents.behavioral.models import identity
 from agents.behavioral.plots import behaviour_figure, comparison_figure, people_figure
 from agents.common.errors import InputError
 from agents.common.runs import Run
+from wargus_lite_scripts.behavioral import options as options
 from wargus_lite_scripts.output import Cluster, Out, Seed, WorkerCount, digest, open_run, stages
-from wargus_lite_scripts.shared import behavioral_options as options
 from wargus_lite_scripts.terminal import print_report, progress_bar, run_command
 
 Range = tuple[float, float] | None

@@ -17,8 +17,8 @@ from wargus_lite.common.errors import InputError as SolverLimit
 from wargus_lite.common.window import Window
 from wargus_lite.finite_games import Match, is_known, load_match, match_arguments
 from wargus_lite.tabular import SavedPolicy
+from wargus_lite_scripts.finite.options import OwnMatch, load_own_match, run_settings
 from wargus_lite_scripts.output import digest, open_run
-from wargus_lite_scripts.shared.finite_games import OwnMatch, load_own_match, run_settings
 from wargus_lite_scripts.terminal import console, messages, print_report, printable
 
 _WATCHED_EPISODES = 4

@@ -16,9 +16,9 @@ from agents.roles.experiments.comparison import Test
 from agents.roles.experiments.lifelong import Plan, run_lifelong
 from agents.roles.experiments.schooling import Course
 from wargus_lite.battle import FAMILIES, HELD_OUT_BATTLES, SPLITS, TRAINING_BATTLES
+from wargus_lite_scripts.battle import options as battle_options
+from wargus_lite_scripts.battle.environment import SeedCount, make_env, metadata_of
 from wargus_lite_scripts.output import Cluster, Out, Seed, WorkerCount, open_run
-from wargus_lite_scripts.shared import battle_options
-from wargus_lite_scripts.shared.battles import SeedCount, make_env, metadata_of
 from wargus_lite_scripts.terminal import console, print_report, printable, progress_bar, run_command
 
 GENERATED, OLPOMDP = "generated", "olpomdp"

@@ -1,0 +1,1 @@
+"""The finite games' commands."""

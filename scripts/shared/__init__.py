@@ -1,1 +1,0 @@
-"""What several commands share: options, and the wiring of environments to agents."""
