@@ -13,7 +13,7 @@ from agents.ppo import trained
 from agents.roles import explanation
 from agents.roles.experiments import lifelong_report, transfer
 from agents.roles.experiments.comparison import Test
-from agents.roles.experiments.lifelong import Plan, run_lifelong
+from agents.roles.experiments.lifelong import LifelongPlan, run_lifelong
 from agents.roles.experiments.schooling import Course
 from wargus_lite.battle import FAMILIES, HELD_OUT_BATTLES, SPLITS, TRAINING_BATTLES
 from wargus_lite_scripts.battle import options as battle_options
@@ -59,7 +59,7 @@ def main(
     ] = 200,
     source_episodes: Annotated[
         int, _count("OLPOMDP's episodes on the first map.")
-    ] = transfer.Plan.source_episodes,
+    ] = transfer.TransferPlan.source_episodes,
     held_out: Annotated[
         int, _count("How many battles of each split to test on.", len(HELD_OUT_BATTLES))
     ] = len(HELD_OUT_BATTLES),
@@ -94,7 +94,7 @@ def main(
     options = battle_options.given(fog=fog)
     home = BattleDescription.of(metadata_of(family, **options))
     tests = _tests(family, held_out, tuning, trials)
-    plan = Plan(
+    plan = LifelongPlan(
         list(range(seed, seed + seeds)),
         family,
         options,
@@ -163,7 +163,7 @@ def _tests(family: str, count: int, tuning: bool, trials: dict[str, Any]) -> dic
     return tests | {"hard": Test(battles, {"difficulty": "hard"}, repeats=2)}
 
 
-def _playable(name: str, plan: Plan) -> list[LoadedPolicy]:
+def _playable(name: str, plan: LifelongPlan) -> list[LoadedPolicy]:
     """One that cannot play these battles is refused before any work starts."""
     policies = load_policies(name, by_type=True)
     env = make_env(num_envs=1, scenario=plan.family, max_cycles=2, **plan.options)
@@ -173,7 +173,7 @@ def _playable(name: str, plan: Plan) -> list[LoadedPolicy]:
     return policies
 
 
-def _networks(name: str, plan: Plan) -> list[LoadedPolicy]:
+def _networks(name: str, plan: LifelongPlan) -> list[LoadedPolicy]:
     policies = _playable(name, plan)
     if policies[0].kind != trained.KIND:
         raise InputError(
@@ -183,7 +183,7 @@ def _networks(name: str, plan: Plan) -> list[LoadedPolicy]:
     return policies
 
 
-def _about_network(name: str, networks: list[LoadedPolicy], plan: Plan) -> str:
+def _about_network(name: str, networks: list[LoadedPolicy], plan: LifelongPlan) -> str:
     steps = _training_steps(networks[0])
     about = (
         f"The {name} was trained on {networks[0].content.battle.name()}"

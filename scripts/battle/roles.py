@@ -8,6 +8,7 @@ import pandas as pd
 import typer
 
 from agents.common import storage
+from agents.common.description import BattleDescription
 from agents.common.errors import InputError
 from agents.common.importing import names_a_function
 from agents.common.runs import Run
@@ -92,22 +93,23 @@ def _watch_policy(
     out: Path | None,
 ) -> None:
     envs, maps = {}, []
-    scenarios = list(dict.fromkeys(scenarios or [policy.scenario or "training"]))
-    for scenario in scenarios:
-        source = "generated:held-out" if scenario == "held-out" else scenario
+    sources = ["generated:held-out" if each == "held-out" else each for each in scenarios]
+    for source in dict.fromkeys(sources) or [policy.scenario or "training"]:
         make_env, settings = portable(
             source, **battle_options.learned_under(policy, source) | asked
         )
-        [numbers] = battles_to_watch({source: make_env(num_envs=1)}, battles)
+        label = settings["scenario"]
+        [numbers] = battles_to_watch({label: make_env(num_envs=1)}, battles)
         rows = rows_that_fit(make_env, min(len(numbers or [0]) * episodes, 40))
-        envs[source] = make_env(num_envs=rows)
-        policy.for_battle(envs[source].metadata)  # a misfit is refused here
+        envs[label] = make_env(num_envs=rows)
+        policy.for_battle(envs[label].metadata)  # a misfit is refused here
         maps.append(settings)
     settings = {"policy": policy.name, "policy_digest": policy.digest, "episodes": episodes}
     with open_run("roles", settings | {"battles": battles, "seed": seed, "maps": maps}, out) as run:
         with progress_bar("Watching") as progress:
             found = find_roles(policy, envs, battles, episodes, seed, progress)
-        _write(run, found, f"{Path(policy.name).name} on {', '.join(scenarios)}")
+        names = (BattleDescription.of(env.metadata).name(label) for label, env in envs.items())
+        _write(run, found, f"{Path(policy.name).name} on {'; '.join(names)}")
 
 
 def _watch_replays(files: list[Path], seed: int, out: Path | None) -> None:
@@ -148,7 +150,9 @@ def _fit_prior(runs: list[str], sweeps: int, seed: int, out: Path | None) -> Non
     digests = {str(file): digest(file.read_bytes()) for file in files}
     with open_run("roles", {"policies": digests, "sweeps": sweeps, "seed": seed}, out) as run:
         prior = fit_prior(units, seed, sweeps)
-        prior = replace(prior, options={"fog": all(each.options.get("fog") for each in teams)})
+        fog = all(each.options.get("fog") for each in teams)
+        homes = {repr(each.battle): each.battle for each in teams if each.battle}
+        prior = replace(prior, options={"fog": fog}, battles=list(homes.values()))
         print_report(explanation.prior_report(prior))
         with run.file("prior.npz") as path:
             prior.save(path)

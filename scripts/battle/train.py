@@ -23,8 +23,8 @@ from agents.roles import Library, RolePrior
 from agents.roles.experiments.single_map import (
     CHECK_EPISODES,
     FROM_A_LIBRARY,
-    Plan,
     Start,
+    TrainingPlan,
     train_seeds,
 )
 from agents.roles.library.battle_set import CREDIT
@@ -194,7 +194,7 @@ def _train_teams(
     battle = BattleDescription.of(env.metadata)
     name = battle.name(scenario)
     starts = {number: Start.of(each, env) for number, each in zip(own, cycle(known))}
-    plan = Plan(scenario, starts, episodes, learning, checked=bool(priors))
+    plan = TrainingPlan(scenario, starts, episodes, learning, checked=bool(priors))
     settings |= {"seeds": own, "episodes": episodes, "learning": asdict(learning), "prior": prior}
     settings["prior_digest"] = " ".join(str(each.digest) for each in priors) or None
     with open_run("train", settings, out, workers, cluster) as run:

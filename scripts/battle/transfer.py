@@ -35,10 +35,10 @@ SOURCE, *TARGETS = MAPS
 def main(
     seeds: environment.SeedCount = 10,
     seed: Seed = 0,
-    episodes: environment.Episodes = transfer.Plan.episodes,
+    episodes: environment.Episodes = transfer.TransferPlan.episodes,
     source_episodes: Annotated[
         int, typer.Option(min=1, max=10**6, help="Episodes on the training map.")
-    ] = transfer.Plan.source_episodes,
+    ] = transfer.TransferPlan.source_episodes,
     step_size: environment.StepSize = Settings.step_size,
     trace_decay: environment.TraceDecay = Settings.trace_decay,
     reward_limit: environment.RewardLimit = Settings.reward_limit,
@@ -48,7 +48,7 @@ def main(
 ) -> None:
     """Train a team on the paper's training map, find its roles, and carry them to larger maps."""
     learning = Settings(step_size, trace_decay, reward_limit)
-    plan = transfer.Plan(
+    plan = transfer.TransferPlan(
         list(range(seed, seed + seeds)), SOURCE, TARGETS, source_episodes, episodes, learning
     )
     described = {name: BattleDescription.of(environment.metadata_of(name)) for name in MAPS}

@@ -19,7 +19,7 @@ Measured = dict[str, np.ndarray]  # one method's results by name, with seeds on 
 
 
 @dataclass(frozen=True)
-class Plan:
+class LifelongPlan:
     seeds: Sequence[int]
     family: str  # the scenario whose battles are numbered
     options: Mapping[str, Any]  # its arguments
@@ -41,7 +41,7 @@ class Results(NamedTuple):
 
 def run_lifelong(
     make_env: MakeEnv,
-    plan: Plan,
+    plan: LifelongPlan,
     players: Mapping[int, Mapping[str, PolicyMaker]],
     run: Run,
     progress: Progress,
@@ -56,7 +56,7 @@ def run_lifelong(
         learn = partial(schooling.from_a_teacher, family, plan.course)
         jobs = {f"{seed}": partial(learn, players[seed]["teacher"], tested, seed) for seed in seeds}
     else:
-        first_map = transfer.Plan(seeds, plan.source, (), plan.source_episodes)
+        first_map = transfer.TransferPlan(seeds, plan.source, (), plan.source_episodes)
         source, priors = transfer.learn_sources(make_env, first_map, run)
         steps["first map"] = source.steps.sum(axis=1).mean()
         learn = partial(schooling.by_olpomdp, family, partial(family, **plan.easier), plan.course)
@@ -88,7 +88,11 @@ def _experience(grown: Mapping[str, Any], players: Mapping[str, PolicyMaker]) ->
 
 
 def _tested(
-    make_env: MakeEnv, plan: Plan, known: Mapping[int, Experience], run: Run, progress: Progress
+    make_env: MakeEnv,
+    plan: LifelongPlan,
+    known: Mapping[int, Experience],
+    run: Run,
+    progress: Progress,
 ) -> dict[str, dict[str, Measured]]:
     first = known[plan.seeds[0]]
     methods = {

@@ -11,7 +11,7 @@ from agents.evaluation.figures import COLOURS, new_figure, rate_axis
 from agents.evaluation.intervals import bootstrap_band, paired_difference
 from agents.evaluation.tables import Report, ResultTable, percent
 from agents.roles.experiments.comparison import STEP_SIZES
-from agents.roles.experiments.lifelong import Measured, Plan, Results
+from agents.roles.experiments.lifelong import LifelongPlan, Measured, Results
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -111,7 +111,7 @@ def _needed(row: Mapping[str, Any]) -> str:
 
 
 def heldout_table(
-    results: Results, plan: Plan, described: Mapping[str, BattleDescription], teacher: str
+    results: Results, plan: LifelongPlan, described: Mapping[str, BattleDescription], teacher: str
 ) -> "pd.DataFrame":
     """`described` has the battles of each split. `hard` is a split's name, and says the rest."""
     import pandas as pd

@@ -1,12 +1,13 @@
 """One seed's way to a library: by OLPOMDP, or from a teacher. Its baselines learn beside it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from agents.common import storage
+from agents.common.description import BattleDescription
 from agents.evaluation.battles import MakeEnv, PolicyMaker
 from agents.evaluation.seeds import derive
 from agents.roles.imitation.student import Student, sharpened, with_attention
@@ -131,6 +132,8 @@ def _finished(
     role_set, switch_steps = learn_switches(role_set, practice, seed)
     battles = BattleSet(make_env, course.draw(0, "audition", range(course.switch_battles)))
     common = battles.play_switching(battles.first_weights(role_set.initialize, 0), 0, role_set)
+    home = BattleDescription.of(battles.env.metadata)
+    role_set = replace(role_set, prior=replace(role_set.prior, battles=[home]))
     return storage.nested({"library": role_set.stored()}) | {
         "kind": traits_of(battles.env.metadata["battle_kinds"][0]),
         "progress": np.array(progress.rows),

@@ -46,7 +46,7 @@ class Start(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Plan:
+class TrainingPlan:
     scenario: str
     starts: Mapping[int, Start]  # by seed
     episodes: int
@@ -62,7 +62,7 @@ class Results(NamedTuple):
     win_rates: list[float]  # of the teams, in fresh episodes
 
 
-def train_seeds(make_env: MakeEnv, plan: Plan, run: Run, progress: Progress) -> Results:
+def train_seeds(make_env: MakeEnv, plan: TrainingPlan, run: Run, progress: Progress) -> Results:
     env = make_env(num_envs=1)
     team, agents = first_units(env)[0], len(env.metadata["agent_names"])
     seeds = list(plan.starts)

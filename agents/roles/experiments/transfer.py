@@ -1,7 +1,7 @@
 """The paper's experiment: learn one map, find its roles, and start larger maps from them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 
 from agents.common import storage
+from agents.common.description import BattleDescription
 from agents.common.runs import Progress, Run
 from agents.evaluation import curves
 from agents.evaluation.battles import MakeEnv, Outcomes
@@ -27,7 +28,7 @@ _TARGET_SEEDS_PER_JOB = 10
 
 
 @dataclass(frozen=True)
-class Plan:
+class TransferPlan:
     seeds: Sequence[int]
     source: str  # the map that is learned from scratch
     targets: Sequence[str]  # the maps that its roles are carried to
@@ -52,7 +53,7 @@ def initializer_of(method: str, prior: RolePrior) -> Initializer:
 
 
 def learn_sources(
-    make_env: MakeEnv, plan: Plan, run: Run, progress: Progress | None = None
+    make_env: MakeEnv, plan: TransferPlan, run: Run, progress: Progress | None = None
 ) -> tuple[Outcomes, list[RolePrior]]:
     """For each seed, learn the source map from scratch and fit a prior to the team."""
     blocks = in_blocks(plan.seeds, _SOURCE_SEEDS_PER_JOB)
@@ -66,7 +67,7 @@ def learn_sources(
     return Outcomes.joined(learned), priors
 
 
-def run_transfer(make_env: MakeEnv, plan: Plan, run: Run, progress: Progress) -> Results:
+def run_transfer(make_env: MakeEnv, plan: TransferPlan, run: Run, progress: Progress) -> Results:
     sources = in_blocks(plan.seeds, _SOURCE_SEEDS_PER_JOB)
     targets = in_blocks(plan.seeds, _TARGET_SEEDS_PER_JOB)
     pairs = [(scenario, method) for scenario in reversed(plan.targets) for method in METHODS]
@@ -119,7 +120,7 @@ def run_seed(seed: int, scenario: str) -> int:
     return derive(seed, scenario)
 
 
-def _learn_source(make_env: MakeEnv, plan: Plan, seeds: Sequence[int]) -> dict[str, Any]:
+def _learn_source(make_env: MakeEnv, plan: TransferPlan, seeds: Sequence[int]) -> dict[str, Any]:
     env, single = (make_env(num_envs=rows, scenario=plan.source) for rows in (len(seeds), 1))
     own = [run_seed(seed, plan.source) for seed in seeds]
     history = train(
@@ -129,12 +130,17 @@ def _learn_source(make_env: MakeEnv, plan: Plan, seeds: Sequence[int]) -> dict[s
     for seed, weights in zip(seeds, history.weights, strict=True):
         team = trained_team(single, weights, PolicyLayout(), plan.source, seed)
         prior = fit_prior(team, derive(seed, "roles"))
+        prior = replace(prior, battles=[BattleDescription.of(single.metadata)])
         result |= storage.nested({str(seed): prior.stored()})
     return result
 
 
 def _learn_target(
-    make_env: MakeEnv, plan: Plan, scenario: str, method: str, priors: Mapping[int, RolePrior]
+    make_env: MakeEnv,
+    plan: TransferPlan,
+    scenario: str,
+    method: str,
+    priors: Mapping[int, RolePrior],
 ) -> dict[str, Any]:
     env = make_env(num_envs=len(priors), scenario=scenario)
     beginnings = [initializer_of(method, prior) for prior in priors.values()]

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 from agents.evaluation import curves
 from agents.evaluation.figures import new_figure
 from agents.evaluation.tables import Report, ResultTable, percent
-from agents.roles.experiments.transfer import LABELS, METHODS, Plan, Results
+from agents.roles.experiments.transfer import LABELS, METHODS, Results, TransferPlan
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def tables(summary: Mapping[str, Any], plan: Plan) -> Report:
+def tables(summary: Mapping[str, Any], plan: TransferPlan) -> Report:
     rows = [
         [
             scenario,

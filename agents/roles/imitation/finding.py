@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import VectorEnv
 
+from agents.common.description import BattleDescription
 from agents.common.errors import InputError
 from agents.common.observation.reader import View
 from agents.common.policy import Policy
@@ -55,14 +56,15 @@ def find_roles(
     chosen = battles_to_watch(envs, battles)
     log, played = role_log(seed), 0
     for (name, each), numbers in zip(envs.items(), chosen, strict=True):
-        name, metadata = name or each.metadata["scenario"], each.metadata
+        metadata, battle = each.metadata, BattleDescription.of(each.metadata)
+        name = name or battle.label
         actor: Any = policy.for_battle(metadata) if hasattr(policy, "for_battle") else policy
         queue = np.repeat(numbers or [0], episodes)
         for first in range(0, len(queue), each.num_envs):
             rows = np.arange(first, first + each.num_envs)
             own, wanted = queue.take(rows, mode="clip").tolist(), rows < len(queue)
             seeds = [derive(seed, "episode", row) for row in rows.tolist()]
-            names = [f"{name.partition(':')[0]}:{n}" if numbers else name for n in own]
+            names = [battle.name(f"{name.partition(':')[0]}:{n}" if numbers else name) for n in own]
             steps = rollout(actor, each, seeds, {"battle": own} if numbers else None, wanted)
             deque(log.recording(metadata, names, steps), 0)
             played += int(wanted.sum())

@@ -1,6 +1,6 @@
 """The role prior: trained policies, their roles, and the gate that gives a new unit one."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from agents.common import storage
+from agents.common.description import BattleDescription
 from agents.common.errors import InputError
 from agents.features.units import INNATE
 from agents.roles.model.fit import MAX_UNITS, comparable, partition
@@ -36,6 +37,7 @@ class RolePrior:
         base: The Gaussian-Wishart prior of a role's policies.
         kinship: The width within which a role's member counts as a new unit's like.
         options: The battle's options that all its teams learned under.
+        battles: What they learned on, as far as that is known.
     """
 
     units: Units
@@ -44,6 +46,7 @@ class RolePrior:
     base: Base
     kinship: float | None = _KINSHIP
     options: Mapping[str, Any] = field(default_factory=dict)
+    battles: Sequence[BattleDescription] = ()
 
     @classmethod
     def of(cls, units: Units, roles: np.ndarray, reads: int | None = None) -> Self:
@@ -113,9 +116,11 @@ class RolePrior:
 
     def stored(self) -> dict[str, Any]:
         state = {"roles": self.roles, "widths": self.widths, "base": np.array(self.base)}
-        return (
-            self.units.stored() | state | {"kinship": self.kinship, "options": dict(self.options)}
-        )
+        origin = {
+            "options": dict(self.options),
+            "battles": [each.stored() for each in self.battles],
+        }
+        return self.units.stored() | state | origin | {"kinship": self.kinship}
 
     @classmethod
     def from_stored(cls, content: Mapping[str, Any], source: object = "the result") -> Self:
@@ -131,7 +136,12 @@ class RolePrior:
         ):
             raise InputError(f"{source} is damaged: its roles do not fit its policies")
         options = content.get("options", {})
-        return cls(units, roles.astype(int), widths, Base(*base.tolist()), kinship, options)
+        battles = [
+            BattleDescription.from_stored(each, source) for each in content.get("battles", ())
+        ]
+        return cls(
+            units, roles.astype(int), widths, Base(*base.tolist()), kinship, options, battles
+        )
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the prior, whole or not at all."""

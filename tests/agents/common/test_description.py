@@ -73,6 +73,7 @@ def test_a_run_plays_its_own_file_after_that_has_gone(command, method):
         True,
         "siege.toml",
     )
+    assert "on siege.toml" in command("roles", "run", "--episodes", 1, "--no-moves")[1]
     command("record", "run", "--episodes", 1, "--workers", 1, "--out", "data")
     assert "enemy_ogre_0" in json.loads(Path("data/summary.json").read_text())["unit_names"]
 
