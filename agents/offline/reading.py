@@ -1,5 +1,6 @@
 """Streaming recorded episodes."""
 
+import warnings
 from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
@@ -19,6 +20,8 @@ def read_episodes(
 ) -> Iterator[Arrays]:
     """Stream the episodes that `wargus-lite record` wrote, one file at a time.
 
+    Of a run that is not complete it reads the files that are there, with a warning.
+
     Args:
         folder: The run's.
         batch_size: Episodes in each batch.
@@ -34,9 +37,10 @@ def read_episodes(
     if not files:
         raise InputError(f"{folder} holds no recorded episodes")
     if len(files) < settings.get("files", 0):
-        raise InputError(
-            f"{folder} has {len(files):,} of its {settings['files']:,} files; "
-            "run the command that made it again"
+        warnings.warn(
+            f"{folder} is incomplete: it has {len(files):,} of its {settings['files']:,} files, "
+            "and only those are read; to finish it, run the command that made it again",
+            stacklevel=2,
         )
     return _batches(_episodes(files, shuffle), batch_size)
 

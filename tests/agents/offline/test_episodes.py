@@ -47,7 +47,8 @@ def test_a_lost_file_is_noticed_and_made_again(command):
     file = Path("data/episodes/00000003.npz")
     content = file.read_bytes()
     file.unlink()
-    with pytest.raises(ValueError, match="has 2 of its 3 files"):
-        read_episodes("data")
+    with pytest.warns(UserWarning, match="incomplete: it has 2 of its 3 files"):
+        [batch] = read_episodes("data")
+    assert len(batch["won"]) == 4
     command(*RECORD)
     assert file.read_bytes() == content
