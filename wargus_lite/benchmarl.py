@@ -8,25 +8,36 @@ from torchrl.data import Composite
 
 from wargus_lite.battle.envs.gym import TeamBattle
 from wargus_lite.battle.pool import Sources
+from wargus_lite.common.files import plain_name
+from wargus_lite.common.seeding import child_seed
 from wargus_lite.torchrl import GROUP, TorchrlBattle
 
 __all__ = ["BattleTask"]
 
 
 class BattleTask(TaskClass):
-    """Give it to an `Experiment` as its task. It takes the arguments of `battle_v0.vector_env`."""
+    """The task for an `Experiment`, whose tests and training then play different episodes.
+
+    Args:
+        scenario: A map, a family, a file or a pool, as for `battle_v0.vector_env`.
+        **options: The other arguments of `TorchrlBattle`.
+    """
 
     def __init__(self, scenario: Sources = "training", **options: Any) -> None:
         name = TeamBattle(scenario, **options).metadata["scenario"]
-        plain = "".join(letter if letter.isalnum() else "_" for letter in name)  # it names folders
-        super().__init__(plain, {"scenario": scenario, **options})
+        super().__init__(plain_name(name), {"scenario": scenario, **options})  # it names folders
+        self._stream = 0
 
     def get_env_fun(
         self, num_envs: int, continuous_actions: bool, seed: int | None, device: Any
     ) -> Callable[[], TorchrlBattle]:
+        # An experiment asks twice with one seed: for its tests, and then for its training.
+        own_seed = None if seed is None else child_seed(seed, self._stream)
+        self._stream = 1 - self._stream
+
         def make() -> TorchrlBattle:
             env = TorchrlBattle(num_envs, device=device, **self.config)
-            env._set_seed(seed)
+            env.set_seed(own_seed)
             return env
 
         return make

@@ -1,6 +1,12 @@
 """The battle behind SMAC's interface, for the trainers that were written for StarCraft."""
 
+import logging
+import multiprocessing
+import re
 from collections.abc import Mapping
+from itertools import count
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,16 +14,36 @@ from gymnasium import spaces
 
 from wargus_lite.battle.envs.gym import TeamBattle
 from wargus_lite.battle.pool import Sources
+from wargus_lite.battle.replay.file import save_replay
+from wargus_lite.battle.replay.recording import Recording
+from wargus_lite.battle.replay.replay import Replay
 from wargus_lite.common.errors import InputError
+from wargus_lite.common.files import plain_name
+from wargus_lite.common.seeding import child_seed
 
 __all__ = ["EpymarlBattle", "HarlBattle", "SmacBattle"]
+
+# As in SMAC: never negative, and at most 20 an episode, about half of it for the win.
+SMAC_REWARD = {
+    "reward": "shares",
+    "rewards": {"kill": 10, "win": 10, "death": 0, "friendly_kill": 0},
+}
 
 
 class SmacBattle:
     """The battle as SMAC's `StarCraft2Env`, which PyMARL and PyMARL2 take.
 
-    It takes the arguments of `battle_v0.gym_env`, a `seed`, and `map_name` for `scenario`. Dead
-    agents stay, and can only hold. The reward is the sum of the units'.
+    Dead agents stay, and can only hold. The reward is the sum of the units'.
+
+    Args:
+        scenario: A map, a family, a file or a pool, as for `battle_v0.gym_env`.
+        map_name: SMAC's name for `scenario`.
+        seed: Of the first episode, and so of all that follow. Each of a trainer's worker processes
+            makes a seed of its own from it. `reset(seed=)` takes its seed as it is.
+        replay_dir: The folder for `save_replay`.
+        replay_prefix: How its files' names begin; by default with the scenario's name.
+        **options: The other arguments of `battle_v0.gym_env`. Without `reward` or `rewards`, the
+            team earns up to 10 for its damage and 10 for a win, and nothing costs.
     """
 
     def __init__(
@@ -26,10 +52,16 @@ class SmacBattle:
         *,
         map_name: Sources | None = None,
         seed: int | None = None,
+        replay_dir: str | PathLike[str] = "replays",
+        replay_prefix: str = "",
         **options: Any,
     ) -> None:
         if options.pop("observation", "flat") != "flat" or options.get("control", "team") != "team":
             raise InputError("SMAC's interface has flat observations, and commands one side")
+        if options.keys().isdisjoint(SMAC_REWARD):
+            options |= SMAC_REWARD
+        options.setdefault("record", True)
+        _quieten_compiler()
         self.env = TeamBattle(
             scenario if map_name is None else map_name, observation="flat", **options
         )
@@ -38,16 +70,26 @@ class SmacBattle:
         self.n_actions = len(self.metadata["action_names"])
         self.episode_limit: int = self.metadata["max_cycles"]
         self.battles_won = self.battles_game = self.timeouts = 0
+        self.replay_dir = replay_dir
+        self.replay_prefix = replay_prefix
         self._enemy = np.array(self.metadata["unit_is_enemy"])
-        self._seed = seed
+        self._agents = np.array(self.metadata["agent_rows"])
+        self._records = options["record"]
+        self._previous: Recording | None = None
+        self._steps = 0
+        self.seed(seed)
         self.reset()  # trainers read observations before their own first reset
-        self._seed = seed
+        self.seed(seed)
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
         """Begin an episode, and return its observations and state."""
+        if self._records and self._steps:  # workers reset as soon as an episode ends
+            self._previous = self.env.recording()
         seed = self._seed if seed is None else seed
         self._observation, self._info = self.env.reset(seed=seed, options=options)
         self._seed = None
+        self._steps = 0
+        self._timed_out = False
         self._state = self.env.state()
         self._present = self._alive()
         return self.get_obs(), self.get_state()
@@ -55,21 +97,24 @@ class SmacBattle:
     def step(self, actions: Any) -> Any:
         """Return the reward, whether the episode is over, and the info."""
         orders = np.reshape(actions.tolist() if hasattr(actions, "tolist") else actions, -1)
-        self._observation, reward, terminated, truncated, self._info = self.env.step(orders)
+        self._observation, reward, terminated, self._timed_out, self._info = self.env.step(orders)
+        over = terminated or self._timed_out
+        self._steps += 1
         self._state = self.env.state()
         self._present |= self._alive()
         dead = self._present & ~self._alive()
-        self.battles_game += terminated or truncated
+        self.battles_game += over
         self.battles_won += self._info["won"]
-        self.timeouts += truncated
+        self.timeouts += self._timed_out
         info = {
             "battle_won": self._info["won"],
-            "episode_limit": truncated,
-            "dead_allies": int(dead[~self._enemy].sum()),
+            # PyMARL then learns from the slot after the last step too, unless its buffer ends there.
+            "episode_limit": self._timed_out and self._steps == self.episode_limit,
+            "dead_allies": int(dead[self._agents].sum()),
             "dead_enemies": int(dead[self._enemy].sum()),
             "masked_actions": self._info["masked_actions"],
         }
-        return reward, terminated or truncated, info
+        return reward, over, info
 
     def _alive(self) -> np.ndarray:
         return self._state.ravel()[:: len(self.metadata["state_fields"])][: len(self._enemy)] > 0
@@ -113,21 +158,40 @@ class SmacBattle:
         return counts | {"timeouts": self.timeouts, "win_rate": rate}
 
     def seed(self, seed: int | None = None) -> None:
-        """Seed the next reset."""
-        self._seed = seed
+        """Seed the next reset. As in the constructor, each worker process gets its own stream."""
+        worker = _worker_number()
+        self._seed = seed if seed is None or worker is None else child_seed(seed, worker)
 
     def render(self) -> Any:
         return self.env.render()
 
-    def save_replay(self) -> None:
-        raise InputError("for a replay, pass record=True and use .env.recording()")
+    def save_replay(self) -> Path:
+        """Write the latest episode for `wargus-lite watch`, and return the new file's path."""
+        if not self._records:
+            raise InputError("record=False leaves nothing to replay")
+        recording = self.env.recording() if self._steps else self._previous
+        if recording is None:
+            raise InputError("no step has been played yet")
+        prefix = self.replay_prefix or plain_name(self.metadata["scenario"])
+        paths = (Path(self.replay_dir, f"{prefix}_{number}.replay") for number in count(1))
+        path = next(path for path in paths if not path.exists())
+        save_replay(path, Replay(recording, fog=self.metadata["fog"]))
+        print(f"Replay saved at {path}")  # the trainers drop the result
+        return path
 
     def close(self) -> None:
         self.env.close()
 
 
 class EpymarlBattle(SmacBattle):
-    """For EPyMARL, whose `step` returns five values. It can also give each agent its own reward."""
+    """For EPyMARL, whose `step` returns five values.
+
+    Args:
+        *arguments: The scenario, as for `SmacBattle`.
+        common_reward: One reward for the team; if false, one for each agent.
+        reward_scalarisation: Whether the team's reward is the units' "sum" or their "mean".
+        **options: The other arguments of `SmacBattle`.
+    """
 
     def __init__(
         self,
@@ -148,19 +212,14 @@ class EpymarlBattle(SmacBattle):
     def step(self, actions: Any) -> Any:
         total, over, info = super().step(actions)
         reward = total / self._divisor if self._common_reward else self._info["unit_rewards"]
-        return (
-            self.get_obs(),
-            reward,
-            over and not info["episode_limit"],
-            info["episode_limit"],
-            info,
-        )
+        return self.get_obs(), reward, over and not self._timed_out, self._timed_out, info
 
 
 class HarlBattle(SmacBattle):
     """For HARL and on-policy, whose `step` returns six lists with an entry for each agent.
 
-    `settings` are HARL's `env_args`: the arguments of `SmacBattle`, and its own `state_type`.
+    Args:
+        settings: HARL's `env_args`: the arguments of `SmacBattle`, and its own `state_type`.
     """
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
@@ -177,10 +236,27 @@ class HarlBattle(SmacBattle):
         reward, over, info = super().step(actions)
         info |= self.get_stats() | {
             "won": info["battle_won"],
-            "bad_transition": info["episode_limit"],
+            "bad_transition": self._timed_out,
         }
         states, rewards, infos = (
             [each] * self.n_agents for each in (self.get_state(), [reward], info)
         )
         dones = over | ~self._info["unit_alive"]
         return self.get_obs(), states, rewards, dones, infos, self.get_avail_actions()
+
+
+def _worker_number() -> int | None:
+    """Which of a trainer's workers this process is. PyMARL2 gives them all the same arguments.
+
+    The workers of a process pool do not count: which of them gets a job is a matter of chance.
+    """
+    process = multiprocessing.current_process()
+    named = re.fullmatch(r"(\w*)Process-(?:\d+:)*(\d+)", process.name)
+    return int(named[2]) if named and (process.daemon or not named[1]) else None
+
+
+def _quieten_compiler() -> None:
+    """PyMARL logs everything, and Numba's notes on a first compilation take gigabytes."""
+    logger = logging.getLogger("numba")
+    if logger.level == logging.NOTSET:
+        logger.setLevel(logging.WARNING)

@@ -10,26 +10,36 @@ from torchrl.envs import EnvBase
 
 from wargus_lite.battle.envs.gym import VectorBattle
 from wargus_lite.battle.pool import Sources
+from wargus_lite.common.seeding import child_seed
 
 __all__ = ["TorchrlBattle"]
 GROUP = "agents"
 
 
 class TorchrlBattle(EnvBase):
-    """`num_envs` battles, with the arguments of `battle_v0.vector_env`.
+    """A batch of battles, of which some rows can step or reset while the others wait.
 
     The group "agents" has each unit's flat `observation`, `action_mask`, `action` and `reward`.
-    Beside it stand `state` and `won`. Dead agents stay, and can only hold.
+    Beside it stand `state` and `won`. Dead agents stay, and can only hold. `set_seed` gives
+    each row a stream of its own, which no other seed's rows share.
+
+    Args:
+        num_envs: The number of battles.
+        scenario: A map, a family, a file or a pool, as for `battle_v0.vector_env`.
+        device: Where the tensors go. The battles are played on the CPU.
+        **options: The other arguments of `battle_v0.vector_env`, but for `observation` and
+            `autoreset_mode`.
     """
 
     def __init__(
         self, num_envs: int = 1, scenario: Sources = "training", device: Any = "cpu", **options: Any
     ) -> None:
         super().__init__(device=device, batch_size=torch.Size([num_envs]))
-        fixed: dict[str, Any] = {"observation": "flat", "autoreset_mode": "Disabled"}
-        self.battle = VectorBattle(num_envs, scenario, info_state=True, **fixed, **options)
+        self.battle = VectorBattle(
+            num_envs, scenario, observation="flat", autoreset_mode="Disabled", **options
+        )
         self.group_map = {GROUP: list(self.battle.metadata["agent_names"])}
-        self._seed: int | None = None
+        self._set_seed(None)
         rows, agents, width = self.battle.observation_space.shape or ()
         actions = len(self.battle.metadata["action_names"])
         flag = Categorical(2, (rows, 1), dtype=torch.bool)
@@ -53,30 +63,39 @@ class TorchrlBattle(EnvBase):
         self.done_spec = Composite(endings, shape=(rows,))
 
     def _set_seed(self, seed: int | None) -> None:
-        self._seed = seed
+        rows = range(self.battle.num_envs)
+        self._next_seeds = {} if seed is None else {row: child_seed(seed, row) for row in rows}
 
     def _reset(self, tensordict: TensorDictBase | None = None, **_: Any) -> TensorDictBase:
-        rows = None if tensordict is None else tensordict.get("_reset", None)
-        options = None if rows is None else {"reset_mask": rows.reshape(-1).cpu().numpy()}
-        observation, infos = self.battle.reset(seed=self._seed, options=options)
-        self._seed = None
-        return self._seen(observation, infos)  # TorchRL keeps what it had for the other rows
+        rows = self._marked(tensordict, "_reset")
+        seeds = [self._next_seeds.pop(row, None) if due else None for row, due in enumerate(rows)]
+        observation, infos = self.battle.reset(seed=seeds, options={"reset_mask": rows})
+        return self._seen(observation, infos["won"])
 
     def _step(self, tensordict: TensorDictBase) -> TensorDictBase:
-        actions = tensordict[GROUP, "action"].cpu().numpy()
-        observation, _, terminated, truncated, infos = self.battle.step(actions)
-        seen = self._seen(observation, infos)
+        rows = self._marked(tensordict, "_step")
+        actions = np.where(rows[:, None], tensordict[GROUP, "action"].cpu().numpy(), 0)
+        with self.battle.paused(~rows):
+            observation, _, terminated, truncated, infos = self.battle.step(actions)
+        seen = self._seen(observation, infos["won"])
         seen[GROUP, "reward"] = infos["unit_rewards"].astype(np.float32)[..., None]
         seen["terminated"] = terminated[:, None]
         seen["truncated"] = truncated[:, None]
         seen["done"] = (terminated | truncated)[:, None]
         return seen
 
-    def _seen(self, observation: np.ndarray, infos: dict[str, Any]) -> TensorDictBase:
-        each = {"observation": observation, "action_mask": infos["action_mask"] > 0}
-        shared = {
-            "state": infos["state"].reshape(len(observation), -1),
-            "won": infos["won"][:, None],
-        }
-        group = TensorDict(each, observation.shape[:2], device=self.device)
+    def _marked(self, tensordict: TensorDictBase | None, key: str) -> np.ndarray:
+        """The rows that a partial reset or step is for; without the key, all."""
+        rows = None if tensordict is None else tensordict.get(key, None)
+        if rows is None:
+            return np.ones(self.battle.num_envs, bool)
+        return rows.reshape(-1).cpu().numpy()
+
+    def _seen(self, observation: np.ndarray, won: np.ndarray) -> TensorDictBase:
+        # Not from the infos: a partial reset blanks those, and transforms read every row.
+        rows, agents, _ = observation.shape
+        masks = self.battle.action_masks().reshape(rows, agents, -1)
+        each = {"observation": observation, "action_mask": masks}
+        shared = {"state": self.battle.state().reshape(rows, -1), "won": won[:, None]}
+        group = TensorDict(each, (rows, agents), device=self.device)
         return TensorDict({GROUP: group, **shared}, self.batch_size, device=self.device)

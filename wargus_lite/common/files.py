@@ -8,6 +8,11 @@ from pathlib import Path
 from wargus_lite.common.errors import InputError
 
 
+def plain_name(text: str) -> str:
+    """The text as a name that a file or a folder can have on any system."""
+    return "".join(letter if letter.isalnum() else "_" for letter in text)
+
+
 def check_new(path: Path, overwrite: bool = False) -> None:
     """Raise now what would otherwise stop the writing, after the work is done."""
     if path.is_dir():

@@ -1,4 +1,4 @@
-"""The `np_random` and `np_random_seed` that wrappers expect of an environment."""
+"""Seeds for streams that must not overlap, and the `np_random` that wrappers expect."""
 
 from collections.abc import Iterable
 
@@ -6,6 +6,12 @@ import numpy as np
 from gymnasium.utils import seeding
 
 from wargus_lite.common.arguments import checked_seed
+
+
+def child_seed(seed: int, *key: int) -> int:
+    """A seed of its own for each seed and key, where `seed + key` would repeat the next run's."""
+    sequence = np.random.SeedSequence(checked_seed(seed), spawn_key=key)
+    return int(sequence.generate_state(1, np.uint64)[0] >> 1)
 
 
 class Seeded:

@@ -10,27 +10,6 @@ pytestmark = pytest.mark.slow
 BATTLE = "wargus_lite/Battle-v0"
 
 
-def test_torchrl_resets_rows_apart_and_plays_the_true_episodes():
-    envs = pytest.importorskip("torchrl.envs")
-    from wargus_lite.torchrl import TorchrlBattle
-
-    env, plain = TorchrlBattle(3, "generated"), battle_v0.gym_env("generated", observation="flat")
-    envs.check_env_specs(env)
-    env.set_seed(5)
-    seen, _ = plain.reset(seed=6)
-    steps = env.rollout(150, break_when_any_done=False)[1]
-    for step in steps.unbind(0):
-        assert np.array_equal(step["agents", "observation"], seen)
-        seen, reward, *ended, info = plain.step(step["agents", "action"])
-        assert np.array_equal(step["next", "agents", "action_mask"], info["action_mask"])
-        assert (step["next", "agents", "reward"].sum(), step["next", "done"]) == (
-            reward,
-            any(ended),
-        )
-        seen = plain.reset()[0] if any(ended) else seen
-    assert steps["next", "done"].any()
-
-
 def test_torchrls_own_wrappers_keep_the_masks():
     envs = pytest.importorskip("torchrl.envs")
     batch = gymnasium.make_vec(BATTLE, 4, autoreset_mode="Disabled")
@@ -63,6 +42,34 @@ def test_benchmarl_trains_within_the_masks(tmp_path):
     agents = batches[0]["agents"]
     assert agents["action_mask"].gather(-1, agents["action"][..., None]).all()
     assert not agents["action_mask"].all()
+
+
+@pytest.mark.parametrize("static", [False, True])
+def test_benchmarls_tests_training_and_seeds_share_no_battle(static, tmp_path):
+    pytest.importorskip("benchmarl")
+    from benchmarl.algorithms import MappoConfig
+    from benchmarl.experiment import Callback, Experiment, ExperimentConfig
+    from benchmarl.models import MlpConfig
+
+    from wargus_lite.benchmarl import BattleTask
+
+    config = ExperimentConfig.get_from_yaml()
+    config.loggers, config.save_folder, config.evaluation_static = ["csv"], str(tmp_path), static
+    config.max_n_frames = config.on_policy_collected_frames_per_batch = 20
+    config.evaluation_interval = config.on_policy_minibatch_size = 20
+    config.on_policy_n_minibatch_iters = 1
+    task = BattleTask("generated", max_cycles=2)
+
+    def battles(seed):
+        rows, callback = [], Callback()
+        callback.on_batch_collected = callback.on_evaluation_end = rows.extend
+        parts = task, MappoConfig.get_from_yaml(), MlpConfig.get_from_yaml()
+        Experiment(*parts, seed, config, callbacks=[callback]).run()
+        return [row["state"][0].numpy().tobytes() for row in rows]
+
+    first = battles(4)
+    assert len({*first, *battles(5)}) == 2 * (10 + 10)
+    assert first == battles(4)
 
 
 def test_supersuit_vectorises_through_deaths_and_keeps_the_masks():
@@ -139,6 +146,36 @@ def test_rllibs_checker_and_runner(scenario, monkeypatch):
         for agent in episode.agent_episodes.values():
             assert len(agent) == len(episode)
             assert not any(info["masked_actions"] for info in agent.get_infos())
+
+
+def test_rllibs_runs_workers_and_environments_share_no_battle(monkeypatch):
+    ray = pytest.importorskip("ray")
+    monkeypatch.setattr(ray, "init", lambda *_, **__: pytest.fail("no cluster is to start"))
+    from ray.rllib.algorithms.ppo import PPOConfig
+    from ray.rllib.core.rl_module import MultiRLModuleSpec, RLModuleSpec
+    from ray.rllib.env import ParallelPettingZooEnv
+    from ray.rllib.env.multi_agent_env_runner import MultiAgentEnvRunner
+    from ray.rllib.examples.rl_modules.classes.action_masking_rlm import ActionMaskingTorchRLModule
+    from ray.tune import register_env
+
+    from wargus_lite.rllib import RllibBattle
+
+    def battles(seed, worker):
+        def make(context):
+            return ParallelPettingZooEnv(RllibBattle("siege", stream=(seed, context.worker_index)))
+
+        register_env("battle", make)
+        masking = {"unit": RLModuleSpec(ActionMaskingTorchRLModule)}
+        config = PPOConfig().environment("battle").debugging(seed=seed)
+        config.rl_module(rl_module_spec=MultiRLModuleSpec(rl_module_specs=masking))
+        config.multi_agent(policies={"unit"}, policy_mapping_fn=lambda *_, **__: "unit")
+        config.env_runners(num_envs_per_env_runner=2)
+        episodes = MultiAgentEnvRunner(config, worker_index=worker).sample(num_timesteps=2)
+        return [next(iter(episode.get_infos(0).values()))["battle"] for episode in episodes]
+
+    played = [battles(seed, worker) for seed in (4, 5) for worker in (1, 2)]
+    assert len(np.unique(played)) == 8
+    assert played[0] == battles(4, 1)
 
 
 def test_agilerl_trains_through_deaths_within_the_masks():

@@ -1,6 +1,7 @@
 """A batch of battles: the one engine behind every API view."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from math import prod
 from typing import Any
 
@@ -89,6 +90,16 @@ class Battles:
             for row in self.finished():
                 self.schedule.load_next(row)
         return self._advance((team, enemy), self._blank())
+
+    @contextmanager
+    def paused(self, rows: np.ndarray) -> Iterator[None]:
+        """A step in this block only shows the marked rows again, and pays them nothing."""
+        waiting = self._tasks[rows]
+        self._tasks[rows] = LOOK
+        try:
+            yield
+        finally:
+            self._tasks[rows] = waiting
 
     def restart_finished(self, outputs: Outputs) -> None:
         """Restart the rows whose battle is over, and write over their part of the last outputs."""

@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
 
@@ -174,6 +175,10 @@ class VectorBattle(Seeded, VectorEnv):
             observation, infos = self._commander.results(outputs)
         infos = autoreset.for_all(infos, self.num_envs)
         return observation, rewards, ending[0], ending[1], infos | final if final else infos
+
+    def paused(self, rows: np.ndarray) -> AbstractContextManager[None]:
+        """A `with` block in which a step leaves the marked rows as they are."""
+        return self._battles.paused(rows)
 
     def action_masks(self) -> np.ndarray:
         """For each row, every unit's mask in one flat array."""
