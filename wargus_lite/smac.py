@@ -76,6 +76,7 @@ class SmacBattle:
         self._agents = np.array(self.metadata["agent_rows"])
         self._records = options["record"]
         self._previous: Recording | None = None
+        self._seed: int | None = None
         self._steps = 0
         self.seed(seed)
         self.reset()  # trainers read observations before their own first reset
@@ -108,7 +109,7 @@ class SmacBattle:
         self.timeouts += self._timed_out
         info = {
             "battle_won": self._info["won"],
-            # PyMARL then learns from the slot after the last step too, unless its buffer ends there.
+            # Told this any sooner, PyMARL would learn from the empty rest of its buffer.
             "episode_limit": self._timed_out and self._steps == self.episode_limit,
             "dead_allies": int(dead[self._agents].sum()),
             "dead_enemies": int(dead[self._enemy].sum()),
