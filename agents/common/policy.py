@@ -81,14 +81,23 @@ def parallel_actions(
     dead |= {key: example[key] for key in _SAME_FOR_ALL if key in example}
     dead["action_mask"][0] = 1
     stacked = {key: np.array([observations.get(a, dead)[key] for a in agents]) for key in example}
-    if "units" in example:  # the shared form has one table, and a row for a dead agent
-        stacked["units"] = example["units"]
-        absent = [agent not in observations for agent in agents]
-        stacked["own_row"][absent] = stacked["target"][absent] = dead_row = _a_dead_row(example)
-        stacked["action_mask"][absent] = np.arange(len(dead["action_mask"])) == dead_row
+    if "units" in example:
+        stacked = with_team_table(stacked)
     actions = zip(agents, np.asarray(policy(stacked)).tolist(), strict=True)
     return {agent: action for agent, action in actions if agent in observations}
 
 
-def _a_dead_row(observation: Observation) -> int:
-    return int(observation["units"].any(axis=-1).argmin())
+def with_team_table(stacked: Observation) -> dict[str, np.ndarray]:
+    """A team's shared form, from its agents' own: one table of all that any of them sees."""
+    tables = np.asarray(stacked["units"])
+    team = {**stacked, "units": tables.max(axis=-3)}
+    shown = team["units"].any(axis=-1)
+    # Zeros stand in for an agent that has left, and must not name a living unit as its own.
+    absent = ~tables.any(axis=(-2, -1)) & np.take_along_axis(shown, team["own_row"], -1)
+    if absent.any():
+        dead_row = shown.argmin(axis=-1)[..., None].astype(np.int16)
+        for key in "own_row", "target":
+            team[key] = np.where(absent, dead_row, team[key])
+        hold = np.arange(team["action_mask"].shape[-1]) == dead_row[..., None]
+        team["action_mask"] = np.where(absent[..., None], hold, team["action_mask"])
+    return team

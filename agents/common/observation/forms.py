@@ -7,6 +7,7 @@ import numpy as np
 
 from agents.common.errors import InputError
 from agents.common.observation.reader import Reader
+from agents.common.policy import with_team_table
 
 Arrays = dict[str, np.ndarray]
 _BY_OBSERVER = "distance", "attackers", "allies_near"  # the last two only under fog
@@ -29,7 +30,8 @@ def full_form(observation: Mapping[str, Any], metadata: Mapping[str, Any]) -> Ar
     column = list(metadata["observation_fields"]).index
     units = np.asarray(observation["units"], np.float32)
     sight = view.sight()
-    tables = units.reshape(-1, *units.shape[-2:])[view.table] * sight[..., None]
+    tables = units.reshape(-1, *units.shape[-2:])
+    tables = (tables if len(tables) == len(sight) else tables[view.table]) * sight[..., None]
     for name in filter(observation.__contains__, _BY_OBSERVER):
         tables[..., column(name)] = np.reshape(observation[name], sight.shape)
     observers = np.arange(len(tables))
@@ -43,7 +45,8 @@ def shared_form(observation: Mapping[str, Any], metadata: Mapping[str, Any]) -> 
     """Convert a full observation to the shared form.
 
     Args:
-        observation: One side's, for a team or a batch, in the full or the shared form.
+        observation: One side's, for a team or a batch, in the full or the shared form. The
+            agents' own tables, if they are stacked, become one for the team.
         metadata: Its environment's.
 
     Returns:
@@ -51,7 +54,9 @@ def shared_form(observation: Mapping[str, Any], metadata: Mapping[str, Any]) -> 
     """
     view = Reader(metadata)(observation)
     if "units" in observation:
-        return dict(observation)
+        by_agent = 2 < np.ndim(observation["units"]) == np.ndim(observation["own_row"]) + 2
+        one_side = len(set(np.take(metadata["unit_is_enemy"], view.own_row[view.alive]))) < 2
+        return with_team_table(observation) if by_agent and one_side else dict(observation)
     tables = np.asarray(observation["observation"], np.float32)
     if tables.ndim < 3:
         raise InputError(

@@ -150,10 +150,12 @@ class Reader:
             raise InputError("this pool's maps differ in size, so the observation needs map_size")
         if shared:
             own = self._own_parts(observation, out[-1].shape)
-            if not _read_shared(tables, masks, sizes, own, self._by_side, self._schema, out):
+            used = _read_shared(tables, masks, sizes, own, self._layout, self._schema, out)
+            if not used:
                 raise InputError(f"own_row and target must be rows of the {tables.shape[1]} units")
         else:
             used = _read_full(tables, masks, sizes, self._whole_teams, self._schema, out)
+        if used < len(tables):
             out = out[0][:used], *out[1:]
         if "terrain" in observation and "terrain" not in self._unused:
             terrain = _as_rows(observation["terrain"], np.int8, (len(masks), WINDOW, WINDOW))
@@ -174,8 +176,10 @@ class Reader:
         count, observers = prod(tables[:-2]), prod(masks[:-1])
         self._whole_teams = masks[-2:-1] == self._schema.agent_rows.shape
         both = shared and self._whole_teams and self._sides > 1
-        self._by_side = both and tables[:-2] == (*masks[:-2], 2)
-        fits = self._by_side or tables[:-2] == masks[:-1] or (shared and tables[:-2] == masks[:-2])
+        by_side = both and tables[:-2] == (*masks[:-2], 2)
+        by_agent = tables[:-2] == masks[:-1]
+        self._layout = by_side, by_agent and self._whole_teams
+        fits = by_side or by_agent or (shared and tables[:-2] == masks[:-2])
         if len(tables) < 2 or tables[-1] < columns or masks[-1] < rows or not fits:
             raise InputError(f"not a battle's observation and mask: {tables}, {masks}")
         table, own_row, target = np.zeros((3, observers), np.int64)
@@ -336,39 +340,52 @@ def _read_shared(
     masks: np.ndarray,
     sizes: np.ndarray,
     own: tuple,
-    by_side: bool,
+    layout: tuple[bool, bool],
     schema: _Schema,
     out: tuple,
-) -> bool:
-    """Returns False if an agent names a row that there is not."""
+) -> int:
+    """Returns how many tables it has filled, or 0 if an agent names a row that there is not.
+
+    `layout` says whether there is a table for each side, and for each agent of whole teams.
+    Teammates' own tables are joined into one.
+    """
+    by_side, joining = layout
     units, table, alive, own_row, target, relations = out
     rows_given, targets_given, distance, attackers, near = own
     columns = schema.columns
     rows, halves = tables.shape[1], _relation_halves(schema)
     agents = len(schema.agent_rows) if by_side else len(masks) // len(tables)
+    used, previous = 0, -1
     for observer in range(len(masks)):
         me, aim = rows_given[observer], targets_given[observer]
         if not (0 <= me < rows and 0 <= aim < rows):
-            return False
+            return 0
         number = observer // agents
         if by_side:
             number = 2 * number + schema.agent_sides[observer % agents]
         if number >= len(tables):
-            return False
+            return 0
         seen = tables[number]
-        if observer == 0 or number != table[observer - 1]:
+        alive[observer] = seen[me, columns.alive] > 0
+        if number != previous:
+            agent = observer % len(schema.agent_rows)
+            joining = joining and (me == schema.agent_rows[agent] or not alive[observer])
+            sides = schema.agent_sides
+            if not joining or agent == 0 or sides[agent] != sides[agent - 1]:
+                used += 1
+                for row in range(rows):
+                    units[used - 1, row].alive = False
             for row in range(rows):
-                units[number, row].alive = False
                 if seen[row, columns.alive]:
-                    _read_unit(seen[row], row, sizes[observer], schema, units[number, row])
-        table[observer] = number
+                    _read_unit(seen[row], row, sizes[observer], schema, units[used - 1, row])
+        previous = number
+        table[observer] = used - 1
         own_row[observer] = me
         target[observer] = aim
-        alive[observer] = units[number, me].alive
         for row in range(rows if alive[observer] else 0):
             if masks[observer, row]:
                 counts = seen[row, columns.attackers], seen[row, columns.allies_near]
                 if len(attackers):
                     counts = attackers[observer, row], near[observer, row]
                 _relate(distance[observer, row], *counts, halves, relations[observer, row])
-    return True
+    return used

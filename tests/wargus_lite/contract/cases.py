@@ -32,7 +32,7 @@ CASES = [
         "Battle-v0",
         {"scenario": ["training", "mirror", 7, "generated"], "weights": [1, 2, 1, 2]}
         | {"observation": "shared", "fog": True, "max_cycles": 12},
-        "df7b7c09edfc",
+        "e836db26a3ae",
         gym={"info_state": True},
     ),
     Case(
@@ -43,7 +43,7 @@ CASES = [
     Case(
         "Battle-v0",
         {"scenario": "siege", "max_cycles": 16, "observation": "shared"},
-        "5c39a4e29021",
+        "321d849ccf01",
     ),
     Case("Battle-v0", {"scenario": "skirmish:new-enemies", "max_cycles": 16}, "078181b377d0"),
     Case(

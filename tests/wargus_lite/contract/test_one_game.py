@@ -94,6 +94,12 @@ def test_partial_and_listed_vector_resets_equal_sync(case):
     assert_same(run(case.vector(3)), run(case.vector(3, "sync")))
 
 
+def own_sight(table, observation):
+    """The rows of a team's table that one agent sees."""
+    alive = table[observation["own_row"], 0]
+    return table * alive * observation["action_mask"][: len(table), None]
+
+
 class StackedTeam:
     """Observations stacked by agent, one action for each, and the sum of their rewards."""
 
@@ -111,7 +117,8 @@ class StackedTeam:
                 assert_same(stacked[place], observation)
                 continue
             for key, value in observation.items():
-                assert_same(stacked[key] if key == "units" else stacked[key][place, ...], value)
+                own = own_sight(stacked[key], observation) if key == "units" else None
+                assert_same(stacked[key][place, ...] if own is None else own, value)
 
     def check_reward(self, reward, info, rewards, infos):
         each = [rewards.get(agent, 0.0) for agent in self.places]

@@ -48,8 +48,8 @@ def trajectory_hash(case):
     parallel, single = case.parallel(), case.single()
     episodes = [play(parallel, seed) for seed in range(8)]
     team = [single.reset(seed=0), *play_gym(single, 60, rng())]
-    newer = "battle", "unit_alive", "unit_present", "elapsed", "map_size"  # than the hashes
-    return digest(without([episodes, team], newer))
+    newer = "unit_alive", "unit_present", "elapsed", "map_size"  # than the hashes
+    return digest([without(episodes, (*newer, "battle")), without(team, newer)])
 
 
 def test_stored_trajectory(case):

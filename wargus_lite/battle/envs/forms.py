@@ -29,6 +29,7 @@ class Form:
         self._timed = bool(options.time_and_size) or opponent
         self._kinds = len(battles.kinds) if self._timed and len(battles.kinds) > 1 else 0
         self._actions = len(battles.action_names)
+        self._fog = bool(options.fog)
         self._relative = RELATIVE if options.fog else RELATIVE[:1]
         own_rows = np.concatenate([battles.agents[side] for side in sides]).astype(np.int16)
         self._own_rows = np.tile(own_rows, (battles.count, 1))
@@ -87,8 +88,10 @@ class Form:
             form["battle_kind"] = kinds.repeat(self.agents).reshape(-1, self.agents, 1)
         return form
 
-    def of_agents(self, seen: Observations, places: dict[str, int]) -> dict[str, Any]:
-        """Each agent's own, from a batch of one row and one side."""
+    def of_agents(
+        self, seen: Observations, places: dict[str, int], alive: list[bool]
+    ) -> dict[str, Any]:
+        """Each agent's own, from a batch of one row and one side. It holds only its own sight."""
         if self.name == "full" and self._timed and not (self._terrain or self._kinds):
             tables, masks = seen.tables[0], seen.action_mask[0]  # the commonest case, made quick
             elapsed, size = seen.elapsed[0, 0], seen.map_size[0, 0]
@@ -105,12 +108,19 @@ class Form:
         if self.name == "flat":
             return {agent: team[place] for agent, place in places.items()}
         common = {key: team.pop(key)[0] for key in _SAME_FOR_ALL if key in team}
-        if self.name == "shared":
+        if self.name == "shared" and self._fog:
+            sight = team["action_mask"][:, : self._units] * np.array(alive)[:, None]
+            team["units"] = team["units"] * sight[..., None]
+        elif self.name == "shared":
             common["units"] = team.pop("units")
         observations = {agent: common.copy() for agent in places}
         for key, each in team.items():
             for agent, place in places.items():
                 observations[agent][key] = each[place, ...]
+        if "units" in common and alive.count(True) < len(places):
+            for agent, place in places.items():
+                if not alive[place]:
+                    observations[agent]["units"] = np.zeros(common["units"].shape, np.float32)
         return observations
 
 

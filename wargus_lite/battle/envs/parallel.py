@@ -1,6 +1,6 @@
 """The PettingZoo view: each armed unit is an agent."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -62,7 +62,7 @@ class _Side:
         [masked], [battle], [source] = output.counts.tolist()
         if self._grows and not (terminated or truncated):
             playing |= {self._agents[at]: at for at, living in enumerate(alive) if living}
-        observations = self._form.of_agents(output.seen, playing)
+        observations = self._form.of_agents(output.seen, playing, alive)
         rewards = {agent: earned[place] for agent, place in playing.items()}
         info = {"won": won, "masked_actions": 0, "battle": battle}
         if self._pooled:
@@ -138,6 +138,8 @@ class ParallelBattle(Seeded, ParallelEnv):
     def step(self, actions: ByAgent) -> Results:
         if not self.agents:
             raise RuntimeError("no episode is running: call reset() first")
+        if type(actions) is not dict and not isinstance(actions, Mapping):
+            raise InputError(f"actions must be a dict by agent, not {type(actions).__name__}")
         if not self._names.issuperset(actions):
             stranger = next(agent for agent in actions if agent not in self._names)
             raise InputError(f"{stranger!r} is not an agent of this battle")

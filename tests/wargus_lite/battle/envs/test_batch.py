@@ -10,6 +10,8 @@ from agents.scripted import Script
 from tests.wargus_lite.contract.support import assert_same
 from wargus_lite.battle_v0 import gym_env, parallel_env, vector_env
 
+OWN_COLUMNS = "distance", "attackers", "allies_near", "self", "target"
+
 
 def expanded(shared, fields):
     """The full form of one team, by the manual's words."""
@@ -65,6 +67,42 @@ def test_our_policies_play_alike_in_the_full_and_shared_forms(name, fog):
         evaluate(load_policy(name), vector_env(observation="flat"), 1)
 
 
+@pytest.mark.parametrize("keep_dead", [False, True])
+@pytest.mark.parametrize("fog", [False, True])
+def test_by_agent_the_shared_form_holds_only_its_own_sight(fog, keep_dead):
+    options = {"scenario": "two-fronts", "fog": fog, "keep_dead": keep_dead}
+    full, shared = (parallel_env(observation=form, **options) for form in ("full", "shared"))
+    team = gym_env(observation="shared", **options)
+    metadata, agents = shared.metadata, shared.possible_agents
+    by_hand, for_team = (Script("expert", metadata) for _ in range(2))
+    alike = [name not in OWN_COLUMNS for name in metadata["observation_fields"]]
+    truth, seen, whole = (env.reset(seed=0)[0] for env in (full, shared, team))
+    rush, deaths = Script("nearest", metadata), 0
+    absent = {key: np.zeros_like(each) for key, each in seen[shared.agents[0]].items()}
+    while shared.agents:
+        for agent, own in seen.items():
+            assert_same(own["units"][:, alike], truth[agent]["observation"][:, alike])
+            assert_same(full_form(own, metadata), truth[agent])
+            deaths += not own["units"].any()
+        stacked = {key: np.array([seen.get(a, absent)[key] for a in agents]) for key in whole}
+        stacked |= {key: whole[key] for key in ("elapsed", "map_size")}
+        assert_same(shared_form(stacked, metadata)["units"], whole["units"])
+        tables = (full_form(each, metadata)["observation"] for each in (stacked, whole))
+        assert_same(*tables)
+        assert_same(by_hand(stacked)[alive(whole)], for_team(whole)[alive(whole)])
+        given = []
+        actions = parallel_actions(lambda o, given=given: given.append(o) or rush(o), seen, agents)
+        assert_same(given[0]["units"], whole["units"])
+        assert_same(full_form(given[0], metadata)["observation"].any(axis=(1, 2)), alive(whole))
+        truth, seen = (env.step(actions)[0] for env in (full, shared))
+        whole = team.step([actions.get(agent, 0) for agent in agents])[0]
+    assert deaths
+
+
+def alive(team):
+    return team["units"][team["own_row"], 0] > 0
+
+
 @pytest.mark.parametrize("form", ["full", "shared"])
 def test_both_sides_of_a_batch_are_those_of_the_parallel_view(form):
     options = {"scenario": "mirror", "control": "both", "observation": form}
@@ -79,9 +117,8 @@ def test_both_sides_of_a_batch_are_those_of_the_parallel_view(form):
         for agent, observation in seen.items():
             place = agents.index(agent)
             for key, value in observation.items():
-                assert_same(
-                    stacked[key][0, int(sides[place]) if key == "units" else place, ...], value
-                )
+                own = stacked[key][0, int(sides[place]) if key == "units" else place, ...]
+                assert_same(own * own[observation["own_row"], 0] if key == "units" else own, value)
         liked = stacked["action_mask"] * (
             1 + (enemy != sides[:, None]) * (1 + batch.state()[0, :, 2])
         )
