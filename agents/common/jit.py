@@ -14,9 +14,11 @@ from numba.core import errors
 from numba.core.cpu import CPUTargetOptions
 from numba.extending import register_jitable
 
+from agents.common.kernel_cache import cached
 from agents.common.source_digest import source_digest
 
 CompileError = errors.NumbaError
+_INTERPRETED = config.DISABLE_JIT  # type: ignore[attr-defined]
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "nogil": True}
 # Without its runtime Numba cannot allocate, and stops counting references at every array view.
 # The switch is private, so it is used only while it exists.
@@ -25,26 +27,26 @@ _LEAN: dict[str, Any] = {"forceinline": True, **_NO_RUNTIME}
 
 
 def kernel(
-    function: Callable[..., Any] | None = None, *, allocates: bool = False, **options: Any
+    function: Callable[..., Any] | None = None,
+    *,
+    allocates: bool = False,
+    cache: bool = True,
+    **options: Any,
 ) -> Any:
     """Compile and cache a function. `options` are Numba's.
 
     Write `@kernel(allocates=True)` if it makes arrays or raises an error.
     """
     if function is None:
-        return partial(kernel, allocates=allocates, **options)
+        return partial(kernel, allocates=allocates, cache=cache, **options)
     function.__qualname__ += "_" + source_digest(function.__module__)
-    options = _OPTIONS | {"cache": True} | ({} if allocates else _LEAN) | options
-    try:
-        return njit(**options)(function)
-    except RuntimeError:  # there is no folder that a cache could be written to
-        options["cache"] = False
-        return njit(**options)(function)
+    compiled = njit(**_OPTIONS | ({} if allocates else _LEAN) | options)(function)
+    return cached(compiled) if cache and not _INTERPRETED else compiled
 
 
 def one_signature(function: Any) -> Callable[..., Any]:
     """A kernel that trusts its callers to keep to the first call's types, which is 2 µs faster."""
-    if config.DISABLE_JIT:  # type: ignore[attr-defined]
+    if _INTERPRETED:
         return function
     compiled: list[Callable[..., Any]] = []
 

@@ -14,6 +14,7 @@ from numba.core.cpu import CPUTargetOptions
 from numba.extending import intrinsic, register_jitable
 
 from wargus_lite.common import interpreted
+from wargus_lite.common.kernel_cache import cached
 from wargus_lite.common.source_digest import source_digest
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -30,10 +31,7 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     if _INTERPRETED:
         return interpreted.interpreted(function)
     function.__qualname__ += "_" + source_digest(function.__module__)
-    try:
-        return njit(cache=True, nogil=True, **_OPTIONS)(function)
-    except RuntimeError:  # there is no folder that a cache could be written to
-        return njit(nogil=True, **_OPTIONS)(function)
+    return cached(njit(nogil=True, **_OPTIONS)(function))
 
 
 def rule(function: F) -> F:

@@ -1,12 +1,15 @@
-"""Compiled code: without a writable place, from two processes at once, and after an edit."""
+"""Compiled code: without a writable place, from two processes at once, edited and damaged."""
 
+import errno
 import json
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import ModuleType
 
 import pytest
 
@@ -128,6 +131,49 @@ def test_each_side_compiles_in_one_place_by_the_same_digest():
     sources = [*ROOT.glob("wargus_lite/**/*.py"), *ROOT.glob("agents/**/*.py")]
     compiling = [path for path in sources if re.search(r"(from|import) numba", path.read_text())]
     modules = [".".join(path.relative_to(ROOT).with_suffix("").parts) for path in compiling]
-    assert modules == [jit for jit, _ in SIDES]
-    first, second = (path.read_text() for path in sources if path.name == "source_digest.py")
-    assert first == second
+    assert {name.replace("kernel_cache", "jit") for name in modules} == {jit for jit, _ in SIDES}
+    for name in "source_digest.py", "kernel_cache.py":
+        first, second = (path.read_text() for path in sources if path.name == name)
+        assert first == second
+
+
+@pytest.fixture(params=[jit for jit, _ in SIDES])
+def start(request, tmp_path, monkeypatch):
+    """Loads a kernel anew, as another process would, and tells whether its cache served."""
+    monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path / "cache"))
+    source = tmp_path / "toy.py"
+    source.write_text(f"from {request.param} import kernel\n@kernel\ndef twice(x): return 2 * x\n")
+
+    def started(number=21):
+        twice = runpy.run_path(source, run_name="toy")["twice"]
+        assert twice(number) == 2 * number
+        return bool(twice.stats.cache_hits)
+
+    monkeypatch.setitem(sys.modules, "toy", ModuleType("toy"))
+    return started
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+def test_a_damaged_cache_is_compiled_again(start, tmp_path, suffix):
+    assert not start()
+    [file] = tmp_path.rglob(f"*.{suffix}")
+    whole = file.read_bytes()
+    half = len(whole) // 2
+    flipped = whole[:half] + bytes([whole[half] ^ 1]) + whole[half + 1 :]
+    for damaged in b"", whole[:half], bytes(len(whole)), flipped:
+        file.write_bytes(damaged)
+        assert [start(), start()] == [False, True]
+
+
+def test_a_full_disk_stops_nothing_and_leaves_no_wrong_entry(start, tmp_path, monkeypatch):
+    def replace(scratch, path, real=os.replace):
+        if path.endswith(".nbc"):
+            raise OSError(errno.ENOSPC, "No space left on device")
+        real(scratch, path)
+
+    start(21)
+    next(tmp_path.rglob("*.nbi")).write_bytes(b"")
+    with monkeypatch.context() as full:
+        full.setattr(os, "replace", replace)
+        assert not start(0.25)  # the index now names the file with the code for whole numbers
+    assert [start(0.25), start(0.25)] == [False, True]
