@@ -49,6 +49,7 @@ class Run:
         self._workers = workers or Workers(1)
         self.notes: list[str] = []
         self.checkpoints = folder / ".checkpoints"
+        self._record = self.checkpoints / "run.json"
         self._lock = FileLock(self.checkpoints / "lock", timeout=0)
         self._finished = False
 
@@ -62,6 +63,8 @@ class Run:
         try:
             self._refuse_other_results()  # another process may have come and gone meanwhile
             self._finished = (self.folder / "summary.json").exists()
+            if _read_record(self._record) != self._identity and self._summary_is_ours():
+                self._write_record()
             for leftover in self.folder.rglob(f"{storage.PARTIAL_PREFIX}[0-9]*-*"):
                 leftover.unlink()
         except BaseException:
@@ -151,22 +154,23 @@ class Run:
         """Mark the folder as this run's. That waits for the first result, so that a run which is
         refused for bad input leaves the folder free.
         """
-        record = self.checkpoints / "run.json"
-        if not record.exists():
-            with storage.atomic(record) as scratch:
-                scratch.write_text(storage.to_json(self._identity, indent=2), encoding="utf-8")
+        if not self._record.exists():
+            self._write_record()
+
+    def _write_record(self) -> None:
+        with storage.atomic(self._record) as scratch:
+            scratch.write_text(storage.to_json(self._identity, indent=2), encoding="utf-8")
 
     def _refuse_other_results(self) -> None:
-        record = self.checkpoints / "run.json"
+        record = self._record
         advice = "choose another folder with --out"
         if self.folder.exists() and not self.folder.is_dir():
             raise InputError(f"{self.folder} is a file; {advice}")
         if record.exists():
-            try:
-                theirs = json.loads(record.read_bytes())
-            except ValueError:
-                raise InputError(f"{record} is damaged; {advice}") from None
-            if not isinstance(theirs, dict):
+            theirs = _read_record(record)
+            if theirs != self._identity and self._summary_is_ours():
+                return
+            if theirs is None:
                 raise InputError(f"{record} is damaged; {advice}")
             if self._any_version:
                 theirs["versions"] = self._identity["versions"]
@@ -174,6 +178,18 @@ class Run:
                 raise InputError(f"{self.folder} holds another run ({difference}); {advice}")
         elif any(not entry.name.startswith(".") for entry in self.folder.glob("*")):
             raise InputError(f"{self.folder} holds other files; {advice}")
+
+    def _summary_is_ours(self) -> bool:
+        """A finished run's summary repeats its record, and so can stand in for a damaged one."""
+        summary = _read_record(self.folder / "summary.json")
+        return summary is not None and self._identity.items() <= summary.items()
+
+
+def _read_record(path: Path) -> dict[str, Any] | None:
+    with suppress(OSError, ValueError):
+        if isinstance(record := json.loads(path.read_bytes()), dict):
+            return record
+    return None
 
 
 def find_run(parent: Path, command: str, settings: Mapping[str, Any]) -> Path | None:

@@ -1,10 +1,10 @@
 """Files that are written whole or not at all, carry a format version and load without pickle."""
 
 import hashlib
+import io
 import json
 import os
 import zipfile
-import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -75,7 +75,8 @@ def read(path: Path, versions: Mapping[str, int]) -> tuple[str, dict[str, Any]]:
         version = int(header["version"])
         if version <= versions.get(kind, 0):
             # By the header's list, since a damaged directory can hide an array without an error.
-            return kind, {name: archive[name] for name in header["arrays"]} | header["values"]
+            arrays = {name: _array(archive, name) for name in header["arrays"]}
+            return kind, arrays | header["values"]
     if kind not in versions:
         raise InputError(f"{path} holds a {kind}, not a {' or '.join(versions)}")
     raise InputError(f"{path} has format {version}: upgrade wargus-lite to open it")
@@ -95,20 +96,24 @@ def kind_of(path: Path) -> str:
 def is_whole(path: Path) -> bool:
     try:
         with _opened(path) as (header, archive):
-            return all(archive[name] is not None for name in header["arrays"])
+            return all(_array(archive, name) is not None for name in header["arrays"])
     except (FileNotFoundError, InputError):
         return False
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[tuple[dict[str, Any], Any]]:
-    """The header and the arrays. Whatever fails within the block counts as damage."""
+def _opened(path: Path) -> Iterator[tuple[dict[str, Any], zipfile.ZipFile]]:
+    """The header and the archive. Whatever fails within the block counts as damage."""
     with path.open("rb") as file:
         try:
-            archive = np.lib.npyio.NpzFile(file)
-            yield json.loads(str(archive["_header"])), archive
-        except (
-            ValueError, KeyError, TypeError, EOFError, OSError, RuntimeError,
-            zipfile.BadZipFile, zlib.error,
-        ):  # fmt: skip
+            archive = zipfile.ZipFile(file)
+            yield json.loads(str(_array(archive, "_header"))), archive
+        except MemoryError:
+            raise
+        except Exception:  # ZIP's and NumPy's parsers raise errors of a dozen classes
             raise InputError(f"{path} is damaged, or was not written by wargus-lite") from None
+
+
+def _array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
+    """Unpacked whole, so that its checksum is checked before NumPy trusts its shape and type."""
+    return np.lib.format.read_array(io.BytesIO(archive.read(f"{name}.npy")))

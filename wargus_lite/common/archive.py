@@ -3,9 +3,9 @@
 Saved policies and priors have the same header, so each reader can name what it was given.
 """
 
+import io
 import json
 import zipfile
-import zlib
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,10 +17,6 @@ from wargus_lite.common.files import new_file
 
 T = TypeVar("T")
 MAX_BYTES = 2**30  # unpacked
-_DAMAGE = (
-    ValueError, KeyError, IndexError, TypeError, AttributeError, EOFError, OSError, RuntimeError,
-    OverflowError, MemoryError, zipfile.BadZipFile, zlib.error,
-)  # fmt: skip
 
 
 def save(path: Path, kind: str, version: int, content: Mapping[str, Any], overwrite: bool) -> None:
@@ -39,17 +35,22 @@ def load(path: Path, kind: str, version: int, build: Callable[[dict[str, Any]], 
     """What `build` makes of the content. If that fails, the file counts as damaged."""
     with path.open("rb") as file:
         try:
-            archive: Any = np.lib.npyio.NpzFile(file)
-            if sum(entry.file_size for entry in archive.zip.infolist()) > MAX_BYTES:
+            archive = zipfile.ZipFile(file)
+            if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
                 fault = f"unpacks to more than a {kind}'s limit of {MAX_BYTES // 2**20} MiB"
-            elif (header := json.loads(str(archive["_header"])))["kind"] != kind:
+            elif (header := json.loads(str(_array(archive, "_header"))))["kind"] != kind:
                 fault = f"holds a {header['kind']}, not a {kind}"
             elif header["version"] > version:
                 fault = f"has format {header['version']}: upgrade wargus-lite to open it"
             else:
                 # By the header's list, since a damaged directory can hide an array silently.
                 names = header.get("arrays") or header["values"]["arrays"]  # as early files have it
-                return build(header["values"] | {name: archive[name] for name in names})
-        except _DAMAGE:
+                return build(header["values"] | {name: _array(archive, name) for name in names})
+        except Exception:  # ZIP's and NumPy's parsers raise errors of a dozen classes
             fault = f"is damaged, or is not a wargus-lite {kind}"
     raise InputError(f"{path} {fault}")
+
+
+def _array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
+    """Unpacked whole, so that its checksum is checked before NumPy trusts its shape and type."""
+    return np.lib.format.read_array(io.BytesIO(archive.read(f"{name}.npy")))

@@ -2,6 +2,7 @@
 
 import errno
 import json
+import zipfile
 from functools import partial
 
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 
 from agents.common import storage
 from agents.common.runs import Run
+from wargus_lite.common import archive
 
 
 def contents(folder):
@@ -31,6 +33,37 @@ def test_every_truncation_and_flipped_byte_is_refused_or_harmless(tmp_path):
             else:
                 assert (content["array"].tolist(), content["value"]) == ([0, 1, 2, 3, 4], [1, "a"])
     assert refused > len(whole)
+
+
+@pytest.mark.parametrize("load", [storage.load, partial(archive.load, build=dict)])
+def test_no_flipped_bit_of_a_long_arrays_header_passes(tmp_path, load):
+    """A reader that trusts a shortened shape stops early, and never reaches the checksum."""
+    path = tmp_path / "file.npz"
+    storage.save(path, "thing", 1, {"array": np.arange(3000.0)})
+    with zipfile.ZipFile(path) as packed:
+        members = {name: packed.read(name) for name in packed.namelist()}
+    with zipfile.ZipFile(path, "w") as unpacked:
+        for name, content in members.items():
+            unpacked.writestr(name, content)
+    whole = path.read_bytes()
+    for bit in range(8 * 80):
+        damaged = bytearray(whole)
+        damaged[whole.index(members["array.npy"]) + bit // 8] ^= 1 << bit % 8
+        path.write_bytes(damaged)
+        with pytest.raises(ValueError, match="damaged"):
+            load(path, "thing", 1)
+        assert not storage.is_whole(path)
+
+
+def test_a_finished_run_restores_its_damaged_record(tmp_path):
+    with Run(tmp_path, {"seed": 0}) as run:
+        run.finish({})
+    record = tmp_path / ".checkpoints/run.json"
+    whole = record.read_bytes()
+    for damaged in b"", whole.replace(b"0", b"1"):
+        record.write_bytes(damaged)
+        with Run(tmp_path, {"seed": 0}):
+            assert record.read_bytes() == whole
 
 
 def test_another_kind_a_newer_format_and_a_pickle_are_refused(tmp_path):
