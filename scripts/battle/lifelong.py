@@ -1,6 +1,7 @@
 """wargus-lite lifelong"""
 
 from dataclasses import asdict
+from functools import partial
 from typing import Annotated, Any
 
 import typer
@@ -9,6 +10,7 @@ from agents.common.description import BattleDescription
 from agents.common.errors import InputError
 from agents.evaluation.battles import evaluate
 from agents.loading import LoadedPolicy, load_policies, load_policy
+from agents.loading.loader import FUNCTION
 from agents.ppo import trained
 from agents.roles import explanation
 from agents.roles.experiments import lifelong_report, transfer
@@ -112,7 +114,11 @@ def main(
     }
     settings: dict[str, Any] = asdict(plan) | {"teacher": teacher, "network": network}
     settings["course"]["training_battles"] = str(TRAINING_BATTLES)
-    settings["digests"] = {name: [one.digest for one in each] for name, each in loaded.items()}
+    make_home = partial(make_env, scenario=family, **options)
+    settings["digests"] = {
+        name: [battle_options.lasting_digest(one, make_home) for one in each]
+        for name, each in loaded.items()
+    }
     described = {
         split: BattleDescription.of(metadata_of(**{"scenario": family, **options, **test.options}))
         for split, test in plan.tests.items()
@@ -169,7 +175,8 @@ def _playable(name: str, plan: LifelongPlan) -> list[LoadedPolicy]:
     env = make_env(num_envs=1, scenario=plan.family, max_cycles=2, **plan.options)
     if policies[0].options.get("moves") and not env.metadata["moves"]:
         raise InputError(f"{name} was trained with moves, and {plan.family} has none")
-    evaluate(policies[0], env, 1)
+    if policies[0].kind != FUNCTION:  # a function is tried when its digest is taken
+        evaluate(policies[0], env, 1)
     return policies
 
 

@@ -95,6 +95,19 @@ def load_one(name: str, seed: int) -> "LoadedPolicy":
     return load_policy(name, seed)
 
 
+def lasting_digest(policy: "LoadedPolicy", make_env: Any) -> str | None:
+    """For the settings of a long run, which an unchanged function can continue."""
+    from agents.loading.fingerprint import fingerprint
+
+    found = fingerprint(policy, make_env)
+    if not found.repeats:
+        messages.print(
+            f"{printable(policy.name)} plays differently each time, even when it is seeded. A run "
+            "that continues can check only its source and the weights that it holds."
+        )
+    return found.digest
+
+
 def make_battle(scenario: Any, opponent: str | None, seed: int, **options: Any) -> Any:
     """A Gymnasium battle that records, against its AI or the named policy.
 

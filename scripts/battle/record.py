@@ -1,14 +1,17 @@
 """wargus-lite record"""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import typer
 
-from agents.evaluation.battles import MAX_EPISODES
+from agents.evaluation.battles import MAX_EPISODES, MakeEnv
 from agents.evaluation.seeds import derive
+from agents.loading import LoadedPolicy
+from agents.loading.fingerprint import seeded
 from agents.offline.recording import FOLDER, episodes_a_file, record_file
 from wargus_lite_scripts.battle import environment
 from wargus_lite_scripts.battle import options as battle_options
@@ -67,15 +70,12 @@ def main(
     size = episodes_a_file(make_env)
     jobs = {
         f"{FOLDER}/{first:08}.npz": partial(
-            record_file,
-            make_env,
-            replace(loaded, seed=derive(seed, "policy", first)),
-            range(first, min(first + size, episodes)),
-            seed,
+            _file, make_env, loaded, range(first, min(first + size, episodes)), seed
         )
         for first in range(0, episodes, size)
     }
-    settings |= {"policy": policy, "policy_digest": loaded.digest, "episodes": episodes}
+    digest = battle_options.lasting_digest(loaded, make_env)
+    settings |= {"policy": policy, "policy_digest": digest, "episodes": episodes}
     settings |= {"seed": seed, "files": len(jobs)}
     with open_run("record", settings, out, workers, cluster) as run:
         with progress_bar("Files") as progress:
@@ -92,6 +92,11 @@ def main(
         )
         described = {name: metadata[name] for name in _DESCRIBED}
         run.finish({"env_steps": steps, "win_rate": wins / episodes, **described})
+
+
+def _file(make_env: MakeEnv, policy: LoadedPolicy, numbers: range, seed: int) -> Mapping[str, Any]:
+    policy = replace(policy, seed=derive(seed, "policy", numbers[0]))
+    return seeded(policy, policy.seed, partial(record_file, make_env, policy, numbers, seed))
 
 
 if __name__ == "__main__":
