@@ -7,6 +7,16 @@ PYTHON ?= python3
 BIN := $(VENV)/bin
 endif
 
+# On Linux, PyPI's PyTorch is a CUDA build of several GB. Take the CPU build from pip's own sources
+# if they have it, and otherwise from PyTorch's index. Elsewhere PyPI's is a CPU build.
+TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
+INSTALL := $(BIN)/python -m pip install -q
+ifeq ($(if $(filter Windows_NT,$(OS)),Windows,$(shell uname -s)),Linux)
+INSTALL_TORCH := $(INSTALL) torch==2.13.0+cpu 2>/dev/null || $(INSTALL) torch --index-url $(TORCH_INDEX)
+else
+INSTALL_TORCH := $(INSTALL) torch
+endif
+
 .PHONY: demo test lint setup
 
 demo: $(VENV)/.demo
@@ -29,9 +39,10 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.demo: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install -q -e .
+	$(INSTALL) -e .
 	touch $@
 
 $(VENV)/.develop: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install -q -e ".[test,lint]"
-	touch $@
+	$(INSTALL) -e ".[test,lint]"
+	if $(BIN)/python -c "import torch" 2>/dev/null || $(INSTALL_TORCH); then touch $@; \
+	else echo "PyTorch could not be installed, so MAPPO's tests will be skipped." >&2; fi
