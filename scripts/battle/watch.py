@@ -1,4 +1,4 @@
-"""Watch a policy's battle or a replay, in a window or as a video."""
+"""Watch a policy's battle or a replay, in a window, as a video or as a picture."""
 
 import zipfile
 from dataclasses import replace
@@ -51,22 +51,33 @@ def main(
     speed: shared.Speed = 4,
     save: shared.Save = None,
     export: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write a video, as X.gif or X.mp4.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Write a video, as X.gif or X.mp4, or a picture, X.png."),
+    ] = None,
+    step: Annotated[
+        int | None,
+        typer.Option(
+            min=0,
+            help="The step that a picture shows. By default that with the most attacks, "
+            "or a finite game's last.",
+        ),
     ] = None,
     tile: Annotated[
         int | None,
-        typer.Option(min=2, max=128, metavar="PIXELS", help="A tile's size in the video."),
+        typer.Option(min=2, max=128, metavar="PIXELS", help="A tile's size in what is exported."),
     ] = None,
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Watch a battle or a replay. With --save or --export, no window opens."""
-    from wargus_lite.battle.drawing.video import check_video_name
-
     shared.check_speed(speed)
     shared.check_replay_path(save, overwrite)
     if export:
-        check_video_name(export)
+        if export.suffix.lower() not in (".gif", ".mp4", ".png"):
+            raise InputError(f"{export}: the name must end in .gif or .mp4, or .png for a picture")
         shared.check_output(export, overwrite)
+    picture = export if export and export.suffix.lower() == ".png" else None
+    if step is not None and not picture:
+        raise InputError("--step chooses the moment of a picture; add --export X.png")
     options = shared.given(
         fog=fog, moves=moves, terrain=terrain, defenders=defenders, max_cycles=max_cycles
     )
@@ -80,7 +91,10 @@ def main(
         if not export:
             shared.need_display()
         game = source if policy else None
-        saved_policies.watch(finite, game, opponent, seed or 0, speed, export, overwrite)
+        if picture:
+            saved_policies.picture(finite, game, opponent, seed or 0, step, picture, overwrite)
+        else:
+            saved_policies.watch(finite, game, opponent, seed or 0, speed, export, overwrite)
         return
     kind = _kind_of(source)
     if kind == KIND:
@@ -96,11 +110,13 @@ def main(
         replay = _tinted(replay) if tint and not replay.label_names else replay
     else:
         replay = _fight(source, policy, opponent, seed or 0, options, tint)
+    if picture:  # first, so that nothing is written if the battle has no such step
+        _export_picture(picture, replay, step, tint, tile, overwrite)
     if save:
         save_replay(save, replay, overwrite)
         messages.print(f"The replay is in {printable(save)}")
-    if export:
-        _export(export, replay, tint, speed, tile, overwrite)
+    if export and not picture:
+        _export_video(export, replay, tint, speed, tile, overwrite)
     if not (save or export):
         from wargus_lite.battle.windows import Watching, run
 
@@ -223,7 +239,17 @@ def _usual_policy(scenario: str) -> str:
     return "expert" if settings.get("moves") or settings.get("mana") else "library"
 
 
-def _export(
+def _export_picture(
+    path: Path, replay: Replay, step: int | None, tint: bool, tile: int | None, overwrite: bool
+) -> None:
+    from wargus_lite.battle.drawing.picture import busiest_step, replay_picture, write_picture
+
+    step = busiest_step(replay.recording) if step is None else step
+    write_picture(path, replay_picture(replay, step, tint, tile), overwrite)
+    messages.print(f"The picture of step {step} is in {printable(path)}")
+
+
+def _export_video(
     path: Path, replay: Replay, tint: bool, speed: float, tile: int | None, overwrite: bool
 ) -> None:
     from wargus_lite.battle.drawing import replay_frames, write_video

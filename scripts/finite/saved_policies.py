@@ -13,10 +13,11 @@ from agents.common.errors import InputError
 from agents.evaluation.intervals import bootstrap
 from agents.evaluation.seeds import derive
 from agents.evaluation.tables import ResultTable
+from wargus_lite.common.arguments import whole_number
 from wargus_lite.common.errors import InputError as SolverLimit
 from wargus_lite.common.window import Window
 from wargus_lite.finite_games import Match, is_known, load_match, match_arguments
-from wargus_lite.tabular import SavedPolicy
+from wargus_lite.tabular import FiniteEnv, SavedPolicy
 from wargus_lite_scripts.finite.options import OwnMatch, load_own_match, run_settings
 from wargus_lite_scripts.output import digest, open_run
 from wargus_lite_scripts.terminal import console, messages, print_report, printable
@@ -73,8 +74,7 @@ def watch(
             earned = policy.play(env, derive(seed, episode), lambda: frames.append(env.render()))
             returns.append(f"{earned:g}")
             frames.append(frames[-1])
-    if not isinstance(frames[0], np.ndarray):
-        raise InputError(f'{match.source["game"]} draws no picture with render_mode="rgb_array"')
+    _check_drawn(frames[0], match)
     if export:
         write_video(export, frames, speed / 4, overwrite)
         messages.print(f"The video is in {printable(export)}")
@@ -84,6 +84,41 @@ def watch(
                 for _ in range(math.ceil(80 / speed)):  # so that the window answers meanwhile
                     window.show(frame, 20)
     console.print(f"The episodes' returns: {', '.join(returns)}")
+
+
+def picture(
+    path: str,
+    game: str | None,
+    opponent: str | None,
+    seed: int,
+    step: int | None,
+    export: Path,
+    overwrite: bool,
+) -> None:
+    """One step of the first episode that `watch` shows."""
+    from wargus_lite.battle.drawing import write_picture
+
+    policy, match = _seated(path, game, opponent)
+    steps, frame = -1, None
+    with closing(match.env("rgb_array")) as env:
+        draw = env.picture if isinstance(env, FiniteEnv) else env.render
+
+        def follow() -> None:
+            nonlocal steps, frame
+            steps += 1
+            frame = draw() if step in (None, steps) else frame
+
+        earned = policy.play(env, derive(seed, 0), follow)
+    step = steps if step is None else whole_number("step", step, 0, steps)
+    write_picture(export, _check_drawn(frame, match), overwrite)
+    messages.print(f"The picture of step {step} is in {printable(export)}")
+    console.print(f"The episode's return: {earned:g}")
+
+
+def _check_drawn(frame: Any, match: Match | OwnMatch) -> np.ndarray:
+    if not isinstance(frame, np.ndarray):
+        raise InputError(f'{match.source["game"]} draws no picture with render_mode="rgb_array"')
+    return frame
 
 
 def _seated(

@@ -1,14 +1,17 @@
 import os
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import imageio.v3 as iio
 import numpy as np
 import pygame
 import pytest
+from imageio.v3 import imread
 
 from agents.common import storage
+from agents.evaluation import derive
 from tests.wargus_lite.battle.support import (
     KNIGHT,
     SKIRMISH,
@@ -16,7 +19,9 @@ from tests.wargus_lite.battle.support import (
     drag_events,
     key_events,
 )
+from wargus_lite import tiger_v0
 from wargus_lite.battle import windows
+from wargus_lite.battle.drawing import Viewer
 from wargus_lite.battle.replay import load_replay
 from wargus_lite.battle.types import Event
 
@@ -38,6 +43,28 @@ def person(monkeypatch):
         monkeypatch.setattr(windows, "run", scripted)
 
     return install
+
+
+def test_a_picture_shows_the_step_asked_for_or_that_with_most_attacks(command):
+    said = command("watch", "--policy", "nearest", "--save", "a.replay", "--export", "a.png")[2]
+    recording = load_replay("a.replay").recording
+    attacks = Counter(e["cycle"] // 30 + 1 for e in recording.events if e["kind"] == Event.SWING)
+    assert f"step {max(attacks, key=attacks.get)} " in said
+    assert 2000 < max(imread("a.png").shape) < 2400
+    command("watch", "a.replay", "--step", 7, "--tile", 12, "--export", "b.png")
+    assert np.array_equal(imread("b.png"), Viewer(recording, 12).frame(7 * 30))
+
+
+def test_a_finite_games_picture_is_its_frame_at_four_times_the_size(command):
+    command("solve", "tiger", "--out", "run")
+    assert "step 3 " in command("watch", "run", "--export", "last.png")[2]
+    assert "between 0 and 3" in command("watch", "run", "--step", 4, "--export", "no.png")[2]
+    command("watch", "run", "--step", 0, "--export", "first.png")
+    env = tiger_v0.gym_env(render_mode="rgb_array")
+    env.reset(seed=derive(0, 0))
+    shrunk = imread("first.png").reshape(336, 4, 480, 4, 3).mean(axis=(1, 3))
+    assert np.abs(shrunk - env.render()).mean() < 3
+    assert not np.array_equal(imread("first.png"), imread("last.png"))
 
 
 def test_a_replay_outlives_its_scenario_file_and_exports_the_same_video(command):
@@ -111,6 +138,7 @@ act = Teller()
     [
         ("watch", *QUICK, "--save", "a"),
         ("watch", *QUICK, "--export", "a.mp4"),
+        ("watch", *QUICK, "--export", "a.png"),
         ("play", "--save", "a"),
     ],
 )
@@ -134,6 +162,8 @@ def test_nothing_is_overwritten_unasked(command, arguments):
         ("watch policy.npz --policy roles --save b", "give one"),
         ("watch --policy nobody --save b", "nobody"),
         ("watch --export b.avi", "must end in .gif or .mp4"),
+        ("watch --step 2 --export b.gif", "--export X.png"),
+        ("watch --policy roles --max-cycles 3 --step 4 --export b.png --save b", "between 0 and 3"),
         ("watch --export a.replay/b.gif", "not a folder"),
         ("watch --save b.gif", "--export b.gif"),
         ("watch --speed nan --export b.gif", "--speed"),

@@ -28,6 +28,7 @@ class Scene(NamedTuple):
     actions: tuple[int, ...] | None
     observations: tuple[int, ...]
     rewards: tuple[float, ...]
+    scale: int = 1  # how many times its usual size a picture is wanted
 
 
 class Seat(NamedTuple):

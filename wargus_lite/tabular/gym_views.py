@@ -86,6 +86,10 @@ class FiniteEnv(_SeatView, gymnasium.Env):
     def render(self) -> Any:
         return self._renderer.render(self._engine)
 
+    def picture(self, scale: int = 4) -> np.ndarray:
+        """What `rgb_array` shows, `scale` times as large and sharp, for print."""
+        return self._renderer.picture(self._engine, scale)
+
     def close(self) -> None:
         self._renderer.close()
 

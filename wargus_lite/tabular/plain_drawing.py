@@ -17,14 +17,17 @@ def draw(game: Game, scene: Scene) -> np.ndarray:
     import pygame
 
     names = game.model.names
-    surface = canvas.new_surface(_WIDTH, _AGENTS_TOP + 12 + canvas.LINE_HEIGHT * len(names.agents))
-    canvas.write(surface, canvas.step_line(game, scene), center=(_WIDTH // 2, 20))
+    surface = canvas.Canvas(
+        _WIDTH, _AGENTS_TOP + 12 + canvas.LINE_HEIGHT * len(names.agents), scene.scale
+    )
+    surface.write(canvas.step_line(game, scene), center=(_WIDTH // 2, 20))
     boxes = [(350, scene.state, canvas.INK)]
     if scene.step:
         boxes.append((20, scene.previous_state, canvas.FAINT))
-        pygame.draw.polygon(surface, canvas.INK, [(310, 66), (310, 90), (332, 78)])
+        surface.polygon(canvas.INK, [(310, 66), (310, 90), (332, 78)])
     for left, state, color in boxes:
-        box = pygame.draw.rect(surface, color, (left, 48, 270, 60), 2, border_radius=14)
-        canvas.write(surface, names.states[state][:_LONGEST_NAME], center=box.center)
+        box = pygame.Rect(left, 48, 270, 60)
+        surface.rect(color, box, 2, border_radius=14)
+        surface.write(names.states[state][:_LONGEST_NAME], center=box.center)
     canvas.write_agent_lines(surface, game, scene, top=_AGENTS_TOP)
-    return canvas.to_array(surface)
+    return surface.to_array()

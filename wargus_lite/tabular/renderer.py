@@ -3,7 +3,7 @@
 import gymnasium
 import numpy as np
 
-from wargus_lite.common.arguments import one_of
+from wargus_lite.common.arguments import one_of, whole_number
 from wargus_lite.common.window import Window
 from wargus_lite.tabular.engine import Engine
 from wargus_lite.tabular.game import Game
@@ -29,6 +29,10 @@ class Renderer:
         if self._window.wanted:
             self._window.show(game.draw(game, scene), self._fps)
         return None
+
+    def picture(self, engine: Engine, scale: int) -> np.ndarray:
+        scene = engine.scene(0)._replace(scale=whole_number("scale", scale, 1, 8))
+        return engine.game.draw(engine.game, scene)
 
     def follow(self, engine: Engine) -> None:
         """In human mode, show the first row as it now stands."""

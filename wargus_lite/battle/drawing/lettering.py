@@ -39,18 +39,20 @@ def plaque(
     surface.blit(picture, picture.get_rect(center=plate.center))
 
 
-def legend(surface: pygame.Surface, entries: Mapping[Colour, str]) -> None:
+def legend(surface: pygame.Surface, entries: Mapping[Colour, str], scale: int = 1) -> None:
     """Swatches and their meanings, along the bottom edge."""
-    x, y = 6, surface.height - 28
+    margin = 6 * scale
+    plate = pygame.Rect(margin, surface.height - 28 * scale, 0, 22 * scale)
     for colour, label in sorted(entries.items(), key=lambda entry: entry[1]):
-        words = lettering(label, TEXT, 20, surface.width - 44)
-        width = words.width + 32
-        if x + width > surface.width and x > 6:
-            x, y = 6, y - 26
-        pygame.draw.rect(surface, PANEL, (x, y, width, 22), border_radius=5)
-        pygame.draw.rect(surface, colour, (x + 6, y + 5, 12, 12), border_radius=3)
-        surface.blit(words, words.get_rect(midleft=(x + 24, y + 12)))
-        x += width + 4
+        words = lettering(label, TEXT, 20 * scale, surface.width - 44 * scale)
+        plate.width = words.width + 32 * scale
+        if plate.right > surface.width and plate.x > margin:
+            plate.topleft = margin, plate.y - 26 * scale
+        swatch = plate.x + margin, plate.y + 5 * scale, 12 * scale, 12 * scale
+        pygame.draw.rect(surface, PANEL, plate, border_radius=5 * scale)
+        pygame.draw.rect(surface, colour, swatch, border_radius=3 * scale)
+        surface.blit(words, words.get_rect(midleft=(plate.x + 24 * scale, plate.y + 12 * scale)))
+        plate.x = plate.right + 4 * scale
 
 
 @lru_cache(maxsize=1024)

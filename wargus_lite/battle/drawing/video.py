@@ -22,11 +22,6 @@ _PALETTE = "-vf palettegen=stats_mode=diff"
 _GIF = "-lavfi paletteuse=dither=none:diff_mode=rectangle -f gif"
 
 
-def check_video_name(path: Path) -> None:
-    if path.suffix.lower() not in (".gif", ".mp4"):
-        raise InputError(f"{path}: a video's name must end in .gif or .mp4")
-
-
 def write_video(
     path: str | PathLike[str],
     frames: Iterable[np.ndarray],
@@ -42,7 +37,8 @@ def write_video(
         overwrite: Replace a file that exists.
     """
     path = Path(path)
-    check_video_name(path)
+    if path.suffix.lower() not in (".gif", ".mp4"):
+        raise InputError(f"{path}: a video's name must end in .gif or .mp4")
     check_new(path, overwrite)
     frames = iter(frames)
     if (first := next(frames, None)) is None:

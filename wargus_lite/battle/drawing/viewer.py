@@ -34,9 +34,11 @@ class Viewer:
     Args:
         recording: The battle.
         tile: A tile's side in pixels; by default the frame is at most about 1100 wide.
+        text_scale: How many times their usual size the bar, labels and legend are.
     """
 
-    def __init__(self, recording: Recording, tile: int | None = None) -> None:
+    def __init__(self, recording: Recording, tile: int | None = None, text_scale: int = 1) -> None:
+        self._text_scale = whole_number("text_scale", text_scale, 1, 8)
         self.scenario = scenario = recording.scenario
         self.cycles = recording.cycles
         self.winner = recording.winner
@@ -51,8 +53,9 @@ class Viewer:
         """Draw with tiles of so many pixels from now on."""
         height, width = self.scenario.ground.shape
         self.tile = whole_number("tile", tile, 2, min(MAX_PIXELS // max(height, width), 128))
-        self.size = max(width * self.tile, _MIN_WIDTH), height * self.tile + BAR_HEIGHT
-        self.board = pygame.Rect(0, BAR_HEIGHT, width * self.tile, height * self.tile)
+        bar = BAR_HEIGHT * self._text_scale
+        self.size = max(width * self.tile, _MIN_WIDTH * self._text_scale), height * self.tile + bar
+        self.board = pygame.Rect(0, bar, width * self.tile, height * self.tile)
         self.board.centerx = self.size[0] // 2
         self._field = Field(self.scenario, self.timeline, self.tile)
 
@@ -98,15 +101,15 @@ class Viewer:
         cycle = min(max(float(cycle), 0), self.cycles + CYCLES_PER_STEP * self.over)
         colours = {self._row(name): _colour(tint) for name, tint in (tints or {}).items()}
         texts = {self._row(name): str(label) for name, label in (labels or {}).items()}
-        surface.fill(PANEL, (0, 0, self.size[0], self.size[1] if self.board.x else BAR_HEIGHT))
+        surface.fill(PANEL, (0, 0, self.size[0], self.size[1] if self.board.x else self.board.top))
         board = surface.subsurface(self.board)
         shown = self._field.draw(board, cycle, colours, frozenset(selected), fog)
         self._label(board, shown, colours, texts)
         self._bar(surface, shown, cycle, fog)
         if self.over and cycle >= self.cycles:
             colour = {TEAM: GOLD, ENEMY: lighter(SIDES[ENEMY])}.get(self.winner, TEXT)
-            place = self.board.centerx, BAR_HEIGHT + 10
-            plaque(surface, _VERDICTS[self.winner], colour, 40, midtop=place)
+            place = self.board.centerx, self.board.top + 10 * self._text_scale
+            plaque(surface, _VERDICTS[self.winner], colour, 40 * self._text_scale, midtop=place)
 
     def living(self, cycle: float, fog: bool = False) -> dict[int, UnitState]:
         """The living units that a frame shows, by row."""
@@ -145,22 +148,22 @@ class Viewer:
         }
         for row, text in texts.items():
             if text and row in shown and shown[row].hit_points and colours.get(row) not in entries:
-                plaque(board, text, size=16, midtop=self._field.outline(shown[row]).midbottom)
-        legend(board, entries)
+                under = self._field.outline(shown[row]).midbottom
+                plaque(board, text, size=16 * self._text_scale, midtop=under)
+        legend(board, entries, self._text_scale)
 
     def _bar(
         self, surface: pygame.Surface, shown: Mapping[int, UnitState], cycle: float, fog: bool
     ) -> None:
-        middle = BAR_HEIGHT // 2 + 1
+        scale = self._text_scale
+        middle = self.board.top // 2 + scale
         width, _ = self.size
+        size, gap = 20 * scale, 8 * scale
         step = math.ceil(min(cycle, self.cycles) / CYCLES_PER_STEP)
-        write(
-            surface,
-            f"step {step}",
-            FAINT,
-            midleft=(width - 78 - 8 * max(len(str(step)) - 3, 0), middle),
-        )
-        write(surface, self.scenario.name, room=width // 2 - 90, midleft=(8, middle))
+        left = width - 78 * scale - gap * max(len(str(step)) - 3, 0)
+        write(surface, f"step {step}", FAINT, size, midleft=(left, middle))
+        room = width // 2 - 90 * scale
+        write(surface, self.scenario.name, TEXT, size, room, midleft=(gap, middle))
         for side, name, place in (
             (TEAM, "team", "midright"),
             (ENEMY, "in sight" if fog else "enemy", "midleft"),
@@ -168,8 +171,8 @@ class Viewer:
             count = sum(
                 self._sides[row] == side and unit.hit_points > 0 for row, unit in shown.items()
             )
-            anchor = {place: (width // 2 + (8 if side == ENEMY else -8), middle)}
-            write(surface, f"{name} {count}", lighter(SIDES[side], 0.4), 20, width, **anchor)
+            anchor = {place: (width // 2 + (gap if side == ENEMY else -gap), middle)}
+            write(surface, f"{name} {count}", lighter(SIDES[side], 0.4), size, width, **anchor)
 
 
 def _colour(tint: Sequence[int]) -> Colour:

@@ -1,15 +1,13 @@
 """Pictures and text of the UAV mission."""
 
-from typing import TYPE_CHECKING, cast
+from itertools import pairwise
+from typing import cast
 
 import numpy as np
 
 from wargus_lite.tabular import canvas
 from wargus_lite.tabular.game import Game, Scene
 from wargus_lite.tabular.games.mission.rules import Layout, Mission, Sector
-
-if TYPE_CHECKING:
-    import pygame
 
 _BOARD, _MARGIN, _CAPTION = 416, 16, 32
 _UAV, _PREDATOR = canvas.AGENT_COLORS
@@ -36,14 +34,14 @@ def draw(game: Game, scene: Scene) -> np.ndarray:
     layout = mission.layout
     side = _BOARD // max(layout.width, layout.height)
     width = _BOARD + 2 * _MARGIN
-    surface = canvas.new_surface(width, _BOARD + 2 * _MARGIN + _CAPTION)
+    surface = canvas.Canvas(width, _BOARD + 2 * _MARGIN + _CAPTION, scene.scale)
     _draw_map(surface, layout, side)
     uav, predator = (_centre(layout, sector, side) for sector in layout.places(scene.state))
     _draw_uav(surface, uav, side)
     if _in_sight(game, scene) or mission.show_predator:
         _draw_predator(surface, predator, side, _in_sight(game, scene))
-    canvas.write(surface, _caption(game, scene), size=26, center=(width // 2, _CAPTION - 6))
-    return canvas.to_array(surface)
+    surface.write(_caption(game, scene), size=26, center=(width // 2, _CAPTION - 6))
+    return surface.to_array()
 
 
 def _in_sight(game: Game, scene: Scene) -> bool:
@@ -61,36 +59,30 @@ def _centre(layout: Layout, sector: Sector, side: int) -> np.ndarray:
     return np.asarray((_MARGIN, _MARGIN + _CAPTION) + spare / 2 + side * (np.array(sector) + 0.5))
 
 
-def _draw_map(surface: "pygame.Surface", layout: Layout, side: int) -> None:
+def _draw_map(surface: canvas.Canvas, layout: Layout, side: int) -> None:
     import pygame
 
     for sector in layout.sectors:
         square = pygame.Rect((_centre(layout, sector, side) - side / 2).tolist(), (side, side))
         if sector == layout.path[-1]:
-            pygame.draw.rect(surface, _GOAL, square)
-            canvas.write(
-                surface, "GOAL", size=side // 4 + 2, midbottom=square.move(0, -2).midbottom
-            )
-        pygame.draw.rect(surface, canvas.FAINT, square, 1)
+            surface.rect(_GOAL, square)
+            surface.write("GOAL", size=side // 4 + 2, midbottom=square.move(0, -2).midbottom)
+        surface.rect(canvas.FAINT, square, 1)
     route = [_centre(layout, sector, side).tolist() for sector in layout.path]
-    pygame.draw.lines(surface, _ROUTE, False, route, 5)
+    for start, end in pairwise(route):
+        surface.line(_ROUTE, start, end, 5)
     for point in route:
-        pygame.draw.aacircle(surface, _ROUTE, point, side / 14)
+        surface.circle(_ROUTE, point, side / 14)
 
 
-def _draw_uav(surface: "pygame.Surface", centre: np.ndarray, side: int) -> None:
-    import pygame
-
+def _draw_uav(surface: canvas.Canvas, centre: np.ndarray, side: int) -> None:
     for corner in (-1, -1), (-1, 1), (1, -1), (1, 1):
         rotor = (centre + 0.16 * side * np.array(corner)).tolist()
-        pygame.draw.line(surface, _UAV, centre.tolist(), rotor, side // 16)
-        pygame.draw.aacircle(surface, _UAV, rotor, side / 10, max(side // 36, 2))
-    pygame.draw.aacircle(surface, _UAV, centre.tolist(), side / 11)
+        surface.line(_UAV, centre.tolist(), rotor, side // 16)
+        surface.circle(_UAV, rotor, side / 10, max(side // 36, 2))
+    surface.circle(_UAV, centre.tolist(), side / 11)
 
 
-def _draw_predator(surface: "pygame.Surface", centre: np.ndarray, side: int, solid: bool) -> None:
-    import pygame
-
+def _draw_predator(surface: canvas.Canvas, centre: np.ndarray, side: int, solid: bool) -> None:
     wing = (centre + side * np.array([(0, -0.28), (0.28, 0.22), (0, 0.08), (-0.28, 0.22)])).tolist()
-    pygame.draw.polygon(surface, _PREDATOR, wing, 0 if solid else 2)
-    pygame.draw.aalines(surface, _PREDATOR, True, wing)
+    surface.polygon(_PREDATOR, wing, 0 if solid else 2)

@@ -1,15 +1,10 @@
 """Pictures and text of UAV pursuit."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from wargus_lite.tabular import canvas
 from wargus_lite.tabular.game import Game, Scene
 from wargus_lite.tabular.games.pursuit.rules import GOAL, Grid, Sector
-
-if TYPE_CHECKING:
-    import pygame
 
 _WIDTH, _HEIGHT, _FIELD_TOP, _FIELD_HEIGHT = 480, 336, 40, 228
 _SKY, _SAFE = (226, 236, 244), (178, 222, 176)
@@ -29,8 +24,8 @@ def describe(grid: Grid, game: Game, scene: Scene) -> str:
 def draw(grid: Grid, game: Game, scene: Scene) -> np.ndarray:
     import pygame
 
-    surface = canvas.new_surface(_WIDTH, _HEIGHT)
-    canvas.write(surface, _title(game, scene), center=(_WIDTH // 2, 20))
+    surface = canvas.Canvas(_WIDTH, _HEIGHT, scene.scale)
+    surface.write(_title(game, scene), center=(_WIDTH // 2, 20))
     side = min((_WIDTH - 32) // grid.width, _FIELD_HEIGHT // grid.height)
 
     def box(sector: Sector) -> pygame.Rect:
@@ -38,17 +33,17 @@ def draw(grid: Grid, game: Game, scene: Scene) -> np.ndarray:
         return pygame.Rect(left + sector[0] * side, _FIELD_TOP + sector[1] * side, side, side)
 
     for sector in grid.sectors:
-        pygame.draw.rect(surface, _SAFE if sector == GOAL else _SKY, box(sector).inflate(-4, -4))
-    canvas.write(surface, "goal", size=max(side // 5, 14), topleft=box(GOAL).move(6, 5).topleft)
+        surface.rect(_SAFE if sector == GOAL else _SKY, box(sector).inflate(-4, -4))
+    surface.write("goal", size=max(side // 5, 14), topleft=box(GOAL).move(6, 5).topleft)
     now = grid.positions(scene.state)
     before = grid.positions(scene.previous_state)
     for place, color in enumerate(canvas.AGENT_COLORS):
         nudge = (2 * place - 1) * side // 7  # so that both show in one sector
         origin, spot = (box(at[place]).move(nudge, nudge).center for at in (before, now))
-        pygame.draw.line(surface, color, origin, spot, 2)
+        surface.line(color, origin, spot, 2)
         _draw_uav(surface, spot, side // 9, color)
     canvas.write_agent_lines(surface, game, scene, top=280)
-    return canvas.to_array(surface)
+    return surface.to_array()
 
 
 def _title(game: Game, scene: Scene) -> str:
@@ -56,13 +51,9 @@ def _title(game: Game, scene: Scene) -> str:
     return ": ".join([canvas.step_line(game, scene), *endings])
 
 
-def _draw_uav(
-    surface: "pygame.Surface", spot: tuple[int, int], arm: int, color: canvas.Color
-) -> None:
-    import pygame
-
+def _draw_uav(surface: canvas.Canvas, spot: tuple[int, int], arm: int, color: canvas.Color) -> None:
     for across, down in (-arm, -arm), (-arm, arm), (arm, -arm), (arm, arm):
         rotor = spot[0] + across, spot[1] + down
-        pygame.draw.line(surface, color, spot, rotor, max(arm // 3, 1))
-        pygame.draw.aacircle(surface, color, rotor, arm * 0.65, 2)
-    pygame.draw.aacircle(surface, color, spot, arm * 0.6)
+        surface.line(color, spot, rotor, max(arm // 3, 1))
+        surface.circle(color, rotor, arm * 0.65, 2)
+    surface.circle(color, spot, arm * 0.6)
