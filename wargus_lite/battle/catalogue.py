@@ -1,5 +1,6 @@
 """Finding a scenario by its name or path."""
 
+import os
 from collections.abc import Mapping, Sequence
 from functools import cache
 from os import PathLike
@@ -111,7 +112,7 @@ def load_scenario(
         return maker.scenario(numbers[0])
     if source in MAPS:
         return _stock_map(str(source))
-    if Path(source).is_file():
+    if os.path.isfile(source):  # which, unlike Path's, takes a name that is too long
         return read_scenario(Path(source))
     if Path(source).suffix:
         raise InputError(f"there is no scenario file {source}")

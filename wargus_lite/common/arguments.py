@@ -35,7 +35,7 @@ def check_reset_options(
     options: Mapping[str, Any] | None, known: Sequence[str], arguments: Iterable[str]
 ) -> None:
     """Refuse an option that was surely meant to do something. Others belong to wrappers."""
-    for key in options or ():
+    for key in _mapping(options):
         if key in known:
             continue
         if key in ("seed", *arguments):
@@ -51,6 +51,19 @@ def check_reset_options(
             raise InputError(f"unknown reset option {key!r}; {advice}")
 
 
+def _mapping(options: Any) -> Mapping[str, Any]:
+    if not isinstance(options, Mapping | None):
+        raise InputError(f"a reset's options must be a dict, not {options!r}")
+    return options or {}
+
+
+def as_array(name: str, value: Any) -> np.ndarray:
+    try:
+        return np.asarray(value)
+    except ValueError:
+        raise InputError(f"{name} cannot be lists of unequal lengths") from None
+
+
 def flag(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise InputError(f"{name} must be True or False, not {value!r}")
@@ -58,7 +71,7 @@ def flag(name: str, value: Any) -> bool:
 
 
 def one_of(name: str, value: Any, choices: Sequence[Any]) -> Any:
-    if value not in choices:
+    if (isinstance(value, np.ndarray) and value.ndim) or value not in choices:
         raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
     return value
 
@@ -74,7 +87,7 @@ def action_array(
     actions: Any, shape: tuple[int, ...], agents: Sequence[str], counts: int | np.ndarray
 ) -> np.ndarray:
     """Actions as a contiguous int64 array. With several agents, the last axis is theirs."""
-    array = np.asarray(actions)
+    array = as_array("actions", actions)
     if array.shape != shape or array.dtype.kind not in "iu":
         raise InputError(
             f"actions must be whole numbers of shape {shape}, for {', '.join(agents)}; "
@@ -105,9 +118,10 @@ def rows_to_reset(
         seeds = range(first, first + num_envs)
     if len(seeds) != num_envs:
         raise InputError(f"got {len(seeds)} seeds for {num_envs} environments")
-    if not options or "reset_mask" not in options:
+    options = _mapping(options)
+    if "reset_mask" not in options:
         return dict(enumerate(seeds))
-    mask = np.asarray(options["reset_mask"])
+    mask = as_array("reset_mask", options["reset_mask"])
     if mask.shape != (num_envs,) or mask.dtype != np.bool_:
         raise InputError(f"reset_mask must be a boolean array of shape ({num_envs},)")
     return {int(row): seeds[row] for row in np.flatnonzero(mask)}

@@ -7,3 +7,7 @@ class InputError(ValueError):
 
 class UnknownArgument(InputError, TypeError):
     """Also Python's usual error for a keyword that is not taken, on which some libraries retry."""
+
+
+class MissingFile(InputError, FileNotFoundError):
+    """Also Python's usual error for a file that is not there."""

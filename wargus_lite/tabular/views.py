@@ -1,12 +1,13 @@
 """The four constructors that each finite game's module offers."""
 
 from collections.abc import Callable
+from inspect import signature
 from typing import Any
 
 from gymnasium.vector import AutoresetMode
 
 from wargus_lite.common.aec import TurnByTurn
-from wargus_lite.common.errors import InputError
+from wargus_lite.common.errors import InputError, UnknownArgument
 from wargus_lite.tabular.game import RENDERING, Game, Opponent
 from wargus_lite.tabular.gym_views import FiniteEnv, FiniteVectorEnv
 from wargus_lite.tabular.parallel_view import FiniteParallelEnv
@@ -16,7 +17,16 @@ class Views:
     """Each constructor passes its `settings` on to `game`."""
 
     def __init__(self, game: Callable[..., Game]) -> None:
-        self._game = game
+        self._make = game
+
+    def _game(self, **settings: Any) -> Game:
+        known = signature(self._make).parameters
+        for name in settings:
+            if name not in known:
+                raise UnknownArgument(
+                    f"got an unexpected keyword argument {name!r}; it takes {', '.join(known)}"
+                )
+        return self._make(**settings)
 
     def parallel_env(self, render_mode: str | None = None, **settings: Any) -> FiniteParallelEnv:
         """Open the game for all its agents at once.

@@ -2,13 +2,26 @@
 
 import copy
 import pickle
+from dataclasses import fields
+from functools import partial
+from inspect import signature
 
 import gymnasium
 import numpy as np
 import pygame
 import pytest
 
+from tests.wargus_lite.contract.cases import MODELS
 from tests.wargus_lite.contract.support import assert_same, play, play_gym
+from wargus_lite import (
+    InputError,
+    battle_v0,
+    model_file_v0,
+    tiger_v0,
+    uav_mission_v0,
+    uav_pursuit_v0,
+)
+from wargus_lite.battle.engine.options import Options
 
 
 class Scalar:
@@ -52,6 +65,39 @@ def test_a_near_miss_of_a_reset_option_is_refused(case, option):
         env.reset(options={"options": 1, "difficulty_of_my_wrapper": 2})
         with pytest.raises(ValueError, match=option):
             env.reset(options={option: 1})
+
+
+RAGGED = [[1], [1, 2]]
+
+
+def test_what_is_no_seed_option_or_action_raises_input_error(case):
+    for env in case.single(), case.vector(2), case.parallel():
+        for bad in "x", -1, 1.5, RAGGED, np.ones((7, 7, 7)):
+            for call in (
+                partial(env.reset, seed=bad),
+                partial(env.reset, options=bad),
+                partial(env.reset, options={"battle": bad}),
+                partial(env.step, bad),
+            ):
+                env.reset(seed=0)
+                with pytest.raises(InputError):
+                    call()
+
+
+@pytest.mark.parametrize(
+    "module", [battle_v0, model_file_v0, tiger_v0, uav_mission_v0, uav_pursuit_v0]
+)
+def test_a_bad_value_of_any_argument_raises_input_error(module):
+    if module is battle_v0:
+        names = ["scenario", "control", *(field.name for field in fields(Options))]
+    else:
+        names = [name for name in signature(module.game).parameters if name != "text"]
+    needed = {"path": MODELS / "relay.dpomdp"} if module is model_file_v0 else {}
+    for name in (*names, "render_mode", "opponent", "num_envs", "autoreset_mode", "misspelt"):
+        for bad in "x", "x" * 5000, -2, RAGGED, {1: 2}, np.ones(7), MODELS, MODELS / "absent.toml":
+            for make in module.vector_env, module.parallel_env:
+                with pytest.raises(InputError):
+                    make(**needed | {name: bad})
 
 
 def test_a_scalar_tensor_is_an_action(case):

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
+import numpy as np
+
 from wargus_lite.battle.engine.observer import FIELDS, PLAIN_FIELDS
 from wargus_lite.battle.scenarios import schema
 from wargus_lite.battle.scenarios.scenario import MAX_STEPS, Scenario
@@ -91,7 +93,8 @@ class Options:
     def of(cls, keywords: dict[str, Any], render_mode: str | None) -> Self:
         """From a view's leftover keywords. Rendering needs a record of the events."""
         keywords = dict(keywords)
-        if (limit := keywords.pop("max_episode_steps", None)) not in (None, -1):  # Gymnasium's name
+        limit = keywords.pop("max_episode_steps", None)  # Gymnasium's name, and -1 its "none"
+        if limit is not None and not np.array_equal(limit, -1):
             limit = whole_number("max_episode_steps", limit, 1, MAX_STEPS)
             own = keywords.get("max_cycles")
             if own is not None and whole_number("max_cycles", own, 1, MAX_STEPS) < limit:

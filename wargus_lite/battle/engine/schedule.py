@@ -13,7 +13,7 @@ from wargus_lite.battle.pool import Pool
 from wargus_lite.battle.scenarios.scenario import Scenario
 from wargus_lite.battle.scenarios.terrain import TILES
 from wargus_lite.battle.types import PLACEMENT, UNIT, Rows
-from wargus_lite.common.arguments import flag
+from wargus_lite.common.arguments import as_array, flag
 from wargus_lite.common.errors import InputError
 from wargus_lite.common.jit import kernel
 from wargus_lite.common.rng import uniform
@@ -43,7 +43,7 @@ class Schedule:
 
     def set_weights(self, weights: Sequence[float] | np.ndarray) -> None:
         count = len(self._pool.entries)
-        shares = np.asarray(weights)
+        shares = as_array("weights", weights)
         numbers = shares.shape == (count,) and shares.dtype.kind in "biuf"
         if not (numbers and (shares >= 0).all() and 0 < shares.sum(dtype=float) < np.inf):
             raise InputError(
@@ -56,7 +56,7 @@ class Schedule:
     def read(self, options: Mapping[str, Any]) -> tuple[list[int] | None, bool]:
         """The checked `battle` of each row and `repeat`, from a reset's options."""
         if options.get("battle") is None:
-            if options.get("repeat"):
+            if np.any(as_array("repeat", options.get("repeat"))):
                 raise InputError('the "repeat" option needs a "battle" to repeat')
             return None, False
         if len(self._pool.examples) != 1:

@@ -32,13 +32,15 @@ def stock_types() -> dict[str, UnitType]:
 
 
 def read_scenario(path: Path) -> Scenario:
-    """Raises ValueError with the file, the place and the cause of the first mistake."""
+    """Raises InputError with the file, the place and the cause of the first mistake."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"a scenario file may hold at most {MAX_BYTES:,} bytes")
         return parse_scenario(path.read_text(encoding="utf-8-sig"), path.stem)
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
     except RecursionError:
         raise InputError(f"{path}: its brackets are nested too deeply") from None
     except InputError as error:

@@ -57,7 +57,7 @@ def _choice(what: str, known: Iterable[str]) -> AfterValidator:
 def _normal_keys(table: Any) -> Any:
     if not isinstance(table, dict):
         return table
-    names = [normal(key) for key in table]
+    names = [normal(str(key)) for key in table]
     if twice := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"{twice[0]!r} is given twice")
     return dict(zip(names, map(_whole, table.values()), strict=True))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wargus_lite.common.errors import InputError
+from wargus_lite.common.errors import InputError, MissingFile
 from wargus_lite.tabular.files.entries import axes_of, write_entry
 from wargus_lite.tabular.files.header import TOLERANCE, Header, read_header
 from wargus_lite.tabular.files.statements import ENTRIES, FormatError, split_statements
@@ -62,7 +62,9 @@ def read_text(path: str | PathLike[str]) -> str:
         # Old files have comments in any encoding, and comments are dropped anyway.
         with opener(path, "rt", encoding="utf-8-sig", errors="surrogateescape") as file:
             return file.read(MAX_CHARACTERS + 1)
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+    except FileNotFoundError:
+        raise MissingFile(f"there is no model file {path}") from None
+    except (OSError, ValueError, EOFError, zlib.error) as error:
         raise InputError(f"{path}: {error}") from None
 
 
