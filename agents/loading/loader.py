@@ -1,7 +1,7 @@
 """Loading any kind of policy, and fitting it to a battle."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
 from inspect import isfunction, signature
 from os import PathLike
@@ -79,6 +79,14 @@ class LoadedPolicy:
     def fits(self, metadata: Mapping[str, Any]) -> bool:
         """False for a saved team whose units are not this battle's."""
         return self.kind != team.KIND or self.content.fits(metadata)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker cannot import a FILE.py by a module's name, so it loads the file itself."""
+        file, _, attribute = self.name.rpartition(":")
+        if self.kind == FUNCTION and file.endswith(".py") and names_a_function(self.name):
+            source = f"{Path(file).resolve()}:{attribute}"
+            return _load_again, (source, self.name, self.digest, self.seed)
+        return LoadedPolicy, tuple(getattr(self, field.name) for field in fields(self))
 
     def __call__(self, *_: object) -> NoReturn:
         raise TypeError("to call a loaded policy yourself, first get .for_battle(env.metadata)")
@@ -169,6 +177,10 @@ def _load_function(name: str, function: Any) -> LoadedPolicy:
     # Its weights may lie anywhere, so an earlier result is never taken for this one's.
     moment = f"loaded at {datetime.now():%Y-%m-%d %H:%M:%S.%f}"
     return LoadedPolicy(name, FUNCTION, function, moment)
+
+
+def _load_again(source: str, name: str, digest: str, seed: int) -> LoadedPolicy:
+    return LoadedPolicy(name, FUNCTION, import_function(source), digest, seed)
 
 
 def _load_file(name: str, path: Path, seed: int, by_type: bool) -> LoadedPolicy:

@@ -1,11 +1,13 @@
 """A run of a user's function goes on if the function is unchanged, and only then."""
 
+import pickle
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from agents.loading import load_policy
 from agents.offline import read_episodes
 from wargus_lite.battle_v0 import gym_env
 
@@ -84,3 +86,11 @@ def test_a_change_that_does_not_show_in_its_play_is_refused_too(record):
     assert record()[0] == 0
     np.save("w.npy", np.load("w.npy") + np.array([[0], [1e-9]]))
     assert "holds another run" in record()[2]
+
+
+def test_a_files_function_reaches_a_process_that_has_not_loaded_it(tmp_path):
+    (tmp_path / "own.py").write_text("def act(observation):\n    return 7\n")
+    policy = load_policy(f"{tmp_path / 'own.py'}:act")
+    sent = pickle.dumps(policy)
+    del sys.modules[policy.content.__module__]
+    assert pickle.loads(sent).content(None) == 7
