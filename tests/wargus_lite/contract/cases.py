@@ -32,7 +32,7 @@ CASES = [
         "Battle-v0",
         {"scenario": ["training", "mirror", 7, "generated"], "weights": [1, 2, 1, 2]}
         | {"observation": "shared", "fog": True, "max_cycles": 12},
-        "e836db26a3ae",
+        "0876e586f1e6",
         gym={"info_state": True},
     ),
     Case(

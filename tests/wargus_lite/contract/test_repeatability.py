@@ -48,7 +48,7 @@ def trajectory_hash(case):
     parallel, single = case.parallel(), case.single()
     episodes = [play(parallel, seed) for seed in range(8)]
     team = [single.reset(seed=0), *play_gym(single, 60, rng())]
-    newer = "unit_alive", "unit_present", "elapsed", "map_size"  # than the hashes
+    newer = "unit_alive", "unit_present", "elapsed", "map_size", "battle_kind"  # than the hashes
     return digest([without(episodes, (*newer, "battle")), without(team, newer)])
 
 
