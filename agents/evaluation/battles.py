@@ -12,7 +12,7 @@ from agents.common.description import BattleDescription
 from agents.common.errors import InputError
 from agents.common.policy import Observation, Policy
 from agents.common.team_by_team import TeamByTeam
-from agents.evaluation.intervals import Estimate, bootstrap, clustered, wilson
+from agents.evaluation.intervals import Estimate, mean_of, over_battles, wilson
 from agents.evaluation.seeds import derive
 
 __all__ = ["Evaluation", "MakeEnv", "Observation", "Outcomes", "Policy", "evaluate", "play_once"]
@@ -130,21 +130,18 @@ def win_rate(won: np.ndarray, battles: Sequence[int] | None = None) -> Estimate:
     """From one policy's episodes, which went round `battles` if any are named."""
     if battles is None:
         return wilson(won.sum(), len(won))
-    return clustered(won, np.asarray(battles[: len(won)]))
+    return over_battles(won, np.resize(battles[: len(won)], len(won)))
 
 
 def win_rate_over_seeds(won: np.ndarray, battles: Sequence[int] | None = None) -> Estimate:
     """From several teams' wins in the same episodes, of shape (teams, episodes).
 
-    The teams share the luck of the episodes, so the interval also spans the one for that alone.
+    The teams share the luck of the episodes, which their spread cannot show, so that is added.
     """
     if len(won) == 1:
         return win_rate(won[0], battles)
-    by_team = bootstrap(won.mean(axis=1))
     by_episode = win_rate(won.mean(axis=0), range(won.shape[1]) if battles is None else battles)
-    return Estimate(
-        by_team.mean, min(by_team.low, by_episode.low), max(by_team.high, by_episode.high)
-    )
+    return Estimate.within(mean_of(won.mean(axis=1)).widened(*by_episode.margins), 0, 1)
 
 
 def reset_rows(env: VectorEnv, seeds: Sequence[int], options: dict[str, Any] | None) -> Any:

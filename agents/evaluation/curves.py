@@ -6,12 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from agents.evaluation.figures import COLOURS, new_figure, rate_axis
-from agents.evaluation.intervals import (
-    bootstrap,
-    bootstrap_band,
-    interquartile_mean,
-    paired_difference,
-)
+from agents.evaluation.intervals import interval, over_seeds, student
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -57,20 +52,19 @@ def window_names(episodes: int) -> tuple[str, str]:
     return f"first {min(WINDOW, episodes)}", f"last {min(FINAL_WINDOW, episodes)}"
 
 
-def over_seeds(rates: np.ndarray, less: np.ndarray | None = None) -> dict[str, float]:
-    """Of one rate a seed or, with `less`, of its lead over another method's rate."""
-    estimate = bootstrap(rates) if less is None else paired_difference(rates, less)
-    values = rates if less is None else rates - less
-    return estimate._asdict() | {"interquartile_mean": interquartile_mean(values)}
+def mean_wins(won: np.ndarray) -> dict[str, float]:
+    """The summary over seeds of wins of shape (seeds, episodes)."""
+    rates = won.mean(axis=1)
+    return over_seeds(rates, interval(rates, won.shape[1]))
 
 
 def transfer_measures(won: np.ndarray) -> dict[str, Any]:
     """From wins of shape (seeds, episodes)."""
     needed = episodes_to_reach(won, THRESHOLD, WINDOW)
     return {
-        "jumpstart": over_seeds(won[:, :WINDOW].mean(axis=1)),
-        "final": over_seeds(won[:, -FINAL_WINDOW:].mean(axis=1)),
-        "area": over_seeds(won.mean(axis=1)),
+        "jumpstart": mean_wins(won[:, :WINDOW]),
+        "final": mean_wins(won[:, -FINAL_WINDOW:]),
+        "area": mean_wins(won),
         "median_episodes_to_threshold": float(np.median(needed)),
         "never_reached": int(np.isinf(needed).sum()),
     }
@@ -85,7 +79,7 @@ def block_means(runs: np.ndarray, blocks: int = 25) -> tuple[np.ndarray, np.ndar
 def draw_curves(
     axes: "Axes", x: Any, curves: Mapping[str, np.ndarray], order: Sequence[str] = ()
 ) -> None:
-    """Draw win rates as their means over seeds, with 95% bands.
+    """Draw win rates as their means over seeds, with Student's 95% bands.
 
     Args:
         axes: Matplotlib's.
@@ -95,7 +89,7 @@ def draw_curves(
     """
     for name, runs in curves.items():
         colour = COLOURS[[*order, *curves].index(name) % len(COLOURS)]
-        mean, low, high = bootstrap_band(runs)
+        mean, low, high = np.clip(student(runs), 0, 1)
         axes.plot(x[: len(mean)], mean, color=colour, label=name, linewidth=1.6)
         axes.fill_between(x[: len(mean)], low, high, color=colour, alpha=0.12, linewidth=0)
     rate_axis(axes)

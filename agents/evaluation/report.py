@@ -1,13 +1,16 @@
 """What evaluations found: rows of episodes, a summary for each policy and battle, and tables."""
 
 from collections.abc import Mapping, Sequence
+from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from agents.common.description import BattleDescription
+from agents.evaluation.aggregates import interquartile_mean, probability_of_improvement
 from agents.evaluation.battles import Outcomes, win_rate_over_seeds
-from agents.evaluation.tables import Report, ResultTable, percent
+from agents.evaluation.intervals import difference, over_seeds
+from agents.evaluation.tables import Report, ResultTable, percent, seed_range
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -61,9 +64,81 @@ def _measures(each: Sequence[Result]) -> dict[str, Any]:
     won = np.array([one["won"] for one in each])
     battles = each[0]["battle"] if each[0]["description"]["split"] else None
     means = {"mean_return": "returns", "mean_steps": "steps", "mean_units_lost": "lost"}
-    return {"win_rate": win_rate_over_seeds(won, battles)._asdict()} | {
+    estimate = win_rate_over_seeds(won, battles)
+    wins = over_seeds(won.mean(axis=1), estimate) if len(each) > 1 else estimate._asdict()
+    return {"win_rate": wins} | {
         name: np.mean([one[key] for one in each]) for name, key in means.items()
     }
+
+
+def across_seeds(results: Sequence[Result], episodes: int) -> dict[str, Any]:
+    """For the policies that have several seeds: how they differ, and what holds across battles."""
+    rates: dict[str, dict[str, list[float]]] = {}
+    for row in results:
+        if seeds := [one["win_rate"]["mean"] for one in row["by_seed"]]:
+            rates.setdefault(row["policy"], {})[row["scenario"]] = seeds
+    differences = [
+        {"scenario": name, "policy": first, "against": second}
+        | difference(own, rates[second][name], episodes=episodes)._asdict()
+        for first, second in combinations(rates, 2)
+        for name, own in rates[first].items()
+        if name in rates[second]
+    ]
+    return {"differences": differences} | across_tasks(rates, list(combinations(rates, 2)))
+
+
+def across_tasks(
+    rates: Mapping[str, Mapping[str, Any]], pairs: Sequence[tuple[str, str]]
+) -> dict[str, Any]:
+    """`rates` has each method's win rates over seeds, by task. It takes two tasks and two seeds."""
+
+    def table(method: str, tasks: Any) -> np.ndarray | None:
+        columns = [rates[method][task] for task in tasks]
+        even = len({len(column) for column in columns}) == 1
+        return np.transpose(columns) if even and min(len(columns), len(columns[0])) > 1 else None
+
+    means = {
+        method: interquartile_mean(own)._asdict() | {"tasks": list(tasks)}
+        for method, tasks in rates.items()
+        if (own := table(method, tasks)) is not None
+    }
+    improvements = []
+    for first, second in pairs:
+        common = [task for task in rates[first] if task in rates[second]]
+        ours, theirs = table(first, common), table(second, common)
+        if ours is not None and theirs is not None:
+            found = probability_of_improvement(ours, theirs)._asdict()
+            improvements.append({"policy": first, "against": second, **found, "tasks": common})
+    return {"interquartile_means": means, "probabilities_of_improvement": improvements}
+
+
+def comparison_tables(found: Mapping[str, Any]) -> Report:
+    """Of what `across_seeds` or `across_tasks` gives."""
+    leads = [
+        [row["scenario"], row["policy"], row["against"], percent(row, signed=True)]
+        for row in found.get("differences", ())
+    ]
+    means = [
+        [name, len(row["tasks"]), percent(row)]
+        for name, row in found["interquartile_means"].items()
+    ]
+    odds = [
+        [row["policy"], row["against"], len(row["tasks"]), percent(row)]
+        for row in found["probabilities_of_improvement"]
+    ]
+    how = "by a stratified bootstrap"
+    tables = [
+        ResultTable(
+            "Differences, with Welch's intervals", ["map", "policy", "less", "points"], leads
+        ),
+        ResultTable(f"Interquartile means, {how}", ["policy", "maps or splits", "wins"], means),
+        ResultTable(
+            f"Probability of improvement, {how}",
+            ["policy", "over", "maps or splits", "probability"],
+            odds,
+        ),
+    ]
+    return [table for table in tables if table.rows]
 
 
 def tables(results: Sequence[Result], episodes: int) -> Report:
@@ -100,21 +175,24 @@ def _on_splits(results: Sequence[Result], episodes: int) -> ResultTable:
         battle = BattleDescription.from_stored(row["battle"])
         cells[battle.name(battle.split), battle.family] = row
     families = list(dict.fromkeys(family for _, family in cells))
+    parts = ["seeds"] * bool(results[0]["by_seed"]) + ["lost"]
     rows = []
     for split in dict.fromkeys(split for split, _ in cells):
         rows.append([split])
         for family in families:
             found = cells.get((split, family))
-            rows[-1] += (
-                [percent(found["win_rate"]), f"{found['mean_units_lost']:.1f}"]
-                if found
-                else ["", ""]
-            )
+            rows[-1] += _cell(found) if found else [""] * (1 + len(parts))
     first = results[0]
     title = f"{first['policy']}{' *' * first['carried_by_type']} ({_kind(first)}): "
-    title += f"wins with 95% intervals, and units lost, in {episodes:,} episodes"
-    columns = ["split", *(name for family in families for name in (str(family), "lost"))]
+    title += "wins with 95% intervals, " + "the worst and best seed, " * (len(parts) > 1)
+    title += f"and units lost, in {episodes:,} episodes"
+    columns = ["split", *(name for family in families for name in (str(family), *parts))]
     return ResultTable(title, columns, rows)
+
+
+def _cell(row: Result) -> list[str]:
+    seeds = [seed_range(row["win_rate"])] if row["by_seed"] else []
+    return [percent(row["win_rate"]), *seeds, f"{row['mean_units_lost']:.1f}"]
 
 
 def _kind(row: Result) -> str:

@@ -40,3 +40,8 @@ def percent(estimate: Mapping[str, float], signed: bool = False) -> str:
     text = f"{mean:+.1f}" if signed else f"{mean:.0f}%"
     interval = f"{low:+.1f} to {high:+.1f}" if signed else f"{low:.0f}–{high:.0f}"
     return text if math.isnan(low) else f"{text} ({interval})"
+
+
+def seed_range(summary: Mapping[str, float]) -> str:
+    """The worst and the best seed of a summary over seeds."""
+    return f"{100 * summary['worst']:.0f}–{summary['best']:.0%}"

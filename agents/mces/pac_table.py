@@ -10,7 +10,7 @@ import pandas as pd
 
 from agents.common.storage import digest
 from agents.evaluation.figures import COLOURS, legend_below, new_figure
-from agents.evaluation.intervals import bootstrap, wilson
+from agents.evaluation.intervals import mean_of, wilson
 from agents.evaluation.seeds import derive
 from agents.evaluation.tables import Report, ResultTable
 from agents.mces.problem import Settings
@@ -221,7 +221,7 @@ def comparisons(trials: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for (game, opponent), group in trials.groupby(_SETTING, sort=False):
         plain, aware, racing = (group[group.method == m].set_index("seed") for m in METHODS)
-        gain = bootstrap(racing.value - plain.value, (-np.inf, np.inf))
+        gain = mean_of(racing.value - plain.value)
         samples = plain.samples_per_transform.mean(), aware.samples_per_transform.mean()
         rows.append({
             "game": game,

@@ -13,7 +13,8 @@ from agents.common.runs import Progress, Run
 from agents.common.storage import part_of
 from agents.evaluation import curves
 from agents.evaluation.figures import COLOURS, new_figure
-from agents.evaluation.tables import Report, ResultTable, percent
+from agents.evaluation.intervals import interval, over_seeds
+from agents.evaluation.tables import Report, ResultTable, percent, seed_range
 from agents.ppo.training import CHECK_EPISODES, Stretch, TrainingConfig, network_of, train_seeds
 
 if TYPE_CHECKING:
@@ -52,8 +53,9 @@ def train_in_run(
     if config.self_play:
         report.append("Those wins are against the map's own AI, which it never met.")
     final = np.array([stretches[-1]["check"] for stretches in past.values()])
+    wins = over_seeds(final, interval(final, CHECK_EPISODES))
     if len(seeds) > 1:
-        report.append(f"With a 95% interval over seeds: {percent(curves.over_seeds(final))}")
+        report.append(f"With a 95% interval over seeds: {percent(wins)}; seeds {seed_range(wins)}.")
     updates = pd.concat(_updates(each, seed) for seed in seeds for each in past[seed])
     checks = pd.DataFrame(
         [(seed, each["env_steps"], each["check"]) for seed in seeds for each in past[seed]],
@@ -64,7 +66,7 @@ def train_in_run(
     run.write_figure("curve.png", _figure(updates, checks, title, config))
     by_seed = [stretches[-1]["env_steps"] for stretches in past.values()]
     summary = {"env_steps": sum(by_seed), "env_steps_by_seed": by_seed}
-    run.finish(summary | {"saved_win_rates": final, "final": curves.over_seeds(final)})
+    run.finish(summary | {"saved_win_rates": final, "final": wins})
     return report
 
 

@@ -159,9 +159,10 @@ def main(
             rows = report.episode_rows(row, described, name, labels, Outcomes(*outcomes), battle)
             rows.insert(rows.columns.get_loc("battle"), "units_lost", lost.ravel())
             tables.append(rows)
-        print_report(report.tables(results, episodes))
+        compared = report.across_seeds(results, episodes)
+        print_report([*report.tables(results, episodes), *report.comparison_tables(compared)])
         run.write_table("episodes.csv", pd.concat(tables))
-        run.finish({"results": results})
+        run.finish({"results": results} | compared)
 
 
 def _usual_places(

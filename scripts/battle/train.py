@@ -14,6 +14,7 @@ from agents.common.description import BattleDescription
 from agents.common.errors import InputError
 from agents.evaluation import curves
 from agents.evaluation.report import episode_rows
+from agents.evaluation.tables import seed_range
 from agents.loading import LoadedPolicy, load_policies
 from agents.olpomdp import Settings
 from agents.ppo import training
@@ -217,7 +218,8 @@ def _train_teams(
                 f"The seeds started in turn from {used} of the run's {len(priors)} priors."
             )
         if len(own) > 1:
-            console.print(f"At the end, with a 95% interval: {percent(measures['final'])}")
+            final = f"{percent(measures['final'])}; seeds {seed_range(measures['final'])}"
+            console.print(f"At the end, with a 95% interval: {final}.")
         run.write_table("episodes.csv", episode_rows(name, battle, method, own, outcomes))
         run.write_figure("curve.png", curves.curve_figure(outcomes.won, name))
         run.finish({"measures": measures, "saved_win_rates": fresh})

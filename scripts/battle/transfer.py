@@ -14,7 +14,7 @@ from agents.evaluation.report import episode_rows
 from agents.olpomdp import Settings
 from agents.roles import explanation
 from agents.roles.experiments import transfer
-from agents.roles.experiments.transfer_report import tables, transfer_figure
+from agents.roles.experiments.transfer_report import across_maps, tables, transfer_figure
 from agents.roles.initializers import scratch
 from agents.roles.policies import InitializedPolicy, PriorPolicy
 from agents.roles.prior.prior import RolePrior
@@ -59,6 +59,7 @@ def main(
         source = results.episodes[SOURCE, "scratch"]
         summary = {
             "measures": transfer.measures(results),
+            "across_maps": across_maps(results, plan),
             "roles": _role_findings(results.priors),
             "source_steps": source.steps.sum(axis=1).mean(),
         }

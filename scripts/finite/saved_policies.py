@@ -10,7 +10,7 @@ import gymnasium
 import numpy as np
 
 from agents.common.errors import InputError
-from agents.evaluation.intervals import bootstrap
+from agents.evaluation.intervals import mean_of
 from agents.evaluation.seeds import derive
 from agents.evaluation.tables import ResultTable
 from wargus_lite.common.arguments import whole_number
@@ -152,4 +152,4 @@ def _measured(
         except SolverLimit as error:
             messages.print(f"The exact value is left out: {error}")
     about = {"policy": path} | {key: match.source[key] for key in ("game", "opponent", "horizon")}
-    return about | {"value": value, "return": bootstrap(returns, (-np.inf, np.inf))._asdict()}
+    return about | {"value": value, "return": mean_of(returns)._asdict()}

@@ -8,8 +8,9 @@ import numpy as np
 from agents.common.description import BattleDescription
 from agents.evaluation import curves
 from agents.evaluation.figures import COLOURS, new_figure, rate_axis
-from agents.evaluation.intervals import bootstrap_band, paired_difference
-from agents.evaluation.tables import Report, ResultTable, percent
+from agents.evaluation.intervals import difference, interval, over_seeds, student
+from agents.evaluation.report import across_tasks, comparison_tables
+from agents.evaluation.tables import Report, ResultTable, percent, seed_range
 from agents.roles.experiments.comparison import STEP_SIZES
 from agents.roles.experiments.lifelong import LifelongPlan, Measured, Results
 
@@ -34,21 +35,38 @@ ABLATIONS = {
 _DRAWN = "library", "library-by-lot", "one-role", "copy-by-type-switching", "teacher", "network"
 
 
-def summary(results: Results) -> dict[str, Any]:
-    """Intervals are over seeds unless they say so, and paired. The first split's figures lead."""
-    splits = {split: _measures(methods) for split, methods in results.splits.items()}
+def summary(results: Results, plan: LifelongPlan) -> dict[str, Any]:
+    """Intervals are over seeds unless they say so. The first split's figures lead."""
+    splits = {
+        split: _measures(methods, len(plan.tests[split].battles) * plan.tests[split].repeats)
+        for split, methods in results.splits.items()
+    }
+    rates = {
+        name: {split: each["methods"][name]["by_seed"] for split, each in splits.items()}
+        for name in next(iter(results.splits.values()))
+        if all(name in each for each in results.splits.values())
+    }
+    rivals = [("library", name) for name in rates if name in _DRAWN[1:]]
     priors = [library.role_sets[0].prior for library in results.libraries]
     return next(iter(splits.values())) | {
         "splits": splits,
+        **across_tasks(rates, rivals),
         "steps": results.steps,
         "policies": [len(prior.units) for prior in priors],
         "role_counts": [prior.count for prior in priors],
     }
 
 
-def _measures(methods: Mapping[str, Measured]) -> dict[str, Any]:
+def _measures(methods: Mapping[str, Measured], episodes: int) -> dict[str, Any]:
     rates = {name: found["win_rate"].mean(axis=1) for name, found in methods.items()}
     by_battle = {name: found["win_rate"].mean(axis=0) for name, found in methods.items()}
+
+    def lead(first: str, second: str) -> dict[str, float]:
+        """A seed's methods share its library or its episodes. A network was trained apart."""
+        paired = not (first.startswith("network") or second.startswith("network"))
+        estimate = difference(rates[first], rates[second], paired, episodes)
+        return over_seeds(rates[first] - rates[second], estimate)
+
     reaching = {}
     for name in filter(methods.__contains__, STEP_SIZES):
         curve = methods[name]["curve"]
@@ -58,16 +76,16 @@ def _measures(methods: Mapping[str, Measured]) -> dict[str, Any]:
     return {
         "methods": {
             name: {
-                "win_rate": curves.over_seeds(rates[name]),
+                "win_rate": over_seeds(rates[name], interval(rates[name], episodes)),
                 "by_seed": rates[name],
-                "over_script": curves.over_seeds(rates[name], rates["scripted"]),
+                "over_script": lead(name, "scripted"),
                 "episodes": found["episodes"].mean(),
             }
             for name, found in methods.items()
         },
         "ablations": {
-            idea: curves.over_seeds(rates[with_it], rates[without])
-            | {"over_battles": paired_difference(by_battle[with_it], by_battle[without])._asdict()}
+            idea: lead(with_it, without)
+            | {"over_battles": difference(by_battle[with_it], by_battle[without], True)._asdict()}
             for idea, (with_it, without) in ABLATIONS.items()
             if {with_it, without} <= rates.keys()
         },
@@ -85,12 +103,18 @@ def tables(summary: Mapping[str, Any], subject: str, battles: int, seeds: int) -
                 name,
                 f"{row['episodes']:.1f}",
                 percent(row["win_rate"]),
-                f"{row['by_seed'].min():.0%} to {row['by_seed'].max():.0%}",
+                seed_range(row["win_rate"]),
                 percent(row["over_script"], signed=True),
             ]
             for name, row in found["methods"].items()
         ]
-        columns = ["method", "episodes used", "wins", "by seed", "points over the script"]
+        columns = [
+            "method",
+            "episodes used",
+            "wins",
+            "worst and best seed",
+            "points over the script",
+        ]
         report.append(ResultTable(title, columns, rows))
         rows = [
             [idea, percent(gain, signed=True), percent(gain["over_battles"], signed=True)]
@@ -103,7 +127,7 @@ def tables(summary: Mapping[str, Any], subject: str, battles: int, seeds: int) -
             title = "Episodes to reach the script's win rate"
             report.append(ResultTable(title, ["method", "by seed", "never"], rows))
     costs = "; ".join(f"{purpose} {steps:,.0f}" for purpose, steps in summary["steps"].items())
-    return [*report, f"Steps that a seed's library cost: {costs}."]
+    return [*report, *comparison_tables(summary), f"Steps that a seed's library cost: {costs}."]
 
 
 def _needed(row: Mapping[str, Any]) -> str:
@@ -167,7 +191,7 @@ def _draw(figure: "Figure", results: Results) -> None:
         )
     sides = zip((size, size.twinx()), ("policies", "roles"), counts, COLOURS, strict=False)
     for axes, name, count, colour in sides:
-        mean, low, high = bootstrap_band(count, (0, np.inf))
+        mean, low, high = np.maximum(student(count), 0)
         axes.plot(battles[0], mean, color=colour, marker="o")
         axes.fill_between(battles[0], low, high, color=colour, alpha=0.18, linewidth=0)
         axes.set_ylabel(name, color=colour)

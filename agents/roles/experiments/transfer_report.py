@@ -5,11 +5,21 @@ from typing import TYPE_CHECKING, Any
 
 from agents.evaluation import curves
 from agents.evaluation.figures import new_figure
-from agents.evaluation.tables import Report, ResultTable, percent
+from agents.evaluation.report import across_tasks, comparison_tables
+from agents.evaluation.tables import Report, ResultTable, percent, seed_range
 from agents.roles.experiments.transfer import LABELS, METHODS, Results, TransferPlan
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+
+def across_maps(results: Results, plan: TransferPlan) -> dict[str, Any]:
+    """Of the wins in all episodes, on the maps that the roles were carried to."""
+    rates = {
+        method: {name: results.episodes[name, method].won.mean(axis=1) for name in plan.targets}
+        for method in METHODS
+    }
+    return across_tasks(rates, [(METHODS[0], other) for other in METHODS[1:]])
 
 
 def tables(summary: Mapping[str, Any], plan: TransferPlan) -> Report:
@@ -17,8 +27,12 @@ def tables(summary: Mapping[str, Any], plan: TransferPlan) -> Report:
         [
             scenario,
             LABELS.get(method, method),
-            *(percent(found[measure]) for measure in ("jumpstart", "final", "area")),
-            f"{found['jumpstart']['interquartile_mean']:.0%}",
+            *(
+                show(found[name])
+                for name in ("jumpstart", "final")
+                for show in (percent, seed_range)
+            ),
+            percent(found["area"]),
             f"{found['median_episodes_to_threshold']:.0f}".replace("inf", "never"),
             found["never_reached"],
         ]
@@ -26,9 +40,11 @@ def tables(summary: Mapping[str, Any], plan: TransferPlan) -> Report:
         for method, found in methods.items()
     ]
     first, last = curves.window_names(plan.episodes)
-    columns = ["map", "method", first, last, "all", f"{first}, IQM", "episodes to 80%", "never"]
+    columns = ["map", "method", first, "seeds", last, "seeds", "all", "to 80%", "never"]
+    title = f"Win rates, with 95% intervals over {len(plan.seeds)} seeds, and the worst and best"
     return [
-        ResultTable(f"Win rates, with 95% intervals over {len(plan.seeds)} seeds", columns, rows),
+        ResultTable(title, columns, rows),
+        *comparison_tables(summary["across_maps"]),
         f"The source task cost {plan.source_episodes:,} episodes "
         f"({summary['source_steps']:,.0f} steps) a seed.",
     ]

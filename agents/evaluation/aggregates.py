@@ -1,0 +1,71 @@
+"""Measures across several splits or families, after Agarwal and others (2021).
+
+Their intervals come from a stratified bootstrap, which draws each task's seeds anew.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import scipy
+from numpy.typing import ArrayLike
+
+from agents.common.errors import InputError
+from agents.evaluation.intervals import Estimate, checked_rates
+
+_RESAMPLES = 10_000
+_BATCH_VALUES = 2_000_000  # that are resampled at once
+
+
+def interquartile_mean(rates: ArrayLike, seed: int = 0) -> Estimate:
+    """The mean of the middle half of all runs on all tasks, which a few failed runs hardly move.
+
+    Args:
+        rates: Win rates of shape (seeds, tasks). A task is a split, a map or a family.
+        seed: For the bootstrap.
+
+    Returns:
+        That mean, and its 95% interval. One seed has no interval.
+    """
+
+    def statistic(*tasks: np.ndarray, axis: int = -1) -> Any:
+        return scipy.stats.trim_mean(np.concatenate(tasks, axis), 0.25, axis)
+
+    return _stratified(list(checked_rates(rates, 2).T), statistic, seed)
+
+
+def probability_of_improvement(first: ArrayLike, second: ArrayLike, seed: int = 0) -> Estimate:
+    """How likely a run of one method is to beat a run of another, on a task picked at random.
+
+    Args:
+        first, second: Win rates of shape (seeds, tasks), on the same tasks. A tie counts half.
+        seed: For the bootstrap.
+
+    Returns:
+        That probability, and its 95% interval. One seed on either side has no interval.
+    """
+    first, second = checked_rates(first, 2), checked_rates(second, 2)
+    if (count := first.shape[1]) != second.shape[1]:
+        raise InputError(f"the methods have {count} and {second.shape[1]} tasks; give the same")
+
+    def statistic(*tasks: np.ndarray, axis: int = -1) -> Any:
+        pairs = zip(tasks[:count], tasks[count:], strict=True)
+        signs = [np.sign(x[..., None] - y[..., None, :]).mean(axis=(-2, -1)) for x, y in pairs]
+        return (1 + np.mean(signs, axis=0)) / 2
+
+    return _stratified([*first.T, *second.T], statistic, seed)
+
+
+def _stratified(tasks: Sequence[np.ndarray], statistic: Callable[..., Any], seed: int) -> Estimate:
+    value = float(statistic(*tasks))
+    if min(map(len, tasks)) == 1:
+        return Estimate(value, np.nan, np.nan)
+    found = scipy.stats.bootstrap(
+        tasks,
+        statistic,
+        n_resamples=_RESAMPLES,
+        batch=max(_BATCH_VALUES // (len(tasks) * max(map(len, tasks)) ** 2), 1),
+        method="percentile",
+        random_state=np.random.default_rng(seed),
+    )
+    return Estimate(value, *map(float, found.confidence_interval))
