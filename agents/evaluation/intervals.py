@@ -154,7 +154,8 @@ def over_battles(won: np.ndarray, battles: np.ndarray) -> Estimate:
     if spread:
         # As if one more battle were won or lost outright, since a few can agree by luck.
         variance = (errors @ errors + spread / count**2) * count / (count - 1)
-        size = np.clip(spread / variance, count, won.size)
+        many, few = scipy.stats.t.isf(_TAIL, [won.size - 1, count - 1])
+        size = np.clip(spread / variance * (many / few) ** 2, count, won.size)
     wins, losses = rate * size, (1 - rate) * size
     low = scipy.stats.beta.ppf(_TAIL, wins, losses + 1) if wins else 0
     high = scipy.stats.beta.isf(_TAIL, wins + 1, losses) if losses else 1

@@ -3,7 +3,7 @@
 Dead and absent units fill most of a padded observation, so leaving them out saves most of the work.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -73,6 +73,33 @@ class Packed(NamedTuple):
     target_row: Any  # (pairs,)
     masks: Any  # (living, actions) int8
 
+    def among(self, first: int, end: int) -> "Packed":
+        """The agents whose places lie from `first` to before `end`, counted from there."""
+        low, high = self.place.searchsorted([first, end]).tolist()
+        start, stop = self.owner.searchsorted([low, high]).tolist()
+        agents, pairs = slice(low, high), slice(start, stop)
+        return Packed(
+            self.own[agents],
+            self.pairs[pairs],
+            self.owner[pairs] - low,
+            self.firsts[agents] - start,
+            self.place[agents] - first,
+            self.own_row[agents],
+            self.target_row[pairs],
+            self.masks[agents],
+        )
+
+    @classmethod
+    def joined(cls, steps: Sequence["Packed"], observers: int) -> "Packed":
+        """Several steps of so many observers each, as if they were one larger batch."""
+        shifted = []
+        agents = pairs = 0
+        for number, step in enumerate(steps):
+            offsets = {"owner": agents, "firsts": pairs, "place": number * observers}
+            shifted.append(step._replace(**{k: getattr(step, k) + v for k, v in offsets.items()}))
+            agents, pairs = agents + len(step.own), pairs + len(step.pairs)
+        return cls(*map(np.concatenate, zip(*shifted, strict=True)))
+
 
 class Packer:
     def __init__(self, metadata: Mapping[str, Any], layout: Layout) -> None:
@@ -83,7 +110,7 @@ class Packer:
     def __call__(self, observation: Any) -> Packed:
         view = self.read(observation)
         place = view.alive.nonzero()[0]
-        most = len(place) * len(self._traits)
+        most = np.count_nonzero(view.masks)
         own, pairs = np.zeros(len(place), OWN), np.empty(most, PAIR)
         firsts, (owner, target_row) = np.empty(len(place), np.int64), np.empty((2, most), np.int64)
         out = own, pairs, owner, firsts, target_row

@@ -1,6 +1,6 @@
 """PPO with one network for all units. With the state in its critic it is MAPPO, and else IPPO."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,8 +10,9 @@ from torch import Tensor
 
 from agents.common.errors import InputError
 from agents.features.network import Packed, Packer
-from agents.ppo.network import Memory, Network, as_tensors, sample
+from agents.ppo.network import Memory, Network, as_tensors
 from agents.ppo.returns import STATE, StateReader, estimate_advantages
+from agents.ppo.sampling import sample
 from agents.ppo.settings import Settings
 
 
@@ -25,7 +26,7 @@ class _Rollout(NamedTuple):
     acting: np.ndarray  # alive, and not in a row that only resets
     ended: np.ndarray  # (steps, rows)
     states: np.ndarray  # (steps, rows, STATE)
-    inputs: list[tuple[Mapping[str, np.ndarray], Packed, Memory]]
+    inputs: list[tuple[Packed, Memory]]
 
 
 class Learner:
@@ -65,7 +66,8 @@ class Learner:
         estimate_advantages(*paid, settings.discount, settings.trace_decay, advantages)
         targets = advantages + rollout.values
         real = advantages[:-1][rollout.acting[:-1]]
-        advantages = (advantages - real.mean()) / (real.std() + 1e-6)
+        if len(real) > 1:  # a single sample has no spread to scale by
+            advantages = (advantages - real.mean()) / (real.std() + 1e-6)
         rate = settings.learning_rate * (1 - done * (1 - settings.last_rate))
         self.optimizer.param_groups[0]["lr"] = rate
         losses = [self._learn(rollout, advantages, targets, *block) for block in self._blocks()]
@@ -88,22 +90,20 @@ class Learner:
             seen = as_tensors(packed, self._device)
             kept = np.repeat(~self._fresh, self._agents).astype(np.float32)
             memory = Memory(self._memory, self._tensor(kept[None, :, None]))
-            logits, context, remembered = self.network(seen, memory)
+            logits, hidden, remembered = self.network(seen, memory)
             rollout.states[step] = self._state
-            rollout.values[step].flat[place] = (
-                self._values(context, self._state, place).cpu().numpy()
+            rollout.values[step].reshape(-1)[place] = (
+                self._values(hidden, self._state, place).cpu().numpy()
             )
-            rollout.acting[step].flat[place] = True
+            rollout.acting[step].reshape(-1)[place] = True
             rollout.acting[step, self._over] = False
             if step == settings.horizon:  # it is only valued
                 break
-            rollout.inputs.append((self._observation, seen, memory))
-            probabilities = logits.softmax(1)
-            actions = sample(probabilities, self._random.random(len(place), np.float32))
-            rollout.actions[step].flat[place] = actions.cpu().numpy()
-            rollout.log_probs[step].flat[place] = (
-                probabilities.gather(1, actions).log().cpu().numpy()
-            )
+            rollout.inputs.append((packed, memory))
+            draws = self._random.random(len(place))
+            actions, log_probs = sample(logits.log_softmax(1).cpu().numpy(), draws)
+            rollout.actions[step].reshape(-1)[place] = actions
+            rollout.log_probs[step].reshape(-1)[place] = log_probs
             self._memory = remembered
             self.steps += self._rows - int(self._over.sum())
             self._observation, _, terminated, truncated, infos = self._env.step(
@@ -139,27 +139,25 @@ class Learner:
         rows: slice,
     ) -> Tensor:
         settings = self._settings
-        observations, (seen, *_), memories = zip(*rollout.inputs[steps], strict=True)
-        memory = memories[0]
+        inputs, memories = zip(*rollout.inputs[steps], strict=True)
+        packed, memory = inputs[0], memories[0]
         if self.network.memory:
-            joined = {
-                k: np.concatenate([o[k][rows] for o in observations]) for k in observations[0]
-            }
-            seen = as_tensors(self._pack(joined), self._device)
-            agents = slice(rows.start * self._agents, rows.stop * self._agents)
+            agents = slice(rows.start * self._agents, min(rows.stop, self._rows) * self._agents)
+            parts = [each.among(agents.start, agents.stop) for each in inputs]
+            packed = Packed.joined(parts, agents.stop - agents.start)
             memory = Memory(memory.start[agents], torch.cat([m.kept[:, agents] for m in memories]))
-        place = seen.place.cpu().numpy()
+        seen, place = as_tensors(packed, self._device), packed.place
         actions, old_log_prob, acting, advantage, target = (
             self._tensor(each[steps, rows].ravel()[place])
             for each in (rollout.actions, rollout.log_probs, rollout.acting, advantages, targets)
         )
-        logits, context, _ = self.network(seen, memory)
+        logits, hidden, _ = self.network(seen, memory)
         log_probs = logits.log_softmax(1)
         ratio = (log_probs.gather(1, actions[:, None])[:, 0] - old_log_prob).exp()
         clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
         entropy = -torch.linalg.vecdot(logits.softmax(1), log_probs)
         states = rollout.states[steps, rows].reshape(-1, STATE)
-        value_loss = (self._values(context, states, place) - target).square()
+        value_loss = (self._values(hidden, states, place) - target).square()
         policy_loss = -torch.minimum(ratio * advantage, clipped * advantage)
         entropy_loss = -settings.entropy * entropy
         loss = value_loss + policy_loss + entropy_loss
@@ -170,11 +168,9 @@ class Learner:
         self.optimizer.step()
         return torch.stack([entropy, value_loss]).detach() @ weights
 
-    def _values(self, context: Tensor, states: np.ndarray, place: np.ndarray) -> Tensor:
-        central = self._settings.central
-        return self.network.values(
-            context, self._tensor(states[place // self._agents]) if central else None
-        )
+    def _values(self, hidden: Tensor, states: np.ndarray, place: np.ndarray) -> Tensor:
+        central = self._tensor(states) if self._settings.central else None
+        return self.network.values(hidden, central, self._tensor(place // self._agents))
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self._device)

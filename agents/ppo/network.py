@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import linear
 
 from agents.common.errors import InputError
 from agents.common.observation.headings import HEADINGS
@@ -17,6 +18,7 @@ from agents.ppo.returns import STATE
 _FORBIDDEN = -1e9
 _ANGLES = torch.arange(HEADINGS) * (2 * torch.pi / HEADINGS)  # clockwise from north
 _CRITIC_WIDTH = 32
+_PARTS = "weight", "bias"
 
 
 class Memory(NamedTuple):
@@ -50,6 +52,12 @@ class Network(nn.Module):
         self.critic = nn.Linear(context + memory, _CRITIC_WIDTH)
         self.survey = nn.Linear(STATE, _CRITIC_WIDTH, bias=False)
         self.value = _quiet(_CRITIC_WIDTH, 1)
+        self._head_sizes = [
+            embedding,
+            1,
+            _CRITIC_WIDTH,
+            *[embedding, HEADINGS, int(extras)] * moves,
+        ]
         self.register_buffer("headings", torch.stack([_ANGLES.sin(), -_ANGLES.cos()]), False)
 
     @classmethod
@@ -68,7 +76,7 @@ class Network(nn.Module):
         return {name: each.numpy(force=True).copy() for name, each in self.state_dict().items()}
 
     def forward(self, seen: Packed, memory: Memory) -> tuple[Tensor, Tensor, Tensor]:
-        """The living agents' logits and contexts, and the memory afterwards."""
+        """The living agents' logits, what `values` needs of them, and the memory afterwards."""
         enemies = self.embed(seen.pairs).relu_()
         around = Pool.apply(enemies, seen.owner, seen.firsts)
         context = self.combine(torch.cat([seen.own, around * 0.3], 1)).relu_()
@@ -76,25 +84,28 @@ class Network(nn.Module):
         if self.remember:
             recalled, last = _recall(self.remember(context), seen.place, memory)
             context = torch.cat([context, recalled], 1)
+        # One product serves every head, since PyTorch's time goes into each call.
+        heads = [self.query, self.hold, self.critic, *([self.walk] if self.walk else [])]
+        weight, bias = (torch.cat([getattr(each, part) for each in heads]) for part in _PARTS)
+        query, hold, critic, *walk = linear(context, weight, bias).split(self._head_sizes, 1)
         logits = context.new_full(seen.masks.shape, _FORBIDDEN)
-        scores = Score.apply(enemies, self.query(context), seen.owner, seen.firsts)
-        logits[seen.owner, seen.target_row] = scores
-        logits.scatter_(1, seen.own_row[:, None], self.hold(context))
-        if self.walk:
+        logits[seen.owner, seen.target_row] = Score.apply(enemies, query, seen.owner, seen.firsts)
+        logits.scatter_(1, seen.own_row[:, None], hold)
+        if walk:
             # Each enemy attracts or repels, so what is learned of one heading holds for all.
-            query, walks, roomy = self.walk(context).split(
-                [enemies.shape[1], HEADINGS, int(self.extras)], 1
-            )
-            walks = walks + roomy * seen.own[:, -HEADINGS:] if self.extras else walks
+            query, walks, roomy = walk
+            walks = walks.addcmul(roomy, seen.own[:, -HEADINGS:]) if self.extras else walks
             pulls = Score.apply(enemies, query, seen.owner, seen.firsts)[:, None]
             drift = Pool.apply(pulls * seen.pairs[:, DIRECTION], seen.owner, seen.firsts)
-            walks = walks + drift @ self.headings - 2
-            logits[:, -HEADINGS:] = walks.masked_fill(seen.masks[:, -HEADINGS:] == 0, _FORBIDDEN)
-        return logits, context, last
+            walks = torch.addmm(walks - 2, drift, self.headings)
+            logits[:, -HEADINGS:] = walks.where(seen.masks[:, -HEADINGS:] > 0, _FORBIDDEN)
+        return logits, critic, last
 
-    def values(self, context: Tensor, state: Tensor | None) -> Tensor:
-        hidden = self.critic(context)
-        return self.value((hidden if state is None else hidden + self.survey(state)).relu_())[:, 0]
+    def values(self, hidden: Tensor, states: Tensor | None, teams: Tensor) -> Tensor:
+        """Each agent's. A central critic also reads the state of its team's battle."""
+        if states is not None:
+            hidden = hidden + self.survey(states).index_select(0, teams)
+        return self.value(hidden.relu())[:, 0]
 
 
 def _quiet(inputs: int, outputs: int) -> nn.Linear:
@@ -132,10 +143,3 @@ def one_thread() -> Iterator[None]:
 
 def as_tensors(packed: Packed, device: torch.device) -> Packed:
     return Packed(*(torch.from_numpy(each).to(device) for each in packed))
-
-
-def sample(probabilities: Tensor, uniform: np.ndarray) -> Tensor:
-    """One action for each row, as a column, from one number in [0, 1) for each."""
-    totals = probabilities.cumsum(1)
-    draws = torch.from_numpy((1 - uniform).astype(np.float32)[:, None]).to(totals.device)
-    return torch.searchsorted(totals, draws * totals[:, -1:])

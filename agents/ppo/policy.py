@@ -9,7 +9,8 @@ import torch
 from agents.common.draws import Draws
 from agents.common.policy import Observation, episode_starts
 from agents.features.network import Packer
-from agents.ppo.network import Memory, Network, as_tensors, one_thread, sample
+from agents.ppo.network import Memory, Network, as_tensors, one_thread
+from agents.ppo.sampling import sample
 
 
 class NetworkPolicy:
@@ -42,9 +43,9 @@ class NetworkPolicy:
         memory = Memory(self._memory, torch.from_numpy(kept).reshape(1, -1, 1))
         logits, _, self._memory = self._network(as_tensors(packed, torch.device("cpu")), memory)
         self._due = False
-        self._last = packed.place, logits.softmax(1)
+        self._last = packed.place, logits.log_softmax(1).numpy()
         draws = self._draws.uniform(actions.shape)[packed.place]
-        actions.flat[packed.place] = sample(self._last[1], draws).numpy()
+        actions.flat[packed.place] = sample(self._last[1], draws)[0]
         return actions
 
     def probabilities(self, observation: Observation) -> np.ndarray:
@@ -52,7 +53,7 @@ class NetworkPolicy:
         place, own = self._last
         every = np.array(observation["action_mask"], float)  # a dead agent can only hold
         every.reshape(-1, every.shape[-1])[place] = np.pad(
-            own.numpy(), ((0, 0), (0, every.shape[-1] - own.shape[1]))
+            np.exp(own), ((0, 0), (0, every.shape[-1] - own.shape[1]))
         )
         return every
 

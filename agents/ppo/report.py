@@ -15,7 +15,7 @@ from agents.evaluation import curves
 from agents.evaluation.figures import COLOURS, new_figure
 from agents.evaluation.intervals import interval, over_seeds
 from agents.evaluation.tables import Report, ResultTable, percent, seed_range
-from agents.ppo.training import CHECK_EPISODES, Stretch, TrainingConfig, network_of, train_seeds
+from agents.ppo.training import Stretch, TrainingConfig, check_episodes, network_of, train_seeds
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -40,6 +40,7 @@ def train_in_run(
         progress(0, config.steps)
         past = train_seeds(config, seeds, run, note)
     metadata = config.make_env(num_envs=1).metadata
+    episodes = check_episodes(config, metadata)
     rows = []
     for seed, (*_, last) in past.items():
         with run.file(name := f"policies/seed-{seed}.npz") as path:
@@ -48,12 +49,12 @@ def train_in_run(
     battle = BattleDescription.of(metadata).name()
     title = f"{'MAPPO' if config.settings.central else 'IPPO'} on {battle}"
     title += ", in self-play" * config.self_play
-    columns = ["seed", "steps", f"wins in {CHECK_EPISODES} more", "policy"]
+    columns = ["seed", "steps", f"wins in {episodes} more", "policy"]
     report: list[Any] = [ResultTable(title, columns, rows)]
     if config.self_play:
         report.append("Those wins are against the map's own AI, which it never met.")
     final = np.array([stretches[-1]["check"] for stretches in past.values()])
-    wins = over_seeds(final, interval(final, CHECK_EPISODES))
+    wins = over_seeds(final, interval(final, episodes))
     if len(seeds) > 1:
         report.append(f"With a 95% interval over seeds: {percent(wins)}; seeds {seed_range(wins)}.")
     updates = pd.concat(_updates(each, seed) for seed in seeds for each in past[seed])
@@ -65,7 +66,7 @@ def train_in_run(
     run.write_table("checks.csv", checks.assign(scenario=battle))
     run.write_figure("curve.png", _figure(updates, checks, title, config))
     by_seed = [stretches[-1]["env_steps"] for stretches in past.values()]
-    summary = {"env_steps": sum(by_seed), "env_steps_by_seed": by_seed}
+    summary = {"env_steps": sum(by_seed), "env_steps_by_seed": by_seed, "check_episodes": episodes}
     run.finish(summary | {"saved_win_rates": final, "final": wins})
     return report
 

@@ -21,6 +21,7 @@ from agents.ppo.trained import TrainedNetwork
 STEPS = 3_000_000
 DEFAULTS = Settings()
 CHECK_EPISODES = 200
+_CHECK_SHARE = 0.2  # of a stretch's steps
 _STRETCH = 300_000
 _ROWS = 256
 _MOST_PAIRS = 100_000  # of agents and units in a batch; a large battle gets fewer rows
@@ -165,9 +166,16 @@ def _train_stretch(
     for index, moments in learner.optimizer.state_dict()["state"].items():
         stretch |= {f"adam/{index}/{name}": each.cpu().numpy() for name, each in moments.items()}
     stretch["env_steps"] = learner.steps
-    fresh = make_env(num_envs=min(rows, CHECK_EPISODES))
-    played = evaluate(network_of(stretch, metadata), fresh, CHECK_EPISODES, derive(seed, "check"))
+    episodes = check_episodes(config, metadata)
+    fresh = make_env(num_envs=min(_MOST_PAIRS // pairs + 1, episodes))
+    played = evaluate(network_of(stretch, metadata), fresh, episodes, derive(seed, "check"))
     return stretch | {"check": played.won.mean()}
+
+
+def check_episodes(config: TrainingConfig, metadata: Mapping[str, Any]) -> int:
+    """How many follow each stretch. Even if all run to the time limit, they are a small share."""
+    affordable = _CHECK_SHARE * config.steps / config.stretches / metadata["max_cycles"]
+    return int(np.clip(affordable, 1, CHECK_EPISODES))
 
 
 def network_of(stretch: Stretch, metadata: Mapping[str, Any]) -> TrainedNetwork:

@@ -9,7 +9,10 @@ from agents.evaluation import evaluate
 from agents.features.network import PLAIN, Packer
 from agents.loading import load_policy
 from agents.ppo.returns import estimate_advantages
+from agents.ppo.sampling import sample
+from agents.ppo.training import STEPS, TrainingConfig, check_episodes
 from agents.scripted import Script
+from tests.wargus_lite.battle.boards import board
 from wargus_lite.battle_v0 import vector_env
 
 
@@ -125,3 +128,33 @@ def test_misfits_are_refused(tmp_path):
     other.weights["embed.weight"] = other.weights["embed.weight"][:, 1:]
     with pytest.raises(ValueError, match="do not fit"):
         other.for_battle(metadata)
+
+
+def test_sampling_follows_the_probabilities():
+    log_probs = np.tile(np.float32([np.log(0.25), -1e9, np.log(0.75), -1e9]), (1000, 1))
+    actions, chosen = sample(log_probs, np.arange(1000) / 999 * (1 - 1e-12))
+    assert np.bincount(actions).tolist() == [250, 0, 750]
+    assert chosen == pytest.approx(log_probs[0, actions])
+
+
+def test_a_single_acting_sample_leaves_the_weights_finite():
+    from agents.ppo.learner import Learner
+
+    alone = board("a....W. .......")
+    env = vector_env(1, alone, observation="shared", info_state=True, max_cycles=1)
+    learner = Learner(env, untrained().network(), ppo.Settings(horizon=1, span=1), 0)
+    for _ in range(4):  # every other step only resets, so nobody acts in it
+        assert np.isfinite(list(learner.update(0).values())).all()
+    assert all(np.isfinite(each).all() for each in learner.network.arrays().values())
+
+
+def test_the_check_is_a_small_share_of_a_short_run():
+    metadata = vector_env(1, "transfer2").metadata
+    counts = [check_episodes(TrainingConfig(None, steps), metadata) for steps in (1, 20_000, STEPS)]
+    assert counts == [1, 20, 200]
+
+
+@pytest.mark.parametrize("scenario", ["siege:1000000", "generated:held-out", [3, 1_000_001]])
+def test_held_out_battles_are_not_trained_on(scenario):
+    with pytest.raises(ValueError, match="is for testing"):
+        ppo.train(partial(vector_env, scenario=scenario), 1)
