@@ -8,6 +8,7 @@ import numpy as np
 from agents.common.errors import InputError
 
 Observation = Mapping[str, np.ndarray]
+NO_MASK = 'this needs observation="full" or "shared"; a flat one has no mask'
 _SAME_FOR_ALL = "elapsed", "map_size", "battle_kind"
 
 
@@ -32,7 +33,9 @@ class Policy(Protocol):
 
 def episode_starts(observation: Observation) -> np.ndarray:
     """For each row, or once for a single team or agent: whether this begins an episode."""
-    if isinstance(observation, np.ndarray) or "elapsed" not in observation:
+    if isinstance(observation, np.ndarray):
+        raise InputError(NO_MASK)
+    if "elapsed" not in observation:
         raise InputError(
             "this policy reads the observation's `elapsed`, to know when an episode begins; "
             'use observation="full" or "shared", and leave time_and_size on'

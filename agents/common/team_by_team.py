@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from agents.common.errors import InputError
-from agents.common.policy import Observation, Policy, episode_starts
+from agents.common.policy import NO_MASK, Observation, Policy, episode_starts
 
 _GENERATORS = "Generator", "RandomState", "Random"  # NumPy's, PyTorch's and Python's
 
@@ -38,6 +38,8 @@ class TeamByTeam:
             self._seeds |= {place: seed for place, seed in enumerate(seeds) if seed is not None}
 
     def __call__(self, observation: Observation) -> np.ndarray:
+        if isinstance(observation, np.ndarray):
+            raise InputError(NO_MASK)
         shape = np.shape(observation["action_mask"])[:-1]
         rows = list(np.ndindex(shape[:-1]))
         if len(self._players) != len(rows):

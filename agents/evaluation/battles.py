@@ -157,6 +157,17 @@ def reset_rows(env: VectorEnv, seeds: Sequence[int], options: dict[str, Any] | N
     return observation
 
 
+def begin_episodes(
+    policy: Policy, env: VectorEnv, seeds: Sequence[int], options: dict[str, Any] | None
+) -> Any:
+    """Reset and seed the policy and every row. Returns the first observation."""
+    if hasattr(policy, "reset"):
+        policy.reset()
+    if hasattr(policy, "reseed"):
+        policy.reseed([seed ^ _POLICY_STREAM for seed in seeds])
+    return reset_rows(env, seeds, options)
+
+
 def play_once(
     policy: Policy, env: VectorEnv, seeds: Sequence[int], options: dict[str, Any] | None = None
 ) -> Outcomes:
@@ -167,11 +178,7 @@ def play_once(
 def _play(
     policy: Policy, env: VectorEnv, seeds: Sequence[int], options: dict[str, Any] | None
 ) -> tuple[np.ndarray, ...]:
-    if hasattr(policy, "reset"):
-        policy.reset()
-    if hasattr(policy, "reseed"):
-        policy.reseed([seed ^ _POLICY_STREAM for seed in seeds])
-    observation = reset_rows(env, seeds, options)
+    observation = begin_episodes(policy, env, seeds, options)
     mode = autoreset.mode_of(env)
     running = np.ones(env.num_envs, bool)
     won = np.zeros(env.num_envs, bool)

@@ -39,6 +39,7 @@ class SoftmaxPolicy:
 
     def probabilities(self, observation: Mapping[str, Any]) -> np.ndarray:
         """Of the same shape as the action mask."""
+        active = self._features(observation)
         shape = np.shape(observation["action_mask"])
         if shape[-self.weights.ndim : -1] != self.weights.shape[:-1]:
             raise InputError(
@@ -48,9 +49,7 @@ class SoftmaxPolicy:
         weights = self.weights
         if weights.ndim < len(shape):
             weights = np.tile(weights, (*shape[: -weights.ndim], *[1] * weights.ndim))
-        probabilities = action_probabilities(
-            weights.reshape(-1, weights.shape[-1]), self._features(observation)
-        )
+        probabilities = action_probabilities(weights.reshape(-1, weights.shape[-1]), active)
         if probabilities.shape[1] < shape[-1]:  # move actions are not offered
             probabilities = np.pad(probabilities, ((0, 0), (0, shape[-1] - probabilities.shape[1])))
         return probabilities.reshape(shape)

@@ -49,6 +49,8 @@ class TrainedNetwork:
     def options(self) -> dict[str, Any]:
         """The arguments to play it under. Its reward only taught it, and is left out."""
         settings = self.battle.settings
+        if isinstance(self.scenario, list):  # a pool's fog and reward may differ by battle
+            return {"moves": settings["moves"], **self.battle.options}
         names = "fog", "moves", *["terrain"] * bool(settings.get("terrain")), *self.battle.options
         return {name: settings[name] for name in names if name != "reward"}
 
@@ -69,7 +71,7 @@ class TrainedNetwork:
                 "the network was trained with move actions, and this battle has none; "
                 "add --moves, or moves=True"
             )
-        return NetworkPolicy(network, without_unused(metadata, self.options), seed)
+        return NetworkPolicy(network, without_unused(metadata, self.battle.settings), seed)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write an .npz file, which `load_policy` reads."""

@@ -143,14 +143,14 @@ def _train_stretch(
             torch.manual_seed(derive(seed, "weights"))
             memory = settings.memory * metadata["fog"]
             network = Network(layout, settings.embedding, settings.context, memory, moves)
-    opponent = None
+    against = {}  # without self-play, any opponent of the caller's stays
     if config.self_play:
         pool = [deepcopy(network), *(network_of(rival, metadata).network() for rival in rivals)]
-        opponent = PastSelves(pool, derive(seed, "rivals", number))
+        against["opponent"] = PastSelves(pool, derive(seed, "rivals", number))
     pairs = len(metadata["agent_names"]) * len(metadata["unit_names"])
     rows = int(np.clip(min(_MOST_PAIRS // pairs, config.steps // 1000), 4, _ROWS))
     make_env = partial(config.make_env, observation="shared")
-    env = make_env(num_envs=rows, info_state=True, opponent=opponent)
+    env = make_env(num_envs=rows, info_state=True, **against)
     learner = Learner(env, network, settings, derive(seed, "battles", number), config.device)
     adam = learner.optimizer.state_dict()
     for name, array in part_of(before or {}, "adam").items():

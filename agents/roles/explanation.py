@@ -68,7 +68,7 @@ def describe(prior: RolePrior) -> dict[str, Any]:
     names = prior.units.feature_names
     return {
         "roles": roles,
-        "relevance": dict(zip(names, fit.chances, strict=True)),
+        "relevance": dict(zip(names, fit.probabilities, strict=True)),
         "deciding": [names[feature] for feature in fit.deciding],
         "verdict": fit.verdict(names),
     }

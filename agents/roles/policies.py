@@ -63,8 +63,8 @@ class InitializedPolicy:
 
     def _current(self, observation: Observation) -> SoftmaxPolicy:
         """It may be shown a first observation several times, and then gives out the same roles."""
-        agents = _agents_of(observation)
         first = episode_starts(observation).ravel()
+        agents = _agents_of(observation)
         if self._policy is None or self._policy.weights.shape[:-1] != agents:
             self._policy = self._start_all(agents)
         else:
@@ -111,6 +111,9 @@ class PriorPolicy(InitializedPolicy):
     """
 
     def __init__(self, prior: RolePrior, metadata: Mapping[str, Any], seed: int = 0) -> None:
+        if prior.battles and all(battle.whole for battle in prior.battles):
+            used = {name for each in prior.battles for name, on in each.settings.items() if on}
+            metadata = without_unused(metadata, dict.fromkeys(used, True))
         features = feature_set(prior.units.feature_set).for_battle(metadata)
         super().__init__(prior.draw, metadata, seed, features)
         self._means = prior.means

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from agents.common.description import BattleDescription
 from agents.common.errors import InputError
 from wargus_lite.battle.replay.recording import Recording
 from wargus_lite.battle.scenarios.schema import BEHAVIOURS, REWARDS
@@ -80,7 +81,11 @@ def learned_under(policy: "LoadedPolicy | None", scenario: Any) -> dict[str, Any
     """Those of a saved policy's options that carry over to this scenario."""
     from wargus_lite.battle_v0 import gym_env
 
-    return policy.options_for(gym_env(scenario).metadata) if policy and policy.options else {}
+    if policy is None or not policy.options:
+        return {}
+    if isinstance(scenario, list):  # its own pool, which may need them to be made at all
+        return policy.options
+    return policy.options_for(gym_env(scenario).metadata)
 
 
 def load_one(name: str, seed: int) -> "LoadedPolicy":
@@ -126,8 +131,9 @@ def make_battle(scenario: Any, opponent: str | None, seed: int, **options: Any) 
 
 def needs(policy: "LoadedPolicy | None", scenario: Any) -> dict[str, Any]:
     """What a policy learned under and must be given, whichever side it plays."""
+    unneeded = "defenders", *["reward"] * (not isinstance(scenario, list))
     own = learned_under(policy, scenario)
-    return {name: value for name, value in own.items() if name not in ("reward", "defenders")}
+    return {name: value for name, value in own.items() if name not in unneeded}
 
 
 def check_speed(speed: float) -> None:
@@ -165,5 +171,9 @@ def outcome(recording: Recording, fog: bool) -> str:
     undecided = "time ran out" if steps >= recording.scenario.max_steps else "left unfinished"
     endings = {TEAM: "the team won", ENEMY: "the team lost", DRAW: "a draw"}
     ending = endings.get(recording.winner, undecided)
-    where = recording.scenario.name + " under fog" * fog
-    return f"{where}: {ending} after {steps} step{'s' * (steps != 1)}"
+    where = recording.scenario.name
+    if recording.description:
+        battle = BattleDescription.from_stored(recording.description)
+        changes = [change for change in battle.changes if change != "fog"]
+        where = ", ".join([where if battle.numbers else battle.label, *changes])
+    return f"{where}{' under fog' * fog}: {ending} after {steps} step{'s' * (steps != 1)}"

@@ -9,6 +9,7 @@ import numpy as np
 from agents.common.errors import InputError
 from agents.common.jit import either_way, kernel, one_signature, part, record
 from agents.common.observation.headings import WINDOW
+from agents.common.policy import NO_MASK
 
 # Figures are as exact as the observation's float32 allows, so a range of 4 may read 3.9999999.
 # `x` and `y` are a unit's centre, `health` the share of its hit points that is left, and
@@ -20,7 +21,6 @@ UNIT = record([(name, "f8") for name in _FIGURES.split()] + [(name, "?") for nam
 # What depends on the observer: under fog it counts only the attackers and allies that it sees.
 RELATION = record([("distance", "f8"), ("attackers", "f4"), ("allies_near", "f4")])
 _NO_COUNTS = np.zeros((0, 0), np.float32)
-_NO_MASK = "a flat observation has no mask: pass {'observation': flat, 'action_mask': mask}"
 
 
 class View(NamedTuple):
@@ -131,7 +131,7 @@ class Reader:
         if isinstance(observation, View):
             return observation
         if isinstance(observation, np.ndarray):
-            raise InputError(_NO_MASK)
+            raise InputError(NO_MASK)
         masks = np.ascontiguousarray(observation["action_mask"], np.int8)
         shared = "units" in observation
         tables = np.ascontiguousarray(observation["units" if shared else "observation"], np.float32)

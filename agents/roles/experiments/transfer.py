@@ -108,11 +108,11 @@ def chance_of_joining(
     """That a new unit of this battle draws a role held by units of the veteran's type alone."""
     new_units, _ = first_units(env)[0]
     newcomers = new_units.features[np.array(new_units.types) == newcomer]
-    chances = []
+    probabilities = []
     for prior in priors:
         theirs = [set(prior.members(role).types) == {veteran} for role in range(prior.count)]
-        chances.append(prior.chances(newcomers)[:, theirs].sum(axis=1).mean())
-    return float(np.mean(chances or np.nan))
+        probabilities.append(prior.probabilities(newcomers)[:, theirs].sum(axis=1).mean())
+    return float(np.mean(probabilities or np.nan))
 
 
 def run_seed(seed: int, scenario: str) -> int:

@@ -11,7 +11,7 @@ from gymnasium.vector import VectorEnv
 from agents.common import autoreset
 from agents.common.observation.reader import Reader, View
 from agents.common.policy import Observation, Policy
-from agents.evaluation.battles import reset_rows
+from agents.evaluation.battles import begin_episodes
 from agents.features.linear import Active
 from agents.features.units import start_features
 from agents.roles.imitation.choices import Choices
@@ -132,9 +132,7 @@ def rollout(
     actor: Policy | None = None,
 ) -> Iterator[Step]:
     """The policy's actions in one episode of all or some `rows`. An `actor` may play instead."""
-    if hasattr(policy, "reset"):
-        policy.reset()
-    observation = reset_rows(env, seeds, options)
+    observation = begin_episodes(policy, env, seeds, options)
     playing = np.full(len(seeds), rows)
     while playing.any():
         actions = np.asarray(policy(observation))

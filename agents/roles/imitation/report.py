@@ -79,7 +79,7 @@ class FoundRoles:
             "differences": self.differences,
             "deciding": [FEATURES[feature] for feature in fit.deciding],
             "others_decide": fit.others_decide,
-            "feature_chances": dict(zip(FEATURES, fit.chances, strict=True)),
+            "feature_chances": dict(zip(FEATURES, fit.probabilities, strict=True)),
             "explained": dict(zip(_FITS, _explained(self.losses), strict=True)),
         }
 

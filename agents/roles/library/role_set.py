@@ -91,20 +91,22 @@ class RoleSet:
         """How much each role is played."""
         return self._membership.sum(axis=0) / self.recency.sum()
 
-    def chances(self, new_units: NewUnits) -> np.ndarray:
+    def probabilities(self, new_units: NewUnits) -> np.ndarray:
         """(units, roles), by the kernel gate."""
-        return self.prior.chances(new_units.features, weight=self.recency)
+        return self.prior.probabilities(new_units.features, weight=self.recency)
 
     def assign(self, new_units: NewUnits) -> np.ndarray:
         """Jointly: each role gets as many as in like teams, and the likeliest units fill it."""
-        chances = self.chances(new_units)
-        expected = self.prior.chances(new_units.features, self.team_widths, self.recency).sum(
+        probabilities = self.probabilities(new_units)
+        expected = self.prior.probabilities(new_units.features, self.team_widths, self.recency).sum(
             axis=0
         )
         counts = np.floor(expected).astype(int)
-        counts[np.argsort(counts - expected, kind="stable")[: len(chances) - counts.sum()]] += 1
+        counts[
+            np.argsort(counts - expected, kind="stable")[: len(probabilities) - counts.sum()]
+        ] += 1
         places = np.repeat(np.arange(len(counts)), counts)
-        return places[linear_sum_assignment(-np.log(chances[:, places]))[1]]
+        return places[linear_sum_assignment(-np.log(probabilities[:, places]))[1]]
 
     def playing(self, new_units: NewUnits, roles: np.ndarray) -> np.ndarray:
         """Each unit's weights in the role that it is given."""
@@ -112,20 +114,21 @@ class RoleSet:
 
     def initialize(self, new_units: NewUnits, _: np.random.Generator) -> np.ndarray:
         if self.blended:
-            return self._expected(new_units, self.chances(new_units))
+            return self._expected(new_units, self.probabilities(new_units))
         return self.playing(new_units, self.assign(new_units))
 
     def initialize_by_lot(self, new_units: NewUnits, random: np.random.Generator) -> np.ndarray:
         """As in the paper, each unit draws its role without regard to the others'."""
-        roles = [random.choice(len(own), p=own) for own in self.chances(new_units)]
+        roles = [random.choice(len(own), p=own) for own in self.probabilities(new_units)]
         return self.playing(new_units, np.array(roles))
 
     def initialize_switching(self, new_units: NewUnits, random: np.random.Generator) -> np.ndarray:
         return self.with_switches(self.initialize(new_units, random))
 
-    def _expected(self, new_units: NewUnits, chances: np.ndarray) -> np.ndarray:
+    def _expected(self, new_units: NewUnits, probabilities: np.ndarray) -> np.ndarray:
         return (
-            self.prior.shares(new_units.features, chances, self.recency) @ self.prior.units.weights
+            self.prior.shares(new_units.features, probabilities, self.recency)
+            @ self.prior.units.weights
         )
 
     def deviations(self, role: int, count: int, random: np.random.Generator) -> np.ndarray:

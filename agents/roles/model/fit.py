@@ -22,14 +22,14 @@ class RoleFit(NamedTuple):
     Attributes:
         roles: Each unit's, numbered from 0 in the order of their first members.
         deciding: The features that the data show to matter, by column, strongest first.
-        chances: For each feature, the probability that it helps to decide.
+        probabilities: For each feature, the probability that it helps to decide.
         others_decide: Whether some of the rest matter too, though it is unclear which.
         log_odds: Of the best several roles found, against one role for all.
     """
 
     roles: np.ndarray
     deciding: tuple[int, ...]
-    chances: np.ndarray
+    probabilities: np.ndarray
     others_decide: bool
     log_odds: float
 
@@ -117,11 +117,11 @@ def with_deciding(
 ) -> RoleFit:
     if not roles.any() or not sample.features.size:
         return RoleFit(roles, (), np.zeros(sample.features.shape[1]), False, log_odds)
-    chances, strengths, samples = relevance(sample, roles, random)
+    probabilities, strengths, samples = relevance(sample, roles, random)
     ranked = np.argsort(-strengths, kind="stable")
-    deciding = tuple(ranked[chances[ranked] > CERTAINTY].tolist())
+    deciding = tuple(ranked[probabilities[ranked] > CERTAINTY].tolist())
     others = np.delete(samples, deciding, axis=1).any(axis=1).mean() > CERTAINTY
-    return RoleFit(roles, deciding, chances, bool(others), log_odds)
+    return RoleFit(roles, deciding, probabilities, bool(others), log_odds)
 
 
 def _checked(name: str, values: Any) -> np.ndarray:

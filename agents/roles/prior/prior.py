@@ -72,7 +72,9 @@ class RolePrior:
     def members(self, role: int) -> Units:
         return self.units[self.roles == role]
 
-    def chances(self, features: np.ndarray, widths: Any = None, weight: Any = 1.0) -> np.ndarray:
+    def probabilities(
+        self, features: np.ndarray, widths: Any = None, weight: Any = 1.0
+    ) -> np.ndarray:
         """(units, roles): P(c | f, φ) over the existing roles, with its own or other `widths`.
 
         `weight` says how much each known policy counts.
@@ -81,15 +83,17 @@ class RolePrior:
         gate = Gate(self.units.features, self.roles, widths)
         return gate.probabilities(features[:, : len(widths)], weight)
 
-    def shares(self, features: np.ndarray, chances: np.ndarray, weight: Any = 1.0) -> np.ndarray:
-        """(units, known policies): what each new unit's policy is a mean of, given its `chances`.
+    def shares(
+        self, features: np.ndarray, probabilities: np.ndarray, weight: Any = 1.0
+    ) -> np.ndarray:
+        """(units, known policies): what each new unit's policy is a mean of, given its `probabilities`.
 
         Within a role the members of like figures count. So where the policies are too few to show
         that two kinds of unit differ, neither is given the other's.
         """
         widths = np.full(INNATE, self.kinship or np.inf)
         kin = likeness(features[:, :INNATE], self.units.features[:, :INNATE], widths, weight)
-        return kin * (chances / (kin @ np.eye(self.count)[self.roles]))[:, self.roles]
+        return kin * (probabilities / (kin @ np.eye(self.count)[self.roles]))[:, self.roles]
 
     def draw(
         self, new_units: NewUnits, random: np.random.Generator, gated: bool = True
@@ -99,13 +103,13 @@ class RolePrior:
         Unless `gated`, the unit's features count for nothing, and a role is drawn by its size.
         """
         features = new_units.features
-        chances = self.chances(features, None if gated else np.inf)
-        roles = [random.choice(self.count, p=own) for own in chances]
+        probabilities = self.probabilities(features, None if gated else np.inf)
+        roles = [random.choice(self.count, p=own) for own in probabilities]
         centres = self.means[roles]
         if gated and self.kinship:
             # A role's mean is uncertain, so the unit's expected policy counts as one more member.
             sizes = np.bincount(self.roles)[roles, None]
-            mixed = (sizes * np.eye(self.count)[roles] + chances) / (sizes + 1)
+            mixed = (sizes * np.eye(self.count)[roles] + probabilities) / (sizes + 1)
             centres = self.shares(features, mixed) @ self.units.weights
         return centres + np.array([self._spreads[role].draw(random) for role in roles])
 

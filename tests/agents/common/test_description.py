@@ -165,3 +165,25 @@ def test_fine_tuning_keeps_the_networks_reward():
 
     fine_tuned(ppo.train(make_env, 1), make_env, [1, 2], 1, 0)
     assert rewards[-1] == "damage"
+
+
+def test_a_network_of_a_pool_plays_that_pool(command):
+    pytest.importorskip("torch")
+    pool = {"scenario": ["siege:3", "training"], "reward": "killer", "max_cycles": 3}
+    ppo.train(partial(battle_v0.vector_env, **pool), 1).save("pool.npz")
+    assert command("evaluate", "pool.npz", "--episodes", 2, "--out", "scored")[0] == 0
+    names = set(pd.read_csv("scored/episodes.csv")["scenario"])
+    assert names == {"a pool of 2, reward killer, max cycles 3"}
+    assert command("watch", "pool.npz", "--save", "pool.replay")[0] == 0
+
+
+def test_training_keeps_the_callers_opponent():
+    pytest.importorskip("torch")
+    rows = []
+
+    def holding(observation):
+        rows.append(len(observation["own_row"]))
+        return observation["own_row"]
+
+    ppo.train(partial(battle_v0.vector_env, scenario="mirror", opponent=holding, max_cycles=2), 1)
+    assert rows[0] == 4  # the learner's, and not the check's one

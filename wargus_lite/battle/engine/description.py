@@ -35,7 +35,9 @@ def describe(pool: Pool, given: Options) -> dict[str, Any]:
     source, entry = pairs[0]
     alone = len(sources) == 1
     drawn = entry.numbers if alone and isinstance(entry, Supply) else None
-    defaults = {key: value for each in pool.scenarios for key, value in each.settings.items()}
+    defaults: dict[str, Any] = {}
+    for each in pool.scenarios:  # a pool has what any of its battles has
+        defaults |= {name: defaults.get(name) or value for name, value in each.settings.items()}
     if any(map(catalogue.family_of, pool.sources)):
         defaults["difficulty"] = "normal"
     return {
@@ -69,6 +71,8 @@ def _changes(pool: Pool, given: Options) -> dict[str, Any]:
         name: [each.settings.get(name, usual) for each in pool.scenarios]
         for name, usual in STANDARD.items()
     }
+    for name in "moves", "terrain", "mana":  # only fog can differ between a pool's battles
+        standard[name] = [any(standard[name])]
     standard["difficulty"] = ["normal"]
     standard["max_cycles"] = [each.max_steps for each in pool.scenarios]
     changes = {

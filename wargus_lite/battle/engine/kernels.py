@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy import empty
 
 from wargus_lite.battle.engine.ground import WINDOW, write_map
 from wargus_lite.battle.engine.observer import (
@@ -24,6 +25,7 @@ from wargus_lite.common.jit import kernel, rule
 
 _IN_THE_STATE = Field.ALLIES_NEAR.value  # so many of the observation's columns
 _HEALING = Field.HEAL_RANGE.value
+_FLOAT, _BYTE = np.dtype(np.float32), np.dtype(np.int8)
 # What `advance` does to a row. It observes all but those that it skips.
 PLAY, RESTART, LOOK, SKIP = range(4)
 
@@ -74,14 +76,19 @@ class OutputBuffers:
         )
 
     def blank(self) -> StepOutput:
-        fresh = np.empty(self._tables, np.float32), np.empty(self._masks, np.int8)
-        rest = self._unused
+        relative, target = self._unused
         if self._shared:
-            rest = np.empty(self._relative, np.float32), np.empty(self._masks[:2], np.int16)
-        windows = np.empty(self._windows, np.int8) if self._windows else self._no_windows
-        setting = np.empty(self._elapsed, np.float32), np.empty(self._map_size, np.float32)
-        # Twice as fast as its own constructor.
-        seen = tuple.__new__(Observations, (*fresh, *rest, windows, *setting))
+            relative, target = empty(self._relative, _FLOAT), empty(self._masks[:2], np.int16)
+        arrays = (
+            empty(self._tables, _FLOAT),
+            empty(self._masks, _BYTE),
+            relative,
+            target,
+            empty(self._windows, _BYTE) if self._windows else self._no_windows,
+            empty(self._elapsed, _FLOAT),
+            empty(self._map_size, _FLOAT),
+        )
+        seen = tuple.__new__(Observations, arrays)  # twice as fast as its own constructor
         return tuple.__new__(StepOutput, (seen, *self._reused))
 
 

@@ -45,12 +45,12 @@ class _Side:
         self.playing = {self._agents[at]: at for at, alive in present if alive or self._keep_dead}
 
     def orders(self, actions: ByAgent) -> np.ndarray:
-        orders, count = self._orders.data, self._action_count  # a memoryview is quicker to fill
+        orders, count = self._orders[0].data, self._action_count  # a memoryview is quicker to fill
         for agent, place in self.playing.items():
             action: Any = actions.get(agent)
             if type(action) not in _PLAIN_ACTIONS or not 0 <= action < count:
                 action = agent_action(agent, action, count)
-            orders[0, place] = action
+            orders[place] = action
         return self._orders
 
     def results(self, output: StepOutput) -> Results:
@@ -63,11 +63,13 @@ class _Side:
         if self._grows and not (terminated or truncated):
             playing |= {self._agents[at]: at for at, living in enumerate(alive) if living}
         observations = self._form.of_agents(output.seen, playing, alive)
-        rewards = {agent: earned[place] for agent, place in playing.items()}
         info = {"won": won, "masked_actions": 0, "battle": battle}
         if self._pooled:
             info["scenario"] = source
-        infos = {agent: info.copy() for agent in playing}
+        rewards, infos, copy = {}, {}, info.copy
+        for agent, place in playing.items():
+            rewards[agent] = earned[place]
+            infos[agent] = copy()
         if masked:
             for agent, place in playing.items():
                 infos[agent]["masked_actions"] = output.masked.item(place)
@@ -77,8 +79,9 @@ class _Side:
         fallen = []
         if not self._keep_dead and alive.count(True) < len(playing):
             fallen = [agent for agent, place in playing.items() if not alive[place]]
-        terminations = dict.fromkeys(self.playing, terminated)
-        truncations = dict.fromkeys(self.playing, truncated)
+        terminations = dict.fromkeys(playing, terminated)
+        same = terminated == truncated  # a copy is quicker to make
+        truncations = terminations.copy() if same else dict.fromkeys(playing, truncated)
         for agent in fallen:
             terminations[agent] = True
             truncations[agent] = False
@@ -143,8 +146,10 @@ class ParallelBattle(Seeded, ParallelEnv):
         if not self._names.issuperset(actions):
             stranger = next(agent for agent in actions if agent not in self._names)
             raise InputError(f"{stranger!r} is not an agent of this battle")
-        orders = [side.orders(actions) for side in self._sides]
-        return self._results(self._battles.step(*orders))
+        sides = self._sides
+        if len(sides) == 1:
+            return self._results(self._battles.step(sides[0].orders(actions)))
+        return self._results(self._battles.step(*(side.orders(actions) for side in sides)))
 
     def set_weights(self, weights: Sequence[float]) -> None:
         """Draw a pool's scenarios in these proportions, from the next episode on."""

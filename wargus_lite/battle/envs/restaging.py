@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from wargus_lite.battle.actions import action_count, move_action
+from wargus_lite.battle.actions import move_action
 from wargus_lite.battle.engine.batch import Battles
 from wargus_lite.battle.engine.options import Options
 from wargus_lite.battle.envs.forms import Form
@@ -48,8 +48,8 @@ def restage(files: Iterable[str | PathLike[str]]) -> Iterator["Restaged"]:
 class Restaged:
     """Iterates over (observation, actions), each for a batch of one.
 
-    A replay holds deeds and not orders, so a move that was blocked, or came while the unit was
-    busy, reads as holding.
+    A replay records what units did, not their orders, so a move that was blocked, or came while
+    the unit was busy, reads as holding.
     """
 
     def __init__(self, replay: Replay) -> None:
@@ -61,13 +61,21 @@ class Restaged:
         self._actions = [
             self._orders(cycle) for cycle in range(0, recording.cycles, CYCLES_PER_STEP)
         ]
-        units = len(scenario.units)
-        offered = units if replay.probabilities is None else replay.probabilities.shape[-1]
-        moves = offered > units or np.max(self._actions, initial=0) >= action_count(units, False)
-        mana = bool(scenario.units["heal_range"].any())
-        options = Options(fog=replay.fog, moves=bool(moves), terrain=bool(moves), mana=mana)
+        if told := recording.description:
+            settings = {**told["defaults"], **told["options"]}
+            abilities = {name: bool(settings.get(name)) for name in ("moves", "terrain", "mana")}
+        else:
+            abilities = self._abilities_shown(replay)
+        options = Options(fog=replay.fog, **abilities)  # type: ignore[arg-type]
         self._battles = Battles(1, replace(scenario, settings={}), options, both_sides=False)
         self.metadata = metadata_of(self._battles, TEAM)
+
+    def _abilities_shown(self, replay: Replay) -> dict[str, bool]:
+        """For an older replay, which does not say what its battle allowed."""
+        units = replay.recording.scenario.units
+        offered = 0 if replay.probabilities is None else replay.probabilities.shape[-1]
+        moves = bool(max(offered - 1, np.max(self._actions, initial=0)) >= len(units))
+        return {"moves": moves, "terrain": moves, "mana": bool(units["heal_range"].any())}
 
     def __iter__(self) -> Iterator[tuple[Any, np.ndarray]]:
         battles = self._battles

@@ -48,8 +48,8 @@ def test_recent_policies_count_most_for_the_library_and_the_baseline_alike():
 def test_a_starting_distance_never_decides_a_role_that_olpomdp_learned():
     units = units_of([0] * 12 + [1] * 4)
     units.features[:, :INNATE] = 0.3  # so the roles differ in their distances alone
-    chances = RoleSet.learned(units, 0).chances(NewUnits(units.features, units.types))
-    np.testing.assert_allclose(chances, [[0.75, 0.25]] * 16)
+    probabilities = RoleSet.learned(units, 0).probabilities(NewUnits(units.features, units.types))
+    np.testing.assert_allclose(probabilities, [[0.75, 0.25]] * 16)
 
 
 def test_equal_units_in_one_place_divide_as_earlier_teams_did():

@@ -38,9 +38,9 @@ def test_drawn_policies_spread_as_the_predictive_does():
 
 
 def test_the_gate_is_equation_5():
-    chances = likeness(np.array([[0.0]]), np.array([[1.0], [2.0]]), np.ones(1))
+    probabilities = likeness(np.array([[0.0]]), np.array([[1.0], [2.0]]), np.ones(1))
     near, far = math.exp(-0.5), math.exp(-2)
-    np.testing.assert_allclose(chances, [[near / (near + far), far / (near + far)]])
+    np.testing.assert_allclose(probabilities, [[near / (near + far), far / (near + far)]])
 
 
 @pytest.mark.parametrize("by_team", [False, True])
@@ -76,8 +76,8 @@ def test_policies_from_one_gaussian_give_a_prior_of_one_role():
 
 
 def test_a_unit_unlike_all_others_resembles_the_least_unlike():
-    chances = likeness(np.array([[1e3]]), np.array([[0.0], [1.0]]), np.array([0.01]))
-    np.testing.assert_allclose(chances, [[0, 1]], atol=1e-12)
+    probabilities = likeness(np.array([[1e3]]), np.array([[0.0], [1.0]]), np.array([0.01]))
+    np.testing.assert_allclose(probabilities, [[0, 1]], atol=1e-12)
 
 
 def planted(count, seed):
@@ -103,7 +103,7 @@ def test_planted_roles_and_their_deciding_feature_are_found(seed):
     drawn = prior.draw(new_units, random)
     nearest = np.linalg.norm(drawn[:, None] - prior.means, axis=-1).argmin(axis=1)
     assert np.mean(nearest == roles[:30]) >= 0.9
-    np.testing.assert_allclose(prior.chances(fresh.features, np.inf), 1 / 3)
+    np.testing.assert_allclose(prior.probabilities(fresh.features, np.inf), 1 / 3)
 
 
 @pytest.mark.parametrize("count", [1, 2, 5])
