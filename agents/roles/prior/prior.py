@@ -86,7 +86,7 @@ class RolePrior:
     def shares(
         self, features: np.ndarray, probabilities: np.ndarray, weight: Any = 1.0
     ) -> np.ndarray:
-        """(units, known policies): what each new unit's policy is a mean of, given its `probabilities`.
+        """(units, known policies): what each new unit's policy is a mean of.
 
         Within a role the members of like figures count. So where the policies are too few to show
         that two kinds of unit differ, neither is given the other's.
