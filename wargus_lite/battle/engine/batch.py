@@ -18,7 +18,7 @@ from wargus_lite.battle.engine.threads import ThreadPool
 from wargus_lite.battle.families.splits import SPLITS, Variant
 from wargus_lite.battle.pool import Pool, Sources
 from wargus_lite.battle.replay.recording import Recording
-from wargus_lite.battle.types import ENEMY, TEAM
+from wargus_lite.battle.types import ENEMY, EVENT, TEAM
 from wargus_lite.common.arguments import RESET_OPTIONS, check_reset_options, whole_number
 from wargus_lite.common.errors import InputError
 from wargus_lite.common.rng import seed_word, unpredictable_words
@@ -45,6 +45,7 @@ class Battles:
         self.agents = scenario.agents(TEAM), rivals
         self.action_names = action_names(scenario.unit_names, bool(options.moves))
         self.rows = new_rows(count, pool, np.concatenate(self.agents), options)
+        # Each row's EVENT records by step, as bytes, which NumPy copies and joins far faster.
         self.events: list[list[np.ndarray]] = [[] for _ in range(count * options.record)]
         self.schedule = Schedule(self.rows, pool, options)
         self.description = describe(pool, given)
@@ -130,7 +131,7 @@ class Battles:
             raise RuntimeError("nothing was recorded: pass record=True, and call reset()")
         status = self.rows.status[row]
         self.events[row] = [np.concatenate(self.events[row])]
-        events = self.events[row][0].copy()
+        events = self.events[row][0].copy().view(EVENT)
         scenario = self.schedule.scenario(row)
         return Recording(
             scenario, events, int(status["cycle"]), int(status["winner"]), self.description
@@ -152,8 +153,9 @@ class Battles:
         return outputs
 
     def _keep_events(self, tasks: list[int]) -> None:
+        log, sizes = self.rows.log.view(np.uint8), self.rows.status["events"].tolist()
         for row, (task, events) in enumerate(zip(tasks, self.events, strict=True)):
             if task == RESTART:
                 events.clear()
             if task not in (LOOK, SKIP):
-                events.append(self.rows.log[row, : self.rows.status["events"][row]].copy())
+                events.append(log[row, : sizes[row] * EVENT.itemsize].copy())

@@ -30,9 +30,10 @@ class Schedule:
         self._pool = pool
         self._options = options
         commanded = rows.units["commanded"][0]
+        self._padded = {scenario: pool.padded(scenario) for scenario in pool.scenarios}
         self._layouts = {
-            scenario: layout_of(pool.padded(scenario), commanded, options)
-            for scenario in pool.scenarios
+            scenario: layout_of(padded, commanded, options)
+            for scenario, padded in self._padded.items()
         }
         self._repeated: list[int | None] = [None] * len(rows.status)
         self._makers: list[Maker | None] = [None] * len(rows.status)  # of each row's battle
@@ -101,9 +102,13 @@ class Schedule:
         status = self._rows.status[row]
         maker = self._makers[row]
         own: Any = self._pool.entries[status["source"]]
-        played = self._pool.padded(maker.scenario(int(status["battle"])) if maker else own)
-        played.units["sight"] = self._rows.units["sight"][row]
-        return replace(played, max_steps=int(self._rows.rules["max_steps"][row]))
+        if maker:
+            played = self._pool.padded(maker.scenario(int(status["battle"])))
+        else:
+            played = self._padded[own]
+        units = played.units.copy()
+        units["sight"] = self._rows.units["sight"][row]
+        return replace(played, units=units, max_steps=int(self._rows.rules["max_steps"][row]))
 
     def _choose(self, row: int, picked: int | None) -> tuple[int, Scenario | Maker, int]:
         if picked is not None:

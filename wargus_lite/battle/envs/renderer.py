@@ -6,7 +6,7 @@ import numpy as np
 
 from wargus_lite.battle.engine.batch import Battles
 from wargus_lite.battle.envs.metadata import METADATA
-from wargus_lite.battle.types import CYCLES_PER_STEP
+from wargus_lite.battle.types import CYCLES_PER_STEP, EVENT
 from wargus_lite.common.arguments import one_of
 from wargus_lite.common.window import Window
 
@@ -71,5 +71,5 @@ class Renderer:
         else:
             status = battles.rows.status[row]
             for events in log[count:]:
-                self._viewer.extend(events, int(status["cycle"]), int(status["winner"]))
+                self._viewer.extend(events.view(EVENT), int(status["cycle"]), int(status["winner"]))
         self._known = len(log), log[-1]
