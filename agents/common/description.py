@@ -80,9 +80,17 @@ class BattleDescription:
         against = [f"against {self.opponent}"] * bool(self.opponent)
         return [_in_words(name, value) for name, value in self.options.items()] + against
 
+    @property
+    def _home_family(self) -> str | None:
+        return self.family if self.whole else self.label.partition(":")[0]
+
     def name(self, label: str | None = None) -> str:
         """For a row of results. A bare label always means the standard battle."""
         return ", ".join([label or self.label, *self.changes])
+
+    def name_of_episode(self, played: str) -> str:
+        """For one episode, whose scenario is called `played`, as in a replay."""
+        return self.name(played if self.numbers or isinstance(self.scenario, list) else None)
 
     def refuse_to_train(self) -> None:
         """Raise `InputError` if training on it would spoil a test."""
@@ -99,7 +107,7 @@ class BattleDescription:
         if other.scenario != self.scenario:
             # New enemies are tested by their behaviour.
             dropped += ["weights", *["defenders"] * (other.split == "new-enemies")]
-            if not other.family or other.family != self.label.partition(":")[0]:
+            if not other.family or other.family != self._home_family:
                 dropped += [*_FOR_ONE_BATTLE, *(set(other.defaults) - {"difficulty"})]
                 dropped += ["defenders"] if other.family else _FOR_FAMILIES
         settled = {name: value for name, value in options.items() if name not in dropped}

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Sequence
 from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 
@@ -11,16 +12,20 @@ from agents.common.policy import NO_MASK, Observation, Policy, episode_starts
 
 _GENERATORS = "Generator", "RandomState", "Random"  # NumPy's, PyTorch's and Python's
 
+_IN_PLAY: "WeakSet[TeamByTeam]" = WeakSet()  # so that two environments share no memory
+
 
 class TeamByTeam:
     """Calls the policy once for each row.
 
-    In a batch, a policy with a `reset` is copied for each row's episode, to keep memories apart.
+    A policy with a `reset` is copied for each episode, unless it plays one team and nothing else.
     """
 
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
         self._remembers = hasattr(policy, "reset")
+        self._shared = self._remembers and any(each._policy is policy for each in _IN_PLAY)
+        _IN_PLAY.add(self)
         self._seeds: dict[int, int] = {}  # by row, until its policy has been given them
         self._players: list[Any] = []
         self._due: Any = True  # the rows that begin an episode with the next observation
@@ -51,7 +56,9 @@ class TeamByTeam:
         actions = []
         for place, row in enumerate(rows):
             seed = self._seeds.pop(place, None)
-            if len(rows) > 1 and (seed is not None or (self._remembers and due[row])):
+            if (len(rows) > 1 or self._shared) and (
+                seed is not None or (self._remembers and due[row])
+            ):
                 self._players[place] = _copy_of(self._policy)
             if self._remembers and due[row]:
                 self._players[place].reset()

@@ -1,6 +1,7 @@
 """Win rates of any policy, with intervals."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -117,6 +118,9 @@ def evaluate(
     columns = (np.concatenate(column)[:episodes] for column in zip(*played, strict=True))
     won, returns, steps, lost, battle = columns
     description = BattleDescription.of(env.metadata) if "description" in env.metadata else None
+    if description and battles is not None and tuple(battles) != env.metadata.get("battles"):
+        label = f"{description.label.partition(':')[0]} ({len(set(battles)):,} chosen battles)"
+        description = replace(description, label=label, split=None)
     return Evaluation(win_rate(won, battles), won, returns, steps, lost, battle, description)
 
 

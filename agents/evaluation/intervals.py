@@ -71,7 +71,7 @@ def interval(rates: ArrayLike, episodes: int | None = None) -> Estimate:
 
 
 def difference(
-    first: ArrayLike, second: ArrayLike, paired: bool = False, episodes: int | None = None
+    first: ArrayLike, second: ArrayLike, *, paired: bool = False, episodes: int | None = None
 ) -> Estimate:
     """By how much one method's mean win rate leads another's, with Welch's 95% interval.
 
@@ -93,6 +93,23 @@ def difference(
     below, above = _episode_noise(second, episodes)
     lead = lead.widened(*_episode_noise(first, episodes)).widened(above, below)
     return Estimate.within(lead, -1, 1)
+
+
+def on_shared_battles(
+    first: np.ndarray, second: np.ndarray | None = None, paired: bool = False
+) -> Estimate:
+    """The mean of win rates of shape (seeds, battles), or its lead over the `second`.
+
+    All seeds meet the same battles, so their spread cannot show the luck of those. That is added.
+    """
+    battles = np.arange(first.shape[1])
+    if second is None:
+        luck = over_battles(first.mean(axis=0), battles).margins
+        return Estimate.within(mean_of(first.mean(axis=1)).widened(*luck), 0, 1)
+    lead = difference(first.mean(axis=1), second.mean(axis=1), paired=paired)
+    margin = mean_of(first.mean(axis=0) - second.mean(axis=0)).margins[0]
+    margin = margin if margin > 0 else wilson(0, len(battles)).high  # they all agree
+    return Estimate.within(lead.widened(margin, margin), -1, 1)
 
 
 def _welch(first: np.ndarray, second: np.ndarray) -> Estimate:

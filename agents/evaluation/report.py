@@ -9,7 +9,7 @@ import numpy as np
 from agents.common.description import BattleDescription
 from agents.evaluation.aggregates import interquartile_mean, probability_of_improvement
 from agents.evaluation.battles import Outcomes, win_rate_over_seeds
-from agents.evaluation.intervals import difference, over_seeds
+from agents.evaluation.intervals import on_shared_battles, over_seeds
 from agents.evaluation.tables import Report, ResultTable, percent, seed_range
 
 if TYPE_CHECKING:
@@ -71,18 +71,27 @@ def _measures(each: Sequence[Result]) -> dict[str, Any]:
     }
 
 
-def across_seeds(results: Sequence[Result], episodes: int) -> dict[str, Any]:
-    """For the policies that have several seeds: how they differ, and what holds across battles."""
-    rates: dict[str, dict[str, list[float]]] = {}
-    for row in results:
-        if seeds := [one["win_rate"]["mean"] for one in row["by_seed"]]:
-            rates.setdefault(row["policy"], {})[row["scenario"]] = seeds
+def across_seeds(results: Sequence[Result], each: Sequence[Sequence[Result]]) -> dict[str, Any]:
+    """For the policies that have several seeds: how they differ, and what holds across battles.
+
+    `each` has the evaluations that each of the `results` sums up.
+    """
+    wins: dict[str, dict[str, np.ndarray]] = {}  # by policy and name: (seeds, battles)
+    rates: dict[str, dict[str, np.ndarray]] = {}
+    for row, seeds in zip(results, each, strict=True):
+        if len(seeds) > 1:
+            won = np.array([one["won"] for one in seeds])
+            battles = seeds[0]["battle"] if row["battle"]["split"] else np.arange(won.shape[1])
+            _, numbers, counts = np.unique(battles, return_inverse=True, return_counts=True)
+            by_battle = np.array([np.bincount(numbers, own) for own in won]) / counts
+            wins.setdefault(row["policy"], {})[row["scenario"]] = by_battle
+            rates.setdefault(row["policy"], {})[row["scenario"]] = won.mean(axis=1)
     differences = [
         {"scenario": name, "policy": first, "against": second}
-        | difference(own, rates[second][name], episodes=episodes)._asdict()
-        for first, second in combinations(rates, 2)
-        for name, own in rates[first].items()
-        if name in rates[second]
+        | on_shared_battles(own, wins[second][name])._asdict()
+        for first, second in combinations(wins, 2)
+        for name, own in wins[first].items()
+        if name in wins[second]
     ]
     return {"differences": differences} | across_tasks(rates, list(combinations(rates, 2)))
 
@@ -97,8 +106,13 @@ def across_tasks(
         even = len({len(column) for column in columns}) == 1
         return np.transpose(columns) if even and min(len(columns), len(columns[0])) > 1 else None
 
+    def both_ways(measure: Any, *tables: np.ndarray) -> dict[str, Any]:
+        whole_seeds = measure(*tables, same_runs=True)._asdict()
+        return whole_seeds | {"stratified": measure(*tables)._asdict()}
+
     means = {
-        method: interquartile_mean(own)._asdict() | {"tasks": list(tasks)}
+        method: both_ways(interquartile_mean, own)
+        | {"worst": own.mean(axis=1).min(), "best": own.mean(axis=1).max(), "tasks": list(tasks)}
         for method, tasks in rates.items()
         if (own := table(method, tasks)) is not None
     }
@@ -107,7 +121,7 @@ def across_tasks(
         common = [task for task in rates[first] if task in rates[second]]
         ours, theirs = table(first, common), table(second, common)
         if ours is not None and theirs is not None:
-            found = probability_of_improvement(ours, theirs)._asdict()
+            found = both_ways(probability_of_improvement, ours, theirs)
             improvements.append({"policy": first, "against": second, **found, "tasks": common})
     return {"interquartile_means": means, "probabilities_of_improvement": improvements}
 
@@ -119,24 +133,18 @@ def comparison_tables(found: Mapping[str, Any]) -> Report:
         for row in found.get("differences", ())
     ]
     means = [
-        [name, len(row["tasks"]), percent(row)]
+        [name, len(row["tasks"]), percent(row), seed_range(row), percent(row["stratified"])]
         for name, row in found["interquartile_means"].items()
     ]
     odds = [
-        [row["policy"], row["against"], len(row["tasks"]), percent(row)]
+        [row["policy"], row["against"], len(row["tasks"]), percent(row), percent(row["stratified"])]
         for row in found["probabilities_of_improvement"]
     ]
-    how = "by a stratified bootstrap"
+    tasks, whole, apart = "maps or splits", "over whole seeds", "by stratified bootstrap"
     tables = [
-        ResultTable(
-            "Differences, with Welch's intervals", ["map", "policy", "less", "points"], leads
-        ),
-        ResultTable(f"Interquartile means, {how}", ["policy", "maps or splits", "wins"], means),
-        ResultTable(
-            f"Probability of improvement, {how}",
-            ["policy", "over", "maps or splits", "probability"],
-            odds,
-        ),
+        ResultTable("Differences, by Welch's method", ["map", "policy", "less", "points"], leads),
+        ResultTable("Interquartile means", ["policy", tasks, whole, "seeds' means", apart], means),
+        ResultTable("Probability of improvement", ["policy", "over", tasks, whole, apart], odds),
     ]
     return [table for table in tables if table.rows]
 

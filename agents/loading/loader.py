@@ -133,7 +133,7 @@ def load_policy(
         return source
     name = str(source)
     if not isinstance(source, str | PathLike):
-        return _load_function(name, source)
+        return _load_function(getattr(source, "__name__", type(source).__name__), source)
     if source in SCRIPTS:
         return LoadedPolicy(name, SCRIPT, source, None, seed)
     if names_a_function(name):

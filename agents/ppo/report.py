@@ -62,7 +62,9 @@ def train_in_run(
         [(seed, each["env_steps"], each["check"]) for seed in seeds for each in past[seed]],
         columns=["seed", "env_steps", "win_rate"],
     )
-    run.write_table("updates.csv", updates.assign(scenario=battle))
+    run.write_table(
+        "updates.csv", updates.assign(scenario=battle + ", against past selves" * config.self_play)
+    )
     run.write_table("checks.csv", checks.assign(scenario=battle))
     run.write_figure("curve.png", _figure(updates, checks, title, config))
     by_seed = [stretches[-1]["env_steps"] for stretches in past.values()]

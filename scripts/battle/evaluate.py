@@ -83,6 +83,14 @@ def main(
     team_size: battle_options.TeamSize = None,
     mirrored: battle_options.Mirrored = None,
     defenders: battle_options.Defenders = None,
+    standard: Annotated[
+        bool,
+        typer.Option(
+            "--standard",
+            help="Play the standard battles, and not under what a saved policy was trained with. "
+            "It keeps the moves and terrain that it needs.",
+        ),
+    ] = False,
     opponent: Annotated[
         str | None, typer.Option(help="For a policy of solve or search: in place of its own.")
     ] = None,
@@ -122,7 +130,9 @@ def main(
                 (
                     name,
                     loaded,
-                    *environment.portable(source, **learned_under(loaded, source) | typed),
+                    *environment.portable(
+                        source, **learned_under(loaded, source, standard) | typed
+                    ),
                 )
                 for name, seeds in found.items()
                 for loaded in seeds
@@ -159,7 +169,9 @@ def main(
             rows = report.episode_rows(row, described, name, labels, Outcomes(*outcomes), battle)
             rows.insert(rows.columns.get_loc("battle"), "units_lost", lost.ravel())
             tables.append(rows)
-        compared = report.across_seeds(results, episodes)
+        compared = report.across_seeds(
+            results, [[played[n] for n in own] for own in numbers.values()]
+        )
         print_report([*report.tables(results, episodes), *report.comparison_tables(compared)])
         run.write_table("episodes.csv", pd.concat(tables))
         run.finish({"results": results} | compared)
@@ -170,7 +182,10 @@ def _usual_places(
 ) -> list[Place]:
     """The splits of the families, and the user's own battles, that the policies were trained on."""
     homes: list[Place] = []
-    for home in (policy.battle for policy in policies if policy and policy.battle):
+    for policy in policies:
+        if policy is None or (home := policy.battle) is None:
+            continue
+        battle_options.note_an_older_battle(policy)
         if family := family_of(home.scenario):
             homes.append((f"{family}:{ALL}",) * 2)
         elif not isinstance(home.scenario, str) or _is_a_file(home.scenario):

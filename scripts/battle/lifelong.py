@@ -127,7 +127,7 @@ def main(
     with open_run("lifelong", settings, out, workers, cluster) as run:
         with progress_bar("Learning") as progress:
             results = run_lifelong(make_env, plan, players, run, progress)
-        summary = lifelong_report.summary(results, plan)
+        summary = lifelong_report.summary(results)
         if taught and (own_steps := _training_steps(loaded["teacher"][0])):
             summary["steps"]["the teacher's own training"] = own_steps
         title = f"{home.name()}, taught by {teacher if taught else 'OLPOMDP'}"

@@ -77,7 +77,9 @@ def refuse_for_a_finite_game(options: dict[str, Any]) -> None:
         raise InputError(f"--{name.replace('_', '-')} is for a battle, and not for a finite game")
 
 
-def learned_under(policy: "LoadedPolicy | None", scenario: Any) -> dict[str, Any]:
+def learned_under(
+    policy: "LoadedPolicy | None", scenario: Any, standard: bool = False
+) -> dict[str, Any]:
     """Those of a saved policy's options that carry over to this scenario."""
     from wargus_lite.battle_v0 import gym_env
 
@@ -85,7 +87,28 @@ def learned_under(policy: "LoadedPolicy | None", scenario: Any) -> dict[str, Any
         return {}
     if isinstance(scenario, list):  # its own pool, which may need them to be made at all
         return policy.options
-    return policy.options_for(gym_env(scenario).metadata)
+    own = policy.options_for(gym_env(scenario).metadata)
+    return {name: True for name in ("moves", "terrain") if own.get(name)} if standard else own
+
+
+def note_an_older_battle(policy: "LoadedPolicy") -> None:
+    """Say so where the battle that it is about to play by default may not be its own."""
+    battle = policy.battle
+    if battle is None or battle.whole:
+        return
+    outside_its_run = policy.kind == "network" and policy.content.steps is None
+    if outside_its_run or Path(battle.scenario).is_file():
+        note = (
+            f"{policy.name} is from an older release, which kept only the name {battle.scenario}. "
+            "If that is not the battle that it was trained on, name its scenario file."
+        )
+        messages.print(printable(note))
+
+
+def home_of(policy: "LoadedPolicy") -> Any:
+    """The scenario that it plays unless another is named."""
+    note_an_older_battle(policy)
+    return policy.scenario or "training"
 
 
 def load_one(name: str, seed: int) -> "LoadedPolicy":
@@ -174,6 +197,6 @@ def outcome(recording: Recording, fog: bool) -> str:
     where = recording.scenario.name
     if recording.description:
         battle = BattleDescription.from_stored(recording.description)
-        changes = [change for change in battle.changes if change != "fog"]
-        where = ", ".join([where if battle.numbers else battle.label, *changes])
+        parts = battle.name_of_episode(where).split(", ")
+        where = ", ".join(part for part in parts if part != "fog")
     return f"{where}{' under fog' * fog}: {ending} after {steps} step{'s' * (steps != 1)}"

@@ -53,7 +53,7 @@ def main(
 ) -> None:
     """Record a policy's episodes for offline learning, as compressed arrays."""
     loaded = battle_options.load_one(policy, seed)
-    source = scenario or loaded.scenario or "training"
+    source = scenario or battle_options.home_of(loaded)
     options = battle_options.learned_under(loaded, source)
     options |= battle_options.given(
         fog=fog,

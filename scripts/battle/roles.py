@@ -94,7 +94,7 @@ def _watch_policy(
 ) -> None:
     envs, maps = {}, []
     sources = ["generated:held-out" if each == "held-out" else each for each in scenarios]
-    for source in list(dict.fromkeys(sources)) or [policy.scenario or "training"]:
+    for source in list(dict.fromkeys(sources)) or [battle_options.home_of(policy)]:
         make_env, settings = portable(
             source, **battle_options.learned_under(policy, source) | asked
         )

@@ -177,7 +177,7 @@ def _fight(
         name = _usual_policy(scenario or "training")
     policy = shared.load_one(name, seed)
     if scenario is None:
-        scenario = policy.scenario or "training"
+        scenario = shared.home_of(policy)
         older = isinstance(scenario, str) and not (is_generated(scenario) or scenario in MAPS)
         if older and not Path(scenario).is_file():
             raise InputError(

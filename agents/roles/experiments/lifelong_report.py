@@ -8,7 +8,7 @@ import numpy as np
 from agents.common.description import BattleDescription
 from agents.evaluation import curves
 from agents.evaluation.figures import COLOURS, new_figure, rate_axis
-from agents.evaluation.intervals import difference, interval, over_seeds, student
+from agents.evaluation.intervals import difference, on_shared_battles, over_seeds, student
 from agents.evaluation.report import across_tasks, comparison_tables
 from agents.evaluation.tables import Report, ResultTable, percent, seed_range
 from agents.roles.experiments.comparison import STEP_SIZES
@@ -35,12 +35,9 @@ ABLATIONS = {
 _DRAWN = "library", "library-by-lot", "one-role", "copy-by-type-switching", "teacher", "network"
 
 
-def summary(results: Results, plan: LifelongPlan) -> dict[str, Any]:
-    """Intervals are over seeds unless they say so. The first split's figures lead."""
-    splits = {
-        split: _measures(methods, len(plan.tests[split].battles) * plan.tests[split].repeats)
-        for split, methods in results.splits.items()
-    }
+def summary(results: Results) -> dict[str, Any]:
+    """Intervals are over seeds and battles unless they say so. The first split's figures lead."""
+    splits = {split: _measures(methods) for split, methods in results.splits.items()}
     rates = {
         name: {split: each["methods"][name]["by_seed"] for split, each in splits.items()}
         for name in next(iter(results.splits.values()))
@@ -57,15 +54,17 @@ def summary(results: Results, plan: LifelongPlan) -> dict[str, Any]:
     }
 
 
-def _measures(methods: Mapping[str, Measured], episodes: int) -> dict[str, Any]:
+def _measures(methods: Mapping[str, Measured]) -> dict[str, Any]:
     rates = {name: found["win_rate"].mean(axis=1) for name, found in methods.items()}
     by_battle = {name: found["win_rate"].mean(axis=0) for name, found in methods.items()}
 
     def lead(first: str, second: str) -> dict[str, float]:
         """A seed's methods share its library or its episodes. A network was trained apart."""
         paired = not (first.startswith("network") or second.startswith("network"))
-        estimate = difference(rates[first], rates[second], paired, episodes)
-        return over_seeds(rates[first] - rates[second], estimate)
+        if first == second:
+            return {"mean": 0, "low": np.nan, "high": np.nan}
+        found = on_shared_battles(methods[first]["win_rate"], methods[second]["win_rate"], paired)
+        return over_seeds(rates[first] - rates[second], found) if paired else found._asdict()
 
     reaching = {}
     for name in filter(methods.__contains__, STEP_SIZES):
@@ -76,7 +75,7 @@ def _measures(methods: Mapping[str, Measured], episodes: int) -> dict[str, Any]:
     return {
         "methods": {
             name: {
-                "win_rate": over_seeds(rates[name], interval(rates[name], episodes)),
+                "win_rate": over_seeds(rates[name], on_shared_battles(methods[name]["win_rate"])),
                 "by_seed": rates[name],
                 "over_script": lead(name, "scripted"),
                 "episodes": found["episodes"].mean(),
@@ -85,7 +84,11 @@ def _measures(methods: Mapping[str, Measured], episodes: int) -> dict[str, Any]:
         },
         "ablations": {
             idea: lead(with_it, without)
-            | {"over_battles": difference(by_battle[with_it], by_battle[without], True)._asdict()}
+            | {
+                "over_battles": difference(
+                    by_battle[with_it], by_battle[without], paired=True
+                )._asdict()
+            }
             for idea, (with_it, without) in ABLATIONS.items()
             if {with_it, without} <= rates.keys()
         },
@@ -117,10 +120,10 @@ def tables(summary: Mapping[str, Any], subject: str, battles: int, seeds: int) -
         ]
         report.append(ResultTable(title, columns, rows))
         rows = [
-            [idea, percent(gain, signed=True), percent(gain["over_battles"], signed=True)]
+            [idea, percent(gain, signed=True), _gains_by_seed(gain)]
             for idea, gain in found["ablations"].items()
         ]
-        columns = ["idea", "points, over seeds", "over battles, for these seeds"]
+        columns = ["idea", "points", "worst and best seed"]
         report.append(ResultTable(f"{subject}: each idea's own gain on {split}", columns, rows))
         reaching = found["episodes_to_script"].items()
         if rows := [[name, _needed(row), row["never_reached"]] for name, row in reaching]:
@@ -128,6 +131,11 @@ def tables(summary: Mapping[str, Any], subject: str, battles: int, seeds: int) -
             report.append(ResultTable(title, ["method", "by seed", "never"], rows))
     costs = "; ".join(f"{purpose} {steps:,.0f}" for purpose, steps in summary["steps"].items())
     return [*report, *comparison_tables(summary), f"Steps that a seed's library cost: {costs}."]
+
+
+def _gains_by_seed(gain: Mapping[str, float]) -> str:
+    """Unpaired runs have none."""
+    return f"{100 * gain['worst']:+.0f} to {100 * gain['best']:+.0f}" if "worst" in gain else ""
 
 
 def _needed(row: Mapping[str, Any]) -> str:

@@ -29,10 +29,9 @@ def tables(summary: Mapping[str, Any], plan: TransferPlan) -> Report:
             LABELS.get(method, method),
             *(
                 show(found[name])
-                for name in ("jumpstart", "final")
+                for name in ("jumpstart", "final", "area")
                 for show in (percent, seed_range)
             ),
-            percent(found["area"]),
             f"{found['median_episodes_to_threshold']:.0f}".replace("inf", "never"),
             found["never_reached"],
         ]
@@ -40,7 +39,7 @@ def tables(summary: Mapping[str, Any], plan: TransferPlan) -> Report:
         for method, found in methods.items()
     ]
     first, last = curves.window_names(plan.episodes)
-    columns = ["map", "method", first, "seeds", last, "seeds", "all", "to 80%", "never"]
+    columns = ["map", "method", first, "seeds", last, "seeds", "all", "seeds", "to 80%", "never"]
     title = f"Win rates, with 95% intervals over {len(plan.seeds)} seeds, and the worst and best"
     return [
         ResultTable(title, columns, rows),

@@ -88,7 +88,10 @@ def find_recorded_roles(recordings: Iterable[Any], seed: int = 0) -> FoundRoles:
     log = role_log(seed)
     for recording in recordings:
         steps = ((observation, actions, np.ones(1, bool)) for observation, actions in recording)
-        deque(log.recording(recording.metadata, [recording.metadata["scenario"]], steps), 0)
+        name = recording.metadata["scenario"]
+        if recording.metadata.get("description"):
+            name = BattleDescription.of(recording.metadata).name_of_episode(name)
+        deque(log.recording(recording.metadata, [name], steps), 0)
     return _found(log.choosers(), seed)
 
 

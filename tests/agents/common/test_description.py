@@ -37,7 +37,11 @@ def described(scenario, **options):
         (EXAMPLE, {"max_cycles": 9}, "example-battle.toml, max cycles 9"),
         (load_scenario("training").without("ballista"), {}, "training without ballista"),
         (load_scenario("siege:7"), {}, "siege:7 (your own)"),
-        ([3, EXAMPLE, "siege"], {"reward": "team"}, "a pool of 3, reward team"),
+        (
+            [3, EXAMPLE, "siege"],
+            {"reward": "team"},
+            "generated:3 + example-battle.toml + siege, reward team",
+        ),
     ],
 )
 def test_it_names_every_change_and_makes_the_battle_again(scenario, options, name):
@@ -74,6 +78,8 @@ def test_a_run_plays_its_own_file_after_that_has_gone(command, method):
         "siege.toml",
     )
     assert "on siege.toml" in command("roles", "run", "--episodes", 1, "--no-moves")[1]
+    command("roles", "own.replay", "--out", "found")
+    assert set(pd.read_csv("found/assignments.csv")["scenario"]) == {"siege.toml"}
     command("record", "run", "--episodes", 1, "--workers", 1, "--out", "data")
     assert "enemy_ogre_0" in json.loads(Path("data/summary.json").read_text())["unit_names"]
 
@@ -99,6 +105,8 @@ def test_python_and_the_command_save_the_same_and_results_name_it(command):
     name = "held-out, difficulty easy, defenders passive, team size 5"
     rows = pd.read_csv("scored/episodes.csv")[["scenario", "battle", "difficulty"]]
     assert rows.to_numpy().tolist() == [[f"siege:{name}", 1_000_000 + n, "easy"] for n in (0, 1)]
+    place = "--scenario", "siege:held-out", "--episodes", 1
+    assert "passive" not in command("evaluate", "run", *place, "--standard")[1]
     assert "defenders passive" in " ".join(printed.split())
     assert (
         json.loads(Path("scored/summary.json").read_text())["results"][0]["scenario"]
@@ -173,7 +181,7 @@ def test_a_network_of_a_pool_plays_that_pool(command):
     ppo.train(partial(battle_v0.vector_env, **pool), 1).save("pool.npz")
     assert command("evaluate", "pool.npz", "--episodes", 2, "--out", "scored")[0] == 0
     names = set(pd.read_csv("scored/episodes.csv")["scenario"])
-    assert names == {"a pool of 2, reward killer, max cycles 3"}
+    assert names == {"siege:3 + training, reward killer, max cycles 3"}
     assert command("watch", "pool.npz", "--save", "pool.replay")[0] == 0
 
 

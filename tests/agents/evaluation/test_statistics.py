@@ -7,7 +7,7 @@ from scipy import stats
 from agents.common import InputError
 from agents.evaluation import difference, interquartile_mean, interval, probability_of_improvement
 from agents.evaluation.battles import win_rate_over_seeds
-from agents.evaluation.intervals import over_battles, wilson
+from agents.evaluation.intervals import on_shared_battles, over_battles, wilson
 
 STUDIES = 600
 # Five seeds on four tasks. rliable 1.2 was run on these, for the last test.
@@ -94,6 +94,22 @@ def test_seeds_that_share_their_battles_share_their_luck():
     random = np.random.default_rng(3)
     draws = (random.random((5, 50)) < random.beta(0.3, 0.2, 50) for _ in range(300))
     assert covered((win_rate_over_seeds(won, range(50)) for won in draws), 0.6) >= 0.93
+
+
+def test_methods_that_differ_battle_by_battle_are_seldom_called_different():
+    random = np.random.default_rng(4)
+    pairs = ([random.random((5, 50)) < random.beta(0.3, 0.2, 50) for _ in "ab"] for _ in range(300))
+    assert covered((on_shared_battles(*pair) for pair in pairs), 0) >= 0.93
+
+
+def test_aggregates_allow_for_one_policy_that_plays_every_task():
+    random = np.random.default_rng(5)
+    rates = random.binomial(200, random.normal(0.6, 0.05, (300, 2, 5, 1)), (300, 2, 5, 4)) / 200
+    assert covered((interquartile_mean(own, same_runs=True) for own, _ in rates), 0.6) >= 0.92
+    odds = (probability_of_improvement(*pair, same_runs=True) for pair in rates)
+    assert covered(odds, 0.5) >= 0.93
+    better = (probability_of_improvement(a + 0.2, b, same_runs=True) for a, b in rates[:50] - 0.1)
+    assert np.mean([each.low > 0.5 for each in better]) >= 0.95
 
 
 def test_repeating_the_same_battles_does_not_narrow_the_interval():

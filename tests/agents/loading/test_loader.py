@@ -128,6 +128,15 @@ def test_an_opponent_learns_of_each_rows_new_episode(opponent):
         assert aiming.tolist() == (state[:, 0, -1] == 2 / 4).tolist()
 
 
+def test_environments_that_share_a_loaded_opponent_share_no_memory():
+    own = {"scenario": "mirror", "opponent": load_policy(Clock()), "max_cycles": 4}
+    env = gymnasium.make_vec("wargus_lite/Battle-v0", 3, "sync", **own)
+    env.reset(seed=0)
+    for step in 1, 2, 3:
+        env.step(np.tile(np.arange(8), (3, 1)))
+        assert [state[8, -2] > 0 for state in env.call("state")] == [step == 2] * 3
+
+
 def test_a_loaded_function_with_memory_is_reset_in_a_plain_loop():
     class Charger(Clock):
         def __call__(self, observation):

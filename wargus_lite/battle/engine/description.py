@@ -41,7 +41,7 @@ def describe(pool: Pool, given: Options) -> dict[str, Any]:
     if any(map(catalogue.family_of, pool.sources)):
         defaults["difficulty"] = "normal"
     return {
-        "label": _label(source, entry) if alone else pool.name,
+        "label": " + ".join(_label(*pair) for pair in pairs) if len(pairs) <= 4 else pool.name,
         "scenario": sources if pool.listed else sources[0],
         "options": _changes(pool, given),
         "defaults": defaults,
@@ -63,7 +63,7 @@ def _label(source: Any, entry: Any) -> str:
     if isinstance(source, Mapping) and "label" in source:
         return str(source["label"])
     own = Path(source).name if isinstance(source, str | PathLike) else entry.name
-    return f"{own} (your own)" if own in MAPS or catalogue.is_generated(own) else own
+    return f"{own} (your own)" if own in (*MAPS, *SPLITS) or catalogue.is_generated(own) else own
 
 
 def _changes(pool: Pool, given: Options) -> dict[str, Any]:

@@ -68,7 +68,7 @@ class Restaged:
             abilities = self._abilities_shown(replay)
         options = Options(fog=replay.fog, **abilities)  # type: ignore[arg-type]
         self._battles = Battles(1, replace(scenario, settings={}), options, both_sides=False)
-        self.metadata = metadata_of(self._battles, TEAM)
+        self.metadata = metadata_of(self._battles, TEAM) | {"description": told}
 
     def _abilities_shown(self, replay: Replay) -> dict[str, bool]:
         """For an older replay, which does not say what its battle allowed."""
