@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from agents.common.description import BattleDescription
 from agents.common.errors import InputError
+from wargus_lite.battle.catalogue import MAPS, is_generated
 from wargus_lite.battle.replay.recording import Recording
 from wargus_lite.battle.scenarios.schema import BEHAVIOURS, REWARDS
 from wargus_lite.battle.types import CYCLES_PER_STEP, DRAW, ENEMY, TEAM
@@ -195,8 +195,6 @@ def outcome(recording: Recording, fog: bool) -> str:
     endings = {TEAM: "the team won", ENEMY: "the team lost", DRAW: "a draw"}
     ending = endings.get(recording.winner, undecided)
     where = recording.scenario.name
-    if recording.description:
-        battle = BattleDescription.from_stored(recording.description)
-        parts = battle.name_of_episode(where).split(", ")
-        where = ", ".join(part for part in parts if part != "fog")
+    own = recording.description and isinstance(recording.description["scenario"], dict)
+    where += " (your own)" * bool(own and (where in MAPS or is_generated(where)))
     return f"{where}{' under fog' * fog}: {ending} after {steps} step{'s' * (steps != 1)}"

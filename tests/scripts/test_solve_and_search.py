@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from wargus_lite.tabular.exact import beliefs
-from wargus_lite_scripts import search
+from wargus_lite_scripts.finite import search
 
 MODELS = Path(__file__).parents[1] / "wargus_lite/tabular/models"
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from agents.common.errors import InputError
 from agents.common.observation.reader import Reader
-from agents.common.policy import with_team_table
+from agents.common.policy import NO_MASK, with_team_table
 
 Arrays = dict[str, np.ndarray]
 _BY_OBSERVER = "distance", "attackers", "allies_near"  # the last two only under fog
@@ -52,8 +52,10 @@ def shared_form(observation: Mapping[str, Any], metadata: Mapping[str, Any]) -> 
     Returns:
         The same, as `observation="shared"` gives it.
     """
-    view = Reader(metadata)(observation)
+    if isinstance(observation, np.ndarray):
+        raise InputError(NO_MASK)
     if "units" in observation:
+        view = Reader(metadata)(observation)
         by_agent = 2 < np.ndim(observation["units"]) == np.ndim(observation["own_row"]) + 2
         one_side = len(set(np.take(metadata["unit_is_enemy"], view.own_row[view.alive]))) < 2
         return with_team_table(observation) if by_agent and one_side else dict(observation)
@@ -68,8 +70,11 @@ def shared_form(observation: Mapping[str, Any], metadata: Mapping[str, Any]) -> 
     own: Arrays = {name: np.ascontiguousarray(tables[..., column(name)]) for name in names}
     units = tables.max(axis=-3)
     units[..., [column(name) for name in ("self", "target", *names)]] = 0
-    for name, rows in ("own_row", view.own_row), ("target", view.target):
-        own[name] = rows.astype(np.int16).reshape(tables.shape[:-2])
+    # A dead agent's table is empty, and its mask has only its own row.
+    named = observation["action_mask"][..., : tables.shape[-2]]
+    own["own_row"] = me = (named + tables[..., column("self")]).argmax(-1).astype(np.int16)
+    aimed = tables[..., column("target")]
+    own["target"] = np.where(aimed.any(-1), aimed.argmax(-1), me).astype(np.int16)
     return {"units": units, **own, **_in_both_forms(observation)}
 
 

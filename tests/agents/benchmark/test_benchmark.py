@@ -54,7 +54,7 @@ def test_only_living_agents_are_counted():
 def test_the_probes_run(tmp_path):
     (field := tmp_path / "field.toml").write_text(open_field(24, 40, 25))
     scale = probes.scale(ENV_ID, 4, 0.001, 0, scenario=str(field))
-    assert scale["memory"] > scale["observations"] == 4 * 16 * 24 * (19 * 4 + 1)
+    assert scale["memory"] > scale["observations"] == 4 * 16 * (24 * (19 * 4 + 1) + 3 * 4)
     assert probes.threads(ENV_ID, MAP, 4, 20, 0)["identical"]
     assert probes.olpomdp(ENV_ID, MAP, 0.001, 0)["rate"] > 0
 
