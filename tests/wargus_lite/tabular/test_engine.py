@@ -81,7 +81,7 @@ def test_the_scene_tells_the_last_step():
     engine.reset(np.ones(1, bool))
     assert engine.scene(0) == (0, 0, 0, 0, None, (2,), (0.0,), 1)
     engine.step(np.zeros(1, np.int64))
-    assert engine.scene(0) == (1, 1, 0, 0, (0,), (1,), (7.0,))
+    assert engine.scene(0) == (1, 1, 0, 0, (0,), (1,), (7.0,), 1)
 
 
 @pytest.mark.parametrize(
