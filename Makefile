@@ -23,7 +23,7 @@ demo: $(VENV)/.demo
 	$(BIN)/python -m wargus_lite_scripts transfer
 
 test: $(VENV)/.develop
-	$(BIN)/python -m pytest -q -n auto --maxprocesses 4
+	$(BIN)/python -m pytest -q -n auto --maxprocesses 4 --dist worksteal
 
 # mypy knows a package by its folder's name, so scripts/ gets a link under its installed name.
 lint: $(VENV)/.develop
