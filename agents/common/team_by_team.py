@@ -21,19 +21,28 @@ class TeamByTeam:
     A policy with a `reset` is copied for each episode, unless it plays one team and nothing else.
     """
 
-    def __init__(self, policy: Policy) -> None:
+    def __init__(self, policy: Policy, opposed: bool = False) -> None:
+        """`opposed` says that it plays in a battle with an opponent, which others may share."""
         self._policy = policy
         self._remembers = hasattr(policy, "reset")
-        self._shared = self._remembers and any(each._policy is policy for each in _IN_PLAY)
-        _IN_PLAY.add(self)
+        self._shared = False
+        if opposed and self._remembers:
+            self._shared = any(each._policy is policy for each in _IN_PLAY)
+            _IN_PLAY.add(self)
         self._seeds: dict[int, int] = {}  # by row, until its policy has been given them
         self._players: list[Any] = []
         self._due: Any = True  # the rows that begin an episode with the next observation
 
     def __getattr__(self, name: str) -> Any:
         if name in ("roles", "probabilities"):
-            return getattr(self._policy, name)
+            found = getattr(self._policy, name)
+            if self._shared and callable(found):  # ask the copy that plays
+                return lambda seen: getattr(self._only_player(), name)(seen)
+            return found
         raise AttributeError(name)
+
+    def _only_player(self) -> Any:
+        return self._players[0] if len(self._players) == 1 else self._policy
 
     def reset(self, rows: np.ndarray | None = None) -> None:
         self._due = True if rows is None else self._due | np.asarray(rows)

@@ -98,7 +98,7 @@ class LoadedPolicy:
             return Script(content, metadata, self.seed)
         if self.kind == FUNCTION:
             own = content.for_battle(metadata) if hasattr(content, "for_battle") else content
-            return TeamByTeam(own)
+            return TeamByTeam(own, "opponent" in metadata.get("description", ()))
         if self.kind == trained.KIND:
             return content.for_battle(metadata, self.seed)
         if self.kind == prior.KIND:
