@@ -50,11 +50,11 @@ def hold_the_line(turn: Turn) -> int:
             if distance_to(me, x, memory.ford_y) > tuning.bow_slack
             else NONE
         )
-    return _shut_the_ford(turn, memory.ford_x - way, way)
+    return shut_the_ford(turn, memory.ford_x - way, way)
 
 
 @part
-def _shut_the_ford(turn: Turn, x: float, way: float) -> int:
+def shut_the_ford(turn: Turn, x: float, way: float) -> int:
     """Take one of the three tiles at its mouth, or stand behind those who have."""
     me = turn.in_sight[0]
     best = turn.memory.ford_y

@@ -10,7 +10,7 @@ from agents.common.jit import kernel, part
 from agents.common.observation.reader import Reader, View
 from agents.common.observation.unit_view import NONE, UNIT_VIEW, distance_to, list_in_sight
 from agents.common.policy import Observation, episode_starts
-from agents.scripted.expert import footwork, line, tactics
+from agents.scripted.expert import convoy, footwork, line, tactics
 from agents.scripted.expert.tactics import (
     ESCORT,
     GUARD,
@@ -34,16 +34,24 @@ class Expert:
         metadata: The battle's.
         heal: With False it never heals, which shows what healing is worth.
         role: "escort" or "guard" gives all fighters that role, where there is a building to keep.
+        reassign: In a convoy, other roles for the units that it would make an "escort", a
+            "rearguard" or a "flanker". `{"flanker": {"escort": 0.5, "rearguard": 0.5}}` divides
+            the flankers equally between the other two.
     """
 
     def __init__(
-        self, metadata: Mapping[str, Any], heal: bool = True, role: str | None = None
+        self,
+        metadata: Mapping[str, Any],
+        heal: bool = True,
+        role: str | None = None,
+        reassign: Mapping[str, Mapping[str, float]] | None = None,
     ) -> None:
         if role not in (None, "escort", "guard"):
             raise InputError(f'role must be "escort", "guard" or None, not {role!r}')
         self._read = Reader(metadata)
         self._units = units = len(metadata["unit_is_siege"])
-        self._skills = bool(heal), ROLES.index(role) if role else NONE
+        given = ROLES.index(role) if role else NONE
+        self._skills = bool(heal), given, convoy.reassignment(reassign or {})
         self._tuning = Tuning()
         self._scratch = np.zeros(units, UNIT_VIEW), footwork.new_footing()
         self._memory = np.zeros((0, units), MEMORY)  # by team and by the unit's own row
@@ -86,7 +94,7 @@ def _play(
     actions: np.ndarray,
     roles: np.ndarray,
 ) -> None:
-    (heals, role), tuning = known
+    (heals, role, reassignment), tuning = known
     memories, places = kept
     units = view.units.shape[1]
     for agent in range(len(actions)):
@@ -103,8 +111,8 @@ def _play(
         turn = Turn(
             in_sight, scratch[1], memories[team, row], places[team, row], first_move, tuning
         )
-        _recall(turn, role)
-        action = _act(turn, heals)
+        _recall(turn, role, reassignment)
+        action = convoy.act(turn) if turn.memory.in_convoy else _act(turn, heals)
         actions[agent] = row if action == NONE else action
         roles[agent] = turn.memory.role
         turn.memory.age += 1
@@ -144,7 +152,7 @@ def _act(turn: Turn, heals: bool) -> int:
 
 
 @part
-def _recall(turn: Turn, role: int) -> None:
+def _recall(turn: Turn, role: int, reassignment: np.ndarray) -> None:
     """Bring the memory up to date. A unit takes its role when it first acts."""
     me = turn.in_sight[0]
     memory = turn.memory
@@ -153,7 +161,10 @@ def _recall(turn: Turn, role: int) -> None:
         memory.siege_unseen = 4
         memory.siege_x = me.x
         memory.siege_y = me.y
-        memory.role = _choose_role(turn, role)
+        memory.in_convoy = convoy.is_convoy(turn.in_sight)
+        memory.role = (
+            convoy.choose_role(turn, reassignment) if memory.in_convoy else _choose_role(turn, role)
+        )
         turn.places[:] = -1
     memory.siege_unseen += 1
     memory.siege_stuck = False

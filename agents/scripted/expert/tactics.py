@@ -9,11 +9,12 @@ from agents.common.observation.unit_view import NONE, UnitView, distance_to, is_
 from agents.scripted.expert import footwork
 from agents.scripted.expert.footwork import Footing
 
-ROLES = "line", "escort", "guard", "siege", "healer"
-LINE, ESCORT, GUARD, SIEGE, HEALER = range(len(ROLES))
+ROLES = "line", "escort", "guard", "siege", "healer", "rearguard", "flanker"
+LINE, ESCORT, GUARD, SIEGE, HEALER, REARGUARD, FLANKER = range(len(ROLES))
 MEMORY = record(
-    [(name, "f8") for name in ("elapsed", "siege_x", "siege_y", "ford_x", "ford_y")]
+    [(name, "f8") for name in ("elapsed", "siege_x", "siege_y", "ford_x", "ford_y", "pursuers_x")]
     + [(name, "i8") for name in ("role", "age", "siege_unseen", "siege_stuck", "idle", "guessed")]
+    + [("in_convoy", "i8")]
 )
 
 
@@ -42,6 +43,11 @@ class Tuning(NamedTuple):
     guard_radius: float = 3.5
     guard_share: float = 0.4
     bombard_gap: float = 3.5
+    # A convoy's are not searched: they match how its threats are sized.
+    pursuit_per_rearguard: float = 2.3  # fighters that the pursuers would kill in duels
+    flanking_steps: float = 22.0  # in which the flankers should destroy the artillery
+    extra_rearguard: float = 0.85
+    least_escort: float = 0.1  # the share of the fighters
 
 
 class Turn(NamedTuple):

@@ -11,6 +11,8 @@ from agents.scripted import Expert, Script
 from wargus_lite import battle_v0
 from wargus_lite.battle import FAMILIES, SPLITS, load_scenario
 
+CONVOY_ROLES = "escort", "rearguard", "flanker"
+
 
 def wins(scenario, script="expert", skills=None, episodes=100, **options):
     env = battle_v0.vector_env(100, scenario, **options)
@@ -28,8 +30,46 @@ def test_the_expert_wins_every_split(family, split):
 
 
 @pytest.mark.parametrize("script", ["roles", "nearest", "weakest", "mill"])
-def test_two_fronts_needs_a_split(script):
-    assert wins("two-fronts:held-out", script) <= 0.2
+@pytest.mark.parametrize("family", ["two-fronts", "convoy"])
+def test_equal_units_must_split(family, script):
+    assert wins(f"{family}:held-out", script) <= 0.2
+
+
+@pytest.mark.parametrize(
+    "reassign",
+    [
+        {"rearguard": {"escort": 1}},
+        {"flanker": {"escort": 1}},
+        {"escort": {"rearguard": 0.5, "flanker": 0.5}},
+        dict.fromkeys(CONVOY_ROLES, dict.fromkeys(CONVOY_ROLES, 1 / 3)),
+    ],
+)
+def test_a_convoy_needs_each_role_and_the_right_numbers(reassign):
+    assert wins("convoy:held-out", skills={"reassign": reassign}) <= 0.55
+
+
+def test_a_convoy_divides_by_the_threats_and_not_by_rows():
+    env = battle_v0.vector_env(300, "convoy", observation="shared")
+    policy, (observation, infos) = Expert(env.metadata), env.reset(seed=0)
+    policy(observation)
+    roles, alive = policy.roles(observation), observation["units"][..., 0]
+    for role, enemy in ("rearguard", "brigand"), ("flanker", "catapult"):
+        enemies = alive @ np.equal(env.metadata["unit_types"], enemy)
+        assert np.corrcoef(enemies, np.sum(roles == role, axis=1))[0, 1] > 0.8
+    footmen = np.char.startswith(env.metadata["agent_names"], "footman")
+    for role in CONVOY_ROLES:
+        counts = np.sum(roles == role, axis=1)
+        assert 1 <= counts.min() <= counts.max() - 4
+        by_row = np.sum(roles == role, axis=0) / infos["unit_present"].sum(axis=0)
+        assert np.ptp(by_row[footmen]) < 0.15
+
+
+@pytest.mark.parametrize(
+    "reassign", [{"guard": {"escort": 1}}, {"escort": {"flanker": 0.5}}, {"escort": {}}]
+)
+def test_a_wrong_reassignment_is_refused(reassign):
+    with pytest.raises(ValueError, match=r"takes the roles|add up to 1"):
+        Expert(battle_v0.gym_env("convoy").metadata, reassign=reassign)
 
 
 @pytest.mark.parametrize(

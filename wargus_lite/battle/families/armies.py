@@ -34,14 +34,14 @@ class Plan(NamedTuple):
     starts: np.ndarray  # (squads + 1,) each squad's first row
     counts: np.ndarray  # (team sizes, squads, 2) the least and the most units
     sizes: np.ndarray  # (team sizes,)
-    behaviours: np.ndarray  # (4, choices) for those that CHARGE, SHOOT, WAIT and PLUNDER
+    behaviours: np.ndarray  # (5, choices) for those that CHARGE, SHOOT, WAIT, PLUNDER and FIGHT
     strength: float  # of the enemy, beside the team's
     twist: float  # the chance of the family's own complication
     ridges: bool
     mirrored: bool
 
 
-CHARGE, SHOOT, WAIT, PLUNDER = range(4)
+CHARGE, SHOOT, WAIT, PLUNDER, FIGHT = range(5)
 
 
 @rare_rule

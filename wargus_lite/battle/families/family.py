@@ -32,14 +32,21 @@ _NEW_UNITS = {
     (ENEMY, "knight"): "lancer",
     (ENEMY, "tower"): "cannon_tower",
 }
-# For those that charge, shoot, wait and plunder.
+# For those that charge, shoot, wait, plunder, and fight whoever they meet.
 _USUAL_ENEMIES = (
     ("rush", "focus", "raid"),
     ("rush", "focus", "kite"),
     ("guard",) * 3,
     ("rush", "focus", "raid"),
+    ("rush", "rush", "focus"),
 )
-_NEW_ENEMIES = ("stalk", "dodge"), ("stalk", "dodge"), ("hunt",) * 2, ("dodge",) * 2
+_NEW_ENEMIES = (
+    ("stalk", "dodge"),
+    ("stalk", "dodge"),
+    ("hunt",) * 2,
+    ("dodge",) * 2,
+    ("stalk", "dodge"),
+)
 _kernels: dict[str, Callable[..., None]] = {}
 
 

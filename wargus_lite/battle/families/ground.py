@@ -1,4 +1,4 @@
-"""The ground of a family's battle: patches, a river with two fords and, if new, long ridges."""
+"""The ground of a family's battle: patches, a river with fords and, if new, long ridges."""
 
 import numpy as np
 
@@ -17,12 +17,24 @@ def grow(
     word: np.ndarray, plan: Plan, ground: np.ndarray, river: int, ford: int, wide: int
 ) -> None:
     """The river runs south near x = `river`. Its fords are so `wide`, and one is at y = `ford`."""
+    scatter(word, plan, ground)
+    other = (ford + between(word, 9, HEIGHT - 11)) % (HEIGHT - 2)
+    add_river(word, ground, river, ford, other, wide)
+
+
+@rare_rule
+def scatter(word: np.ndarray, plan: Plan, ground: np.ndarray) -> None:
     terrain.scatter(word, ground, between(word, 2, 4) if plan.ridges else between(word, 6, 11))
     for ridge in range(4 * plan.ridges):
         y = 3 + 6 * ridge + below(word, 0, 3)
         length = between(word, RIDGE + 2, RIDGE + 10)
         fill(ground, between(word, 2, WIDTH - length - 2), y, length, 1, Terrain.ROCK.value)
-    other = (ford + between(word, 9, HEIGHT - 11)) % (HEIGHT - 2)
+
+
+@rare_rule
+def add_river(
+    word: np.ndarray, ground: np.ndarray, river: int, ford: int, other: int, wide: int
+) -> None:
     x = river
     for y in range(HEIGHT):
         if ford <= y < ford + wide or other <= y < other + wide:

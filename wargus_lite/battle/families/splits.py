@@ -8,7 +8,7 @@ SPLITS = {
     name: range(1_000_000 + 100 * place, 1_000_100 + 100 * place)
     for place, name in enumerate(("held-out", "larger", "new-units", "new-ground", "new-enemies"))
 }
-FAMILIES = "siege", "skirmish", "two-fronts"
+FAMILIES = "siege", "skirmish", "two-fronts", "convoy"
 DIFFICULTIES = "easy", "normal", "hard"
 _NAMES = tuple(SPLITS)
 

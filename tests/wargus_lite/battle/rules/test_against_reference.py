@@ -148,7 +148,7 @@ def test_stock_and_generated_battles(name):
 
 
 @pytest.mark.parametrize(
-    "name", ["siege:3", "skirmish:1000201", "skirmish:1000402", "two-fronts:5"]
+    "name", ["siege:3", "skirmish:1000201", "skirmish:1000402", "two-fronts:5", "convoy:4"]
 )
 def test_the_families(name):
     reference = compare(name, 0, 40, "shares", fog=True, moves=True)
