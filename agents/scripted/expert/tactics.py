@@ -135,7 +135,7 @@ def fight(turn: Turn, leash: float, wary: bool) -> int:
     least = np.inf
     for index in range(1, len(turn.in_sight)):
         other = turn.in_sight[index]
-        if not (other.enemy and other.speed):
+        if not (other.enemy and other.speed) or (turn.memory.in_convoy and _lures(turn, other)):
             continue
         way = (
             other.distance
@@ -158,6 +158,15 @@ def fight(turn: Turn, leash: float, wary: bool) -> int:
             best = other.row
             least = cost
     return best
+
+
+@part
+def _lures(turn: Turn, enemy: UnitView) -> bool:
+    """Whether it is out of reach, and under a tower or wounded and too fast to catch."""
+    me = turn.in_sight[0]
+    runs = distance_to(enemy, turn.places[enemy.row, 0], turn.places[enemy.row, 1]) > 0.5
+    flees = runs and enemy.health < 0.5 and enemy.speed > me.speed
+    return enemy.distance > me.range and (flees or under_towers(turn.in_sight, enemy.x, enemy.y))
 
 
 @part

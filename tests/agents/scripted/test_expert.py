@@ -38,7 +38,7 @@ def test_equal_units_must_split(family, script):
 @pytest.mark.parametrize(
     "reassign",
     [
-        {"rearguard": {"escort": 1}},
+        {"rearguard": {"flanker": 1}},
         {"flanker": {"escort": 1}},
         {"escort": {"rearguard": 0.5, "flanker": 0.5}},
         dict.fromkeys(CONVOY_ROLES, dict.fromkeys(CONVOY_ROLES, 1 / 3)),

@@ -42,7 +42,7 @@ _FORD_MOUTH = 3  # footmen who can fight there at once
 _PIERCING_PER_RESERVE = 3.5  # for the pursuers, so that those behind the mouth are needed too
 _AMBUSH_STRENGTH = 0.37  # of each, beside the escorts'
 _MARCH_STEPS, _FLANKING_STEPS = 9, 22  # for the flankers to reach the catapults, and destroy them
-_SHELLING = 0.73  # the share of the wagons' hit points that they have lost by then
+_SHELLING = 0.77  # the share of the wagons' hit points that they have lost by then
 _SIEGE_STEPS = 20  # for the wagons to destroy both forts
 
 
