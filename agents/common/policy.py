@@ -31,16 +31,21 @@ class Policy(Protocol):
     def __call__(self, observation: Observation, /) -> Any: ...
 
 
-def episode_starts(observation: Observation) -> np.ndarray:
-    """For each row, or once for a single team or agent: whether this begins an episode."""
+def elapsed_in(observation: Observation) -> np.ndarray:
+    """Each agent's share of the time limit that has passed."""
     if isinstance(observation, np.ndarray):
         raise InputError(NO_MASK)
     if "elapsed" not in observation:
         raise InputError(
-            "this policy reads the observation's `elapsed`, to know when an episode begins; "
+            "this policy reads the observation's `elapsed`, to know the time; "
             'use observation="full" or "shared", and leave time_and_size on'
         )
-    elapsed = np.asarray(observation["elapsed"])
+    return np.asarray(observation["elapsed"])
+
+
+def episode_starts(observation: Observation) -> np.ndarray:
+    """For each row, or once for a single team or agent: whether this begins an episode."""
+    elapsed = elapsed_in(observation)
     return (elapsed[..., 0, 0] if elapsed.ndim > 1 else elapsed[0]) == 0
 
 

@@ -3,7 +3,7 @@
 Dead and absent units fill most of a padded observation, so leaving them out saves most of the work.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +11,8 @@ import numpy as np
 from agents.common.jit import kernel, part
 from agents.common.observation.headings import HEADINGS, SIGHT, room
 from agents.common.observation.reader import Reader, View, squash
+from agents.common.policy import elapsed_in
+from agents.features.packed import NO_TARGET, Packed
 
 f32 = np.float32
 
@@ -33,10 +35,14 @@ _PAIR = _floats(
     other=_TRAITS,
     me=_FIGHTER,
 )
-# For battles that show mana or the ground: healing, friends to stay by, and room to move.
+# Healing, friends to stay by, and room to move.
 _OWN_EXTRAS = [*_floats("healer healing near_goal near_home mean_room"), ("room", "f4", HEADINGS)]
 _PAIR_EXTRAS = _floats("friend patient cure healer")
-OWN, PAIR = np.dtype(_OWN + _OWN_EXTRAS), np.dtype(_PAIR + _PAIR_EXTRAS)
+# The time, the agent's place in its team, and how the battle stands.
+_SITUATION = _floats(
+    "elapsed early place nearest_enemy enemies goal_damage home_damage log_targets"
+)
+OWN, PAIR = np.dtype(_OWN + _OWN_EXTRAS + _SITUATION), np.dtype(_PAIR + _PAIR_EXTRAS)
 
 
 class Layout(NamedTuple):
@@ -46,59 +52,21 @@ class Layout(NamedTuple):
     own: int
     pair: int
     extras: bool
+    situation: bool
 
 
 def _width(columns: Any) -> int:
     return np.dtype(columns).itemsize // 4
 
 
-PLAIN = Layout("network", _width(_OWN), _width(_PAIR), False)
-EXTENDED = Layout("network-extended", _width(OWN), _width(PAIR), True)
-LAYOUTS = {each.name: each for each in (PLAIN, EXTENDED)}
+FULL = Layout("network-full", _width(OWN), _width(PAIR), True, True)
+# Networks that were saved in formats 1 and 2 read one of these.
+PLAIN = Layout("network", _width(_OWN), _width(_PAIR), False, False)
+EXTENDED = Layout("network-extended", _width(_OWN + _OWN_EXTRAS), _width(PAIR), True, False)
+LAYOUTS = {each.name: each for each in (FULL, PLAIN, EXTENDED)}
 DIRECTION = slice(PLAIN.pair - 2, PLAIN.pair)  # the columns `east` and `south`
-
-
-def layout_for(metadata: Mapping[str, Any]) -> Layout:
-    shown = "healing" in metadata["observation_fields"] or metadata.get("terrain")
-    return EXTENDED if shown else PLAIN
-
-
-class Packed(NamedTuple):
-    own: Any  # (living, columns of OWN) float32
-    pairs: Any  # (pairs, columns of PAIR) float32, agent by agent
-    owner: Any  # (pairs,) each pair's agent, among the living
-    firsts: Any  # (living,) each agent's first pair
-    place: Any  # (living,) each agent's place among the observers
-    own_row: Any  # (living,)
-    target_row: Any  # (pairs,)
-    masks: Any  # (living, actions) int8
-
-    def among(self, first: int, end: int) -> "Packed":
-        """The agents whose places lie from `first` to before `end`, counted from there."""
-        low, high = self.place.searchsorted([first, end]).tolist()
-        start, stop = self.owner.searchsorted([low, high]).tolist()
-        agents, pairs = slice(low, high), slice(start, stop)
-        return Packed(
-            self.own[agents],
-            self.pairs[pairs],
-            self.owner[pairs] - low,
-            self.firsts[agents] - start,
-            self.place[agents] - first,
-            self.own_row[agents],
-            self.target_row[pairs],
-            self.masks[agents],
-        )
-
-    @classmethod
-    def joined(cls, steps: Sequence["Packed"], observers: int) -> "Packed":
-        """Several steps of so many observers each, as if they were one larger batch."""
-        shifted = []
-        agents = pairs = 0
-        for number, step in enumerate(steps):
-            offsets = {"owner": agents, "firsts": pairs, "place": number * observers}
-            shifted.append(step._replace(**{k: getattr(step, k) + v for k, v in offsets.items()}))
-            agents, pairs = agents + len(step.own), pairs + len(step.pairs)
-        return cls(*map(np.concatenate, zip(*shifted, strict=True)))
+ROOM = slice(EXTENDED.own - HEADINGS, EXTENDED.own)
+LOG_TARGETS = slice(FULL.own - 1, FULL.own)
 
 
 class Packer:
@@ -106,30 +74,41 @@ class Packer:
         self.read = Reader(metadata)
         self._layout = layout
         self._traits = np.zeros(len(metadata["unit_is_siege"]), np.dtype(_TRAITS))
+        self._places = np.zeros(len(self._traits), f32)
+        rows = np.array(metadata["agent_rows"], int)
+        sides = np.array(metadata["unit_is_enemy"])[rows]
+        for side in set(sides):
+            team = rows[sides == side]
+            self._places[team] = np.arange(len(team)) / len(team)
+        self._time_limit = f32(metadata["max_cycles"])
 
-    def __call__(self, observation: Any) -> Packed:
-        view = self.read(observation)
+    def __call__(self, observation: Any, view: View | None = None) -> Packed:
+        """`view` is what `read` made of this observation, if the caller has it."""
+        layout = self._layout
+        view = self.read(observation) if view is None else view
         place = view.alive.nonzero()[0]
         most = np.count_nonzero(view.masks)
         own, pairs = np.zeros(len(place), OWN), np.empty(most, PAIR)
-        firsts, (owner, target_row) = np.empty(len(place), np.int64), np.empty((2, most), np.int64)
-        out = own, pairs, owner, firsts, target_row
-        used = _fill(view, place, self._layout.extras, self._traits, out)
+        bounds, target_row = np.empty(len(place) + 1, np.int64), np.empty(most, np.int64)
+        used = _fill(view, place, layout.extras, self._traits, (own, pairs, bounds, target_row))
+        own_row = view.own_row[place]
+        if layout.situation:
+            elapsed = np.ascontiguousarray(elapsed_in(observation), f32).reshape(-1)
+            _add_time_and_place(elapsed[place], self._time_limit, self._places[own_row], own)
         return Packed(
-            own.view(f32).reshape(-1, EXTENDED.own)[:, : self._layout.own],
-            pairs.view(f32).reshape(-1, EXTENDED.pair)[:used, : self._layout.pair],
-            owner[:used],
-            firsts,
+            own.view(f32).reshape(-1, FULL.own)[:, : layout.own],
+            pairs.view(f32).reshape(-1, FULL.pair)[:used, : layout.pair],
+            bounds,
             place,
-            view.own_row[place],
+            own_row,
             target_row[:used],
-            view.masks[place],
+            view.masks[place, len(self._traits) :],
         )
 
 
 @kernel(fastmath=True)
 def _fill(view: View, place: np.ndarray, extras: bool, traits: np.ndarray, out: tuple) -> int:
-    owns, pairs, owner, firsts, target_row = out
+    owns, pairs, bounds, target_row = out
     used = 0
     for index in range(len(place)):
         observer = place[index]
@@ -143,9 +122,9 @@ def _fill(view: View, place: np.ndarray, extras: bool, traits: np.ndarray, out: 
         own["traits"] = traits[own_row]
         own["attackers"] = 4 * squash(relations[own_row].attackers, 4)
         own["allies_near"] = 3 * squash(relations[own_row].allies_near, 4) - 1
-        if extras:
-            _describe_extras(me, view.terrain[observer], own)
-        firsts[index] = used
+        _describe_extras(me, view.terrain[observer], own)
+        bounds[index] = used
+        targets = 0
         for row in range(len(units)):
             if row == own_row or not view.masks[observer, row]:
                 continue
@@ -159,13 +138,36 @@ def _fill(view: View, place: np.ndarray, extras: bool, traits: np.ndarray, out: 
             pair["other"] = traits[row]
             _relate(me, other, relations[row], own, pair)
             pair["targeted"] = row == view.target[observer]
-            if extras:
-                _relate_extras(me, other, closeness, own, pair)
-            owner[used] = index
-            # A friend that needs no healing is never a target: holding's score replaces its own.
-            target_row[used] = row if other.enemy or patient else own_row
+            _relate_extras(me, other, closeness, own, pair)
+            _add_to_situation(other, closeness, own)
+            target_row[used] = row if other.enemy or patient else NO_TARGET
+            targets += other.enemy or patient
             used += 1
+        own["log_targets"] = np.log(f32(max(targets, 1)))
+    bounds[len(place)] = used
     return used
+
+
+@kernel(fastmath=True)
+def _add_time_and_place(
+    elapsed: np.ndarray, time_limit: f32, places: np.ndarray, owns: np.ndarray
+) -> None:
+    for index in range(len(owns)):
+        own = owns[index]
+        own["elapsed"] = 3 * elapsed[index] - 1
+        own["early"] = 1.5 - 2 * squash(elapsed[index] * time_limit, 8)
+        own["place"] = 3 * places[index] - 1.2
+
+
+@part
+def _add_to_situation(other: Any, closeness: f32, own: Any) -> None:
+    if other.speed:
+        own["nearest_enemy"] = max(own["nearest_enemy"], 2 * closeness * other.enemy)
+        own["enemies"] += 0.3 * closeness * other.enemy
+    elif other.objective and other.enemy:
+        own["goal_damage"] = max(own["goal_damage"], 2 * (1 - other.health))
+    elif other.objective:
+        own["home_damage"] = max(own["home_damage"], 2 * (1 - other.health))
 
 
 @part

@@ -8,6 +8,7 @@ from agents.ppo.settings import Settings
 from agents.ppo.trained import TrainedNetwork
 
 RATE = 0.003  # the best of three, on training battles with larger teams
+_ENTROPY = Settings.entropy * Settings.last_entropy  # as its training ended
 
 
 def fine_tuned(
@@ -21,6 +22,7 @@ def fine_tuned(
     """After MAPPO on all the battles at once, for about `episodes` of each. Also their number."""
     from agents.ppo.learner import Learner
     from agents.ppo.network import one_thread
+    from agents.ppo.rollout import Collector
 
     reward = trained.battle.settings["reward"]
     env = make_env(num_envs=len(battles), observation="shared", info_state=True, reward=reward)
@@ -29,7 +31,9 @@ def fine_tuned(
     with one_thread():
         network = trained.network()
         options = {"battle": list(battles), "repeat": True}
-        learner = Learner(env, network, Settings(learning_rate=rate), seed, options=options)
+        settings = Settings(learning_rate=rate, entropy=_ENTROPY)
+        learner = Learner(network, settings, seed)
+        collector = Collector(env, network, settings, seed, options)
         while played < wanted:
-            played += int(learner.update(played / wanted)["episodes"])
+            played += int(learner.update([collector.collect()], played / wanted)["episodes"])
     return replace(trained, weights=network.arrays()), played

@@ -7,18 +7,18 @@ from typing import NamedTuple, Self
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import linear
 
 from agents.common.errors import InputError
 from agents.common.observation.headings import HEADINGS
-from agents.features.network import DIRECTION, Layout, Packed
-from agents.ppo.ragged import Pool, Score
+from agents.features.network import DIRECTION, LOG_TARGETS, ROOM, Layout
+from agents.features.packed import Packed
+from agents.ppo.distribution import Logits
+from agents.ppo.ragged import attend, pool
 from agents.ppo.returns import STATE
 
-_FORBIDDEN = -1e9
 _ANGLES = torch.arange(HEADINGS) * (2 * torch.pi / HEADINGS)  # clockwise from north
-_CRITIC_WIDTH = 32
-_PARTS = "weight", "bias"
+# At first a unit holds about half the time. A team that sets out at once never learns to wait.
+_HOLD_LOGIT, _MOVE_LOGIT = 1.0, -2.0
 
 
 class Memory(NamedTuple):
@@ -29,35 +29,38 @@ class Memory(NamedTuple):
 
 
 class Network(nn.Module):
-    """Each enemy in sight is embedded, and their sum joins the agent's own row in a context.
+    """Each unit in sight is embedded, and their sum joins the agent's own row in a context.
 
-    From the context come a query that scores each enemy as a target, and the agent's value.
+    From the context come a query that scores each target, one by which each unit attracts or
+    repels, the scores of holding and of moving, and the agent's value.
     """
 
     headings: Tensor
 
     def __init__(
-        self, layout: Layout, embedding: int, context: int, memory: int, moves: bool
+        self,
+        layout: Layout,
+        embedding: int,
+        context: int,
+        memory: int,
+        moves: bool,
+        critic: int = 16,
     ) -> None:
         super().__init__()
-        self.memory = memory
-        self.layout = layout
-        self.extras = extras = layout.extras
+        self.layout, self.memory, self.moves = layout, memory, moves
         self.embed = nn.Linear(layout.pair, embedding)
         self.combine = nn.Linear(layout.own + embedding, context)
         self.remember = nn.Linear(context, 2 * memory) if memory else None
-        self.query = _quiet(context + memory, embedding)
-        self.hold = _quiet(context + memory, 1)
-        self.walk = _quiet(context + memory, embedding + HEADINGS + extras) if moves else None
-        self.critic = nn.Linear(context + memory, _CRITIC_WIDTH)
-        self.survey = nn.Linear(STATE, _CRITIC_WIDTH, bias=False)
-        self.value = _quiet(_CRITIC_WIDTH, 1)
-        self._head_sizes = [
-            embedding,
-            1,
-            _CRITIC_WIDTH,
-            *[embedding, HEADINGS, int(extras)] * moves,
-        ]
+        # One layer serves every head, since PyTorch's time goes into each call.
+        walks = 1 if layout.situation else HEADINGS  # older networks score each heading apart
+        self._heads = [embedding * (1 + moves), 1, walks * moves, layout.extras * moves, critic]
+        self.heads = nn.Linear(context + memory, sum(self._heads))
+        self.survey = nn.Linear(STATE, critic)
+        self.value = nn.Linear(critic, 1)
+        for layer, outputs in (self.heads, -critic), (self.value, 1):  # these start near zero
+            layer.weight.data[:outputs] *= 0.1
+            layer.bias.data[:outputs] = 0
+        self.heads.bias.data[self._heads[0]] = _HOLD_LOGIT
         self.register_buffer("headings", torch.stack([_ANGLES.sin(), -_ANGLES.cos()]), False)
 
     @classmethod
@@ -66,7 +69,7 @@ class Network(nn.Module):
             sizes = len(weights["embed.bias"]), len(weights["combine.bias"])
             memory = len(weights.get("remember.bias", ())) // 2
             with torch.random.fork_rng([]):
-                network = cls(layout, *sizes, memory, moves)
+                network = cls(layout, *sizes, memory, moves, len(weights["survey.bias"]))
             network.load_state_dict({name: torch.tensor(each) for name, each in weights.items()})
         except (KeyError, IndexError, TypeError, RuntimeError):
             raise InputError("the saved weights do not fit this version's network") from None
@@ -75,45 +78,35 @@ class Network(nn.Module):
     def arrays(self) -> dict[str, np.ndarray]:
         return {name: each.numpy(force=True).copy() for name, each in self.state_dict().items()}
 
-    def forward(self, seen: Packed, memory: Memory) -> tuple[Tensor, Tensor, Tensor]:
+    def forward(self, seen: Packed, memory: Memory | None) -> tuple[Logits, Tensor, Tensor | None]:
         """The living agents' logits, what `values` needs of them, and the memory afterwards."""
-        enemies = self.embed(seen.pairs).relu_()
-        around = Pool.apply(enemies, seen.owner, seen.firsts)
-        context = self.combine(torch.cat([seen.own, around * 0.3], 1)).relu_()
-        last = memory.start
-        if self.remember:
-            recalled, last = _recall(self.remember(context), seen.place, memory)
+        own, pairs = self.tensor(seen.own), self.tensor(seen.pairs)
+        units = self.embed(pairs).relu_()
+        context = self.combine(torch.cat([own, pool(units, seen.bounds) * 0.3], 1)).relu_()
+        last = None
+        if self.remember and memory:
+            recalled, last = _recall(self.remember(context), self.tensor(seen.place), memory)
             context = torch.cat([context, recalled], 1)
-        # One product serves every head, since PyTorch's time goes into each call.
-        heads = [self.query, self.hold, self.critic, *([self.walk] if self.walk else [])]
-        weight, bias = (torch.cat([getattr(each, part) for each in heads]) for part in _PARTS)
-        query, hold, critic, *walk = linear(context, weight, bias).split(self._head_sizes, 1)
-        logits = context.new_full(seen.masks.shape, _FORBIDDEN)
-        logits[seen.owner, seen.target_row] = Score.apply(enemies, query, seen.owner, seen.firsts)
-        logits.scatter_(1, seen.own_row[:, None], hold)
-        if walk:
-            # Each enemy attracts or repels, so what is learned of one heading holds for all.
-            query, walks, roomy = walk
-            walks = walks.addcmul(roomy, seen.own[:, -HEADINGS:]) if self.extras else walks
-            pulls = Score.apply(enemies, query, seen.owner, seen.firsts)[:, None]
-            drift = Pool.apply(pulls * seen.pairs[:, DIRECTION], seen.owner, seen.firsts)
-            walks = torch.addmm(walks - 2, drift, self.headings)
-            logits[:, -HEADINGS:] = walks.where(seen.masks[:, -HEADINGS:] > 0, _FORBIDDEN)
-        return logits, critic, last
+        heads = self.heads(context).split_with_sizes(self._heads, 1)
+        queries, stay_or_go, walks, roomy, critic = heads
+        targets, drift = attend(units, queries, pairs[:, DIRECTION], seen.bounds)
+        if self.moves:  # moving by the drift, what is learned of one heading holds for all
+            walks = torch.addmm(walks + _MOVE_LOGIT, drift, self.headings)
+            walks = walks.addcmul(roomy, own[:, ROOM]) if self.layout.extras else walks
+            stay_or_go = torch.cat([stay_or_go, walks], 1)
+        if self.layout.situation:  # so that many targets are no more likely than one
+            stay_or_go = stay_or_go + own[:, LOG_TARGETS]
+        return Logits(targets, stay_or_go), critic, last
 
-    def values(self, hidden: Tensor, states: Tensor | None, teams: Tensor) -> Tensor:
+    def values(self, hidden: Tensor, states: np.ndarray | None, teams: np.ndarray) -> Tensor:
         """Each agent's. A central critic also reads the state of its team's battle."""
         if states is not None:
-            hidden = hidden + self.survey(states).index_select(0, teams)
+            hidden = hidden + self.survey(self.tensor(states)).index_select(0, self.tensor(teams))
         return self.value(hidden.relu())[:, 0]
 
-
-def _quiet(inputs: int, outputs: int) -> nn.Linear:
-    """A last layer, which starts near zero."""
-    layer = nn.Linear(inputs, outputs)
-    layer.weight.data *= 0.1
-    layer.bias.data *= 0
-    return layer
+    def tensor(self, array: np.ndarray) -> Tensor:
+        """On the network's device."""
+        return torch.from_numpy(array).to(self.headings.device)
 
 
 def _recall(inputs: Tensor, place: Tensor, memory: Memory) -> tuple[Tensor, Tensor]:
@@ -139,7 +132,3 @@ def one_thread() -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(threads)
-
-
-def as_tensors(packed: Packed, device: torch.device) -> Packed:
-    return Packed(*(torch.from_numpy(each).to(device) for each in packed))

@@ -1,6 +1,7 @@
 """A trained network as a `Policy`, and a pool of past networks as an opponent."""
 
 from collections.abc import Mapping, Sequence
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,8 @@ import torch
 from agents.common.draws import Draws
 from agents.common.policy import Observation, episode_starts
 from agents.features.network import Packer
-from agents.ppo.network import Memory, Network, as_tensors, one_thread
-from agents.ppo.sampling import sample
+from agents.ppo.distribution import Distribution
+from agents.ppo.network import Memory, Network, one_thread
 
 
 class NetworkPolicy:
@@ -19,6 +20,7 @@ class NetworkPolicy:
     def __init__(self, network: Network, metadata: Mapping[str, Any], seed: int) -> None:
         self._network = network.requires_grad_(False)
         self._pack = Packer(metadata, network.layout)
+        self._units = len(metadata["unit_names"])
         self._draws = Draws(seed)
         self._memory = torch.zeros(0, 0)
         self._due: Any = True
@@ -33,29 +35,33 @@ class NetworkPolicy:
     @one_thread()
     def __call__(self, observation: Observation) -> np.ndarray:
         view = self._pack.read(observation)
-        packed = self._pack(view)
+        seen = self._pack(observation, view)
         actions = view.own_row.reshape(np.shape(observation["action_mask"])[:-1]).copy()
-        if len(self._memory) != actions.size:
-            self._memory = torch.zeros(actions.size, self._network.memory)
-            self._due = True
-        due = self._due | episode_starts(observation) if self._network.memory else False
-        kept = np.broadcast_to(~np.asarray(due)[..., None], actions.shape or 1).astype(np.float32)
-        memory = Memory(self._memory, torch.from_numpy(kept).reshape(1, -1, 1))
-        logits, _, self._memory = self._network(as_tensors(packed, torch.device("cpu")), memory)
-        self._due = False
-        self._last = packed.place, logits.log_softmax(1).numpy()
-        draws = self._draws.uniform(actions.shape)[packed.place]
-        actions.flat[packed.place] = sample(self._last[1], draws)[0]
+        memory = self._recalled(observation, actions.shape) if self._network.memory else None
+        logits, _, self._memory = self._network(seen, memory)
+        distribution = Distribution(logits, seen)
+        self._last = seen.place, distribution
+        choices, _ = distribution.sample(self._draws.uniform(actions.shape)[seen.place])
+        actions.put(seen.place, distribution.actions(choices, self._units))
         return actions
 
     def probabilities(self, observation: Observation) -> np.ndarray:
         """Each agent's probability of each action, in the last call."""
-        place, own = self._last
+        place, distribution = self._last
+        own = distribution.probabilities(self._units)
         every = np.array(observation["action_mask"], float)  # a dead agent can only hold
         every.reshape(-1, every.shape[-1])[place] = np.pad(
-            np.exp(own), ((0, 0), (0, every.shape[-1] - own.shape[1]))
+            own, ((0, 0), (0, every.shape[-1] - own.shape[1]))
         )
         return every
+
+    def _recalled(self, observation: Observation, shape: tuple[int, ...]) -> Memory:
+        if len(self._memory) != prod(shape):
+            self._memory = torch.zeros(prod(shape), self._network.memory)
+            self._due = True
+        due, self._due = self._due | episode_starts(observation), False
+        kept = np.broadcast_to(~np.asarray(due)[..., None], shape or 1).astype(np.float32)
+        return Memory(self._memory, torch.from_numpy(kept).reshape(1, -1, 1))
 
 
 class PastSelves:

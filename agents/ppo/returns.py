@@ -1,47 +1,71 @@
 """What the agents are paid for, what the central critic sees, and the advantages."""
 
 from collections.abc import Mapping
+from math import prod
 from typing import Any
 
 import numpy as np
 
 from agents.common.jit import kernel
+from agents.ppo.settings import Settings
 
 _SUMS = 5
-STATE = 4 * _SUMS + 1
-_FIELDS = "enemy", "speed", "hit_points", "max_hit_points", "damage", "range", "towers_covering"
+STATE = 4 * _SUMS + 3  # then the time, and the damage to each side's objectives
+_TIME, _HOME, _GOAL = range(4 * _SUMS, STATE)
+_FIELDS = "enemy objective speed hit_points max_hit_points damage range towers_covering elapsed"
 
 
 class StateReader:
-    def __init__(self, metadata: Mapping[str, Any]) -> None:
+    """Reads every state of a batch of battles, in order."""
+
+    def __init__(self, metadata: Mapping[str, Any], rows: int, settings: Settings) -> None:
         fields = metadata["state_fields"]
         self._table = len(metadata["unit_names"]), len(fields)
-        self._columns = tuple(np.uint64(fields.index(name)) for name in (*_FIELDS, "elapsed"))
+        self._columns = tuple(np.uint64(fields.index(name)) for name in _FIELDS.split())
+        self._settings = settings
+        self._objectives = np.zeros((rows, 2, self._table[0]), np.float32)
 
     def __call__(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Sums over each side's mobile units and buildings, and the team's lead in health."""
+        """What the critic sees, and the team's score, whose changes it is paid."""
         if states.ndim == 2:  # the map follows the table
-            states = states[:, : np.prod(self._table)].reshape(-1, *self._table)
+            states = states[:, : prod(self._table)].reshape(-1, *self._table)
         summary = np.zeros((len(states), STATE), np.float32)
         lead = np.zeros(len(states), np.float32)
-        _summarise(states, self._columns, summary, lead)
-        return summary, lead
+        _summarise(states, self._columns, self._objectives, summary, lead)
+        settings = self._settings
+        damage = settings.goal_reward * summary[:, _GOAL] - settings.home_cost * summary[:, _HOME]
+        return summary, settings.health_reward * lead + damage
 
 
-@kernel
-def _summarise(states: np.ndarray, columns: tuple, summary: np.ndarray, lead: np.ndarray) -> None:
-    enemy, speed, hit_points, size, damage, reach, covered, elapsed = columns
+@kernel(fastmath=True)
+def _summarise(
+    states: np.ndarray, columns: tuple, objectives: np.ndarray, out: np.ndarray, lead: np.ndarray
+) -> None:
+    """`objectives` keeps the size of each that the episode has had, since a dead one's row is 0."""
+    enemy, objective, speed, health, size, damage, reach, covered, elapsed = columns
     for team in range(len(states)):
-        summary[team, -1] = 3 * states[team, 0, elapsed] - 1
-        for unit in states[team]:
-            if unit[hit_points]:
-                sums = summary[team, _SUMS * (2 * int(unit[enemy]) + (unit[speed] > 0)) :]
-                sums[0] += 0.25
-                sums[1] += unit[hit_points] * unit[size]
-                sums[2] += unit[hit_points] * unit[damage] ** 2
-                sums[3] += 3 * unit[damage] ** 2 * unit[reach]
-                sums[4] += unit[covered]
-                lead[team] += unit[hit_points] * unit[size] * (1 - 2 * unit[enemy])
+        summary = out[team]
+        summary[_TIME] = 3 * states[team, 0, elapsed] - 1
+        if states[team, 0, elapsed] == 0:
+            objectives[team] = 0
+        for row in range(states.shape[1]):
+            unit = states[team, row]
+            if not unit[health]:
+                continue
+            side = int(unit[enemy])
+            first = _SUMS * (2 * side + (unit[speed] > 0))  # each side's buildings, and its units
+            summary[first] += 0.25
+            summary[first + 1] += unit[health] * unit[size]
+            summary[first + 2] += unit[health] * unit[damage] ** 2
+            summary[first + 3] += 3 * unit[damage] ** 2 * unit[reach]
+            summary[first + 4] += unit[covered]
+            lead[team] += unit[health] * unit[size] * (1 - 2 * side)
+            if unit[objective]:
+                objectives[team, side, row] = unit[size] / (1 - unit[size])
+                summary[_HOME + side] += unit[health] * objectives[team, side, row]
+        for side in range(2):
+            whole = objectives[team, side].sum()
+            summary[_HOME + side] = 1 - summary[_HOME + side] / whole if whole else 0
 
 
 @kernel

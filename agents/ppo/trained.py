@@ -15,13 +15,16 @@ from agents.common.observation.reader import without_unused
 from agents.common.policy import Policy
 from agents.common.runs import settings_of
 from agents.features.network import EXTENDED, LAYOUTS, PLAIN
+from agents.ppo.returns import STATE
 from agents.ppo.settings import need
 
 if TYPE_CHECKING:
     from agents.ppo.network import Network
 
 KIND = "network"
-FORMAT_VERSION = 2  # format 1 names no feature set, and keeps only its battle's name
+# Format 1 names no feature set and keeps only its battle's name. Up to 2, each head is a layer.
+FORMAT_VERSION = 3
+_OLD_HEADS = "query", "hold", "critic"
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +89,11 @@ class TrainedNetwork:
         sound = all(
             each.dtype == np.float32 and np.isfinite(each).all() for each in weights.values()
         )
+        if "query.weight" in weights:
+            try:
+                weights = _with_one_head(weights)
+            except (KeyError, IndexError, ValueError):
+                sound = False
         if sound and content.get("feature_set") in list(LAYOUTS):
             battle = BattleDescription.from_stored(content.get("battle"), path)
             return cls(weights, content["feature_set"], battle, content.get("steps"))
@@ -104,3 +112,16 @@ class TrainedNetwork:
         )
         extended = np.shape(weights.get("embed.weight"))[1:] == (EXTENDED.pair,)
         return cls(weights, (EXTENDED if extended else PLAIN).name, battle, run.get("steps"))
+
+
+def _with_one_head(old: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """The weights of formats 1 and 2, as the same function in today's layers."""
+    weights = dict(old)
+    for part in "weight", "bias":
+        query, hold, critic = (weights.pop(f"{head}.{part}") for head in _OLD_HEADS)
+        pull, walks = np.split(weights.pop(f"walk.{part}", query[:0]), [len(query)])
+        weights[f"heads.{part}"] = np.concatenate([query, pull, hold, walks, critic])
+    survey = weights["survey.weight"]
+    weights["survey.weight"] = np.pad(survey, ((0, 0), (0, STATE - survey.shape[1])))
+    weights["survey.bias"] = np.zeros(len(survey), np.float32)
+    return weights

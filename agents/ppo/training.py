@@ -14,19 +14,21 @@ from agents.common.runs import Run
 from agents.common.storage import part_of
 from agents.evaluation.battles import MakeEnv, evaluate
 from agents.evaluation.seeds import derive
-from agents.features.network import layout_for
+from agents.features.network import FULL
 from agents.ppo.settings import Settings, need
 from agents.ppo.trained import TrainedNetwork
 
-STEPS = 3_000_000
+STEPS = 5_000_000
 DEFAULTS = Settings()
 CHECK_EPISODES = 200
 _CHECK_SHARE = 0.2  # of a stretch's steps
-_STRETCH = 300_000
-_ROWS = 256
-_MOST_PAIRS = 100_000  # of agents and units in a batch; a large battle gets fewer rows
+_STRETCH = 500_000
+_ROWS = 512
+_MOST_PAIRS = 200_000  # of agents and units in a batch; a large battle gets fewer rows
+_STEPS_A_ROW = 4000  # so does a short run, which would else make too few updates
+_STARTS = 12  # the most updates at which some rows begin anew
 _PAST_SELVES = 4
-Stretch = Mapping[str, Any]  # arrays named weights/…, adam/… and log/…; and the steps so far
+Stretch = Mapping[str, Any]  # arrays named weights/…, momentum/… and log/…; and the steps so far
 
 
 @dataclass(frozen=True)
@@ -132,40 +134,49 @@ def _train_stretch(
     from agents.ppo.learner import Learner
     from agents.ppo.network import Network
     from agents.ppo.policy import PastSelves
+    from agents.ppo.rollout import Collector
 
     metadata = config.make_env(num_envs=1).metadata
     settings = config.settings
-    layout, moves = layout_for(metadata), metadata["moves"]
     if before:
         network = network_of(before, metadata).network()
     else:
         with torch.random.fork_rng([]):
             torch.manual_seed(derive(seed, "weights"))
-            memory = settings.memory * metadata["fog"]
-            network = Network(layout, settings.embedding, settings.context, memory, moves)
-    against = {}  # without self-play, any opponent of the caller's stays
+            sizes = settings.embedding, settings.context, settings.memory * metadata["fog"]
+            network = Network(FULL, *sizes, metadata["moves"])
+    enemies: list[dict[str, Any]] = [{}]  # the map's AI, or any opponent of the caller's
     if config.self_play:
         pool = [deepcopy(network), *(network_of(rival, metadata).network() for rival in rivals)]
-        against["opponent"] = PastSelves(pool, derive(seed, "rivals", number))
+        enemies.append({"opponent": PastSelves(pool, derive(seed, "rivals", number))})
+    learner = Learner(network, settings, derive(seed, "minibatches", number), config.device)
+    learner.optimizer.restore(part_of(before or {}, "momentum"))
     pairs = len(metadata["agent_names"]) * len(metadata["unit_names"])
-    rows = int(np.clip(min(_MOST_PAIRS // pairs, config.steps // 1000), 4, _ROWS))
+    rows = int(np.clip(min(_MOST_PAIRS // pairs, config.steps // _STEPS_A_ROW), 4, _ROWS))
     make_env = partial(config.make_env, observation="shared")
-    env = make_env(num_envs=rows, info_state=True, **against)
-    learner = Learner(env, network, settings, derive(seed, "battles", number), config.device)
-    adam = learner.optimizer.state_dict()
-    for name, array in part_of(before or {}, "adam").items():
-        index, moment = name.split("/")
-        adam["state"].setdefault(int(index), {})[moment] = torch.tensor(array)
-    learner.optimizer.load_state_dict(adam)
-    learner.steps = before["env_steps"] if before else 0
+    collectors = [
+        Collector(
+            make_env(num_envs=rows, info_state=True, **against),
+            network,
+            settings,
+            derive(seed, "battles", number, place),
+        )
+        for place, against in enumerate(enemies)
+    ]
+    # Episodes that begin together would give each update one phase of the battle alone.
+    starts = np.arange(rows) % max(min(metadata["max_cycles"] // settings.horizon, _STARTS), 1)
+    steps = before["env_steps"] if before else 0
     log: list[dict[str, float]] = []
-    while not log or learner.steps < config.steps * (number + 1) / config.stretches:
-        log.append(learner.update(min(learner.steps / config.steps, 1)))
+    while not log or steps < config.steps * (number + 1) / config.stretches:
+        for collector in collectors if 0 < len(log) <= starts.max() else ():
+            collector.restart(starts == len(log))
+        rollouts = [collector.collect() for collector in collectors]
+        log.append(learner.update(rollouts, min(steps / config.steps, 1)))
+        steps += int(log[-1]["steps"])
     stretch: dict[str, Any] = {f"weights/{name}": each for name, each in network.arrays().items()}
+    stretch |= {f"momentum/{name}": each for name, each in learner.optimizer.arrays().items()}
     stretch |= {f"log/{name}": np.array([update[name] for update in log]) for name in log[0]}
-    for index, moments in learner.optimizer.state_dict()["state"].items():
-        stretch |= {f"adam/{index}/{name}": each.cpu().numpy() for name, each in moments.items()}
-    stretch["env_steps"] = learner.steps
+    stretch["env_steps"] = steps
     episodes = check_episodes(config, metadata)
     fresh = make_env(num_envs=min(_MOST_PAIRS // pairs + 1, episodes))
     played = evaluate(network_of(stretch, metadata), fresh, episodes, derive(seed, "check"))
@@ -181,7 +192,7 @@ def check_episodes(config: TrainingConfig, metadata: Mapping[str, Any]) -> int:
 def network_of(stretch: Stretch, metadata: Mapping[str, Any]) -> TrainedNetwork:
     battle = BattleDescription.of(metadata)
     weights = part_of(stretch, "weights")
-    return TrainedNetwork(weights, layout_for(metadata).name, battle, int(stretch["env_steps"]))
+    return TrainedNetwork(weights, FULL.name, battle, int(stretch["env_steps"]))
 
 
 def _needed(

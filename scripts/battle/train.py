@@ -100,7 +100,7 @@ def main(
         int | None, _for_networks(f"Steps in each run; {training.STEPS:,}.", min=1, max=10**9)
     ] = None,
     learning_rate: Annotated[
-        float | None, _for_networks(f"Adam's, at the start; {ppo.Settings.learning_rate}.")
+        float | None, _for_networks(f"Muon's, at the start; {ppo.Settings.learning_rate}.")
     ] = None,
     moves: Annotated[
         bool | None, _for_networks("The eight move actions.", "--moves/--no-moves")
