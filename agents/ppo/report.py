@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _POINTS = 30  # of a curve
+_RIVALS = ", against the map's AI and past selves"
 
 
 def train_in_run(
@@ -52,7 +53,7 @@ def train_in_run(
     columns = ["seed", "steps", f"wins in {episodes} more", "policy"]
     report: list[Any] = [ResultTable(title, columns, rows)]
     if config.self_play:
-        report.append("Those wins are against the map's own AI, which it never met.")
+        report.append("Those wins are against the map's own AI, which it met in half its battles.")
     final = np.array([stretches[-1]["check"] for stretches in past.values()])
     wins = over_seeds(final, interval(final, episodes))
     if len(seeds) > 1:
@@ -62,9 +63,7 @@ def train_in_run(
         [(seed, each["env_steps"], each["check"]) for seed in seeds for each in past[seed]],
         columns=["seed", "env_steps", "win_rate"],
     )
-    run.write_table(
-        "updates.csv", updates.assign(scenario=battle + ", against past selves" * config.self_play)
-    )
+    run.write_table("updates.csv", updates.assign(scenario=battle + _RIVALS * config.self_play))
     run.write_table("checks.csv", checks.assign(scenario=battle))
     run.write_figure("curve.png", _figure(updates, checks, title, config))
     by_seed = [stretches[-1]["env_steps"] for stretches in past.values()]
@@ -106,7 +105,7 @@ def _figure(
     sums = updates.groupby(["seed", point])[["wins", "episodes"]].sum()
     rates = (sums["wins"] / sums["episodes"]).unstack().dropna(axis="columns")
     middles = (rates.columns.to_numpy() + 0.5) * config.steps / _POINTS
-    training = "in training" + ", against past selves" * config.self_play
+    training = "in training" + _RIVALS * config.self_play
     fresh = "in fresh episodes" + ", against the map's AI" * config.self_play
     with new_figure(7, 4, title) as figure:
         axes = figure.subplots()

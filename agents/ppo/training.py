@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,6 +18,9 @@ from agents.features.network import FULL
 from agents.ppo.settings import Settings, need
 from agents.ppo.trained import TrainedNetwork
 
+if TYPE_CHECKING:
+    from agents.ppo.network import Network
+
 STEPS = 5_000_000
 DEFAULTS = Settings()
 CHECK_EPISODES = 200
@@ -25,7 +28,8 @@ _CHECK_SHARE = 0.2  # of a stretch's steps
 _STRETCH = 500_000
 _ROWS = 512
 _MOST_PAIRS = 200_000  # of agents and units in a batch; a large battle gets fewer rows
-_STEPS_A_ROW = 4000  # so does a short run, which would else make too few updates
+_STEPS_A_ROW = 1000  # so does a short run, with smaller minibatches, to make enough updates
+_LEAST_MINIBATCH = 50
 _STARTS = 12  # the most updates at which some rows begin anew
 _PAST_SELVES = 4
 Stretch = Mapping[str, Any]  # arrays named weights/…, momentum/… and log/…; and the steps so far
@@ -60,7 +64,7 @@ def train(
         steps: How many steps of the battle to learn from.
         seed: Decides the first weights, the battles and the actions.
         settings: The network's sizes and PPO's rates.
-        self_play: Play against past selves, where both sides have the same units.
+        self_play: Play half the battles against past selves. Both sides need the same units.
         device: PyTorch's, such as "cuda".
 
     Returns:
@@ -129,42 +133,31 @@ def _train_stretch(
     before: Stretch | None,
     rivals: Sequence[Stretch],
 ) -> dict[str, Any]:
-    import torch
-
     from agents.ppo.learner import Learner
-    from agents.ppo.network import Network
     from agents.ppo.policy import PastSelves
     from agents.ppo.rollout import Collector
 
     metadata = config.make_env(num_envs=1).metadata
-    settings = config.settings
-    if before:
-        network = network_of(before, metadata).network()
-    else:
-        with torch.random.fork_rng([]):
-            torch.manual_seed(derive(seed, "weights"))
-            sizes = settings.embedding, settings.context, settings.memory * metadata["fog"]
-            network = Network(FULL, *sizes, metadata["moves"])
+    pairs = len(metadata["agent_names"]) * len(metadata["unit_names"])
+    most_rows = config.steps // _STEPS_A_ROW
+    rows = int(np.clip(min(_MOST_PAIRS // pairs, most_rows), 4, _ROWS))
+    minibatch = min(config.settings.minibatch, max(most_rows, _LEAST_MINIBATCH))
+    settings = replace(config.settings, minibatch=minibatch)
+    network = network_of(before, metadata).network() if before else _new(settings, metadata, seed)
     enemies: list[dict[str, Any]] = [{}]  # the map's AI, or any opponent of the caller's
     if config.self_play:
         pool = [deepcopy(network), *(network_of(rival, metadata).network() for rival in rivals)]
         enemies.append({"opponent": PastSelves(pool, derive(seed, "rivals", number))})
     learner = Learner(network, settings, derive(seed, "minibatches", number), config.device)
     learner.optimizer.restore(part_of(before or {}, "momentum"))
-    pairs = len(metadata["agent_names"]) * len(metadata["unit_names"])
-    rows = int(np.clip(min(_MOST_PAIRS // pairs, config.steps // _STEPS_A_ROW), 4, _ROWS))
     make_env = partial(config.make_env, observation="shared")
+    envs = [make_env(num_envs=rows, info_state=True, **against) for against in enemies]
     collectors = [
-        Collector(
-            make_env(num_envs=rows, info_state=True, **against),
-            network,
-            settings,
-            derive(seed, "battles", number, place),
-        )
-        for place, against in enumerate(enemies)
+        Collector(env, network, settings, derive(seed, "battles", number, place))
+        for place, env in enumerate(envs)
     ]
     # Episodes that begin together would give each update one phase of the battle alone.
-    starts = np.arange(rows) % max(min(metadata["max_cycles"] // settings.horizon, _STARTS), 1)
+    starts = np.arange(rows) % np.clip(metadata["max_cycles"] // settings.horizon, 1, _STARTS)
     steps = before["env_steps"] if before else 0
     log: list[dict[str, float]] = []
     while not log or steps < config.steps * (number + 1) / config.stretches:
@@ -181,6 +174,17 @@ def _train_stretch(
     fresh = make_env(num_envs=min(_MOST_PAIRS // pairs + 1, episodes))
     played = evaluate(network_of(stretch, metadata), fresh, episodes, derive(seed, "check"))
     return stretch | {"check": played.won.mean()}
+
+
+def _new(settings: Settings, metadata: Mapping[str, Any], seed: int) -> "Network":
+    import torch
+
+    from agents.ppo.network import Network
+
+    with torch.random.fork_rng([]):
+        torch.manual_seed(derive(seed, "weights"))
+        sizes = settings.embedding, settings.context, settings.memory * metadata["fog"]
+        return Network(FULL, *sizes, metadata["moves"])
 
 
 def check_episodes(config: TrainingConfig, metadata: Mapping[str, Any]) -> int:

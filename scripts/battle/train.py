@@ -112,7 +112,7 @@ def main(
         str | None, _for_networks("The enemy's AI, in place of the map's.", metavar="AI")
     ] = None,
     self_play: Annotated[
-        bool, _for_networks("Play against past selves, on mirror or skirmish.", "--self-play")
+        bool, _for_networks("Also play past selves, on mirror or skirmish.", "--self-play")
     ] = False,
     tensorboard: Annotated[
         bool, _for_networks("Also write logs for TensorBoard.", "--tensorboard")

@@ -5,6 +5,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from agents import ppo
+from wargus_lite.battle_v0 import vector_env
+
 SHORT = "--method", "mappo", "--steps", "3000", "--workers", "1"
 
 
@@ -24,6 +27,18 @@ def test_a_continued_run_equals_an_unbroken_one(command):
         assert Path("whole", name).read_bytes() == Path("cut", name).read_bytes()
     last = pd.read_csv("cut/updates.csv").groupby("seed")["env_steps"].last()
     assert json.loads(Path("cut/summary.json").read_text())["env_steps"] == last.sum() >= 6000
+
+
+def test_self_play_meets_the_maps_ai_and_past_selves():
+    opponents = []
+
+    def make_env(**options):
+        opponents.extend([options.get("opponent")] * options.get("info_state", False))
+        return vector_env(scenario="mirror", fog=True, **options)
+
+    network = ppo.train(make_env, 1500, settings=ppo.Settings(memory=4), self_play=True)
+    assert [each and each.name for each in opponents] == [None, "past selves"] * 2
+    assert network.network().memory == 4
 
 
 def test_evaluate_and_watch_play_it_as_it_was_trained(command):
