@@ -21,7 +21,7 @@ from wargus_lite.common.jit import kernel, rare_rule
 from wargus_lite.common.rng import below, uniform
 
 FOG = False
-MAX_STEPS = {"easy": 160, "normal": 100, "hard": 100}
+MAX_STEPS = {"easy": 160, "normal": 90, "hard": 90}
 TEAM_SIZE = 10, 12
 # The enemy's strength, and the chance that one threat is as large as it can be.
 LEVELS = {"easy": (0.45, 0.0), "normal": (1.0, 0.0), "hard": (1.05, 0.5)}
@@ -42,7 +42,7 @@ _FORD_MOUTH = 3  # footmen who can fight there at once
 _PIERCING_PER_RESERVE = 3.5  # for the pursuers, so that those behind the mouth are needed too
 _AMBUSH_STRENGTH = 0.37  # of each, beside the escorts'
 _MARCH_STEPS, _FLANKING_STEPS = 9, 22  # for the flankers to reach the catapults, and destroy them
-_SHELLING = 0.77  # the share of the wagons' hit points that they have lost by then
+_SHELLING = 0.75  # the share of the wagons' hit points that they have lost by then
 _SIEGE_STEPS = 20  # for the wagons to destroy both forts
 
 
