@@ -164,7 +164,7 @@ def _add_to_situation(other: Any, closeness: f32, own: Any) -> None:
     if other.speed:
         own["nearest_enemy"] = max(own["nearest_enemy"], 2 * closeness * other.enemy)
         own["enemies"] += 0.3 * closeness * other.enemy
-    elif other.objective and other.enemy:
+    if other.objective and other.enemy:  # of the most damaged one that still stands
         own["goal_damage"] = max(own["goal_damage"], 2 * (1 - other.health))
     elif other.objective:
         own["home_damage"] = max(own["home_damage"], 2 * (1 - other.health))

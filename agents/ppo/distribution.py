@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from agents.common.errors import InputError
 from agents.common.jit import kernel
 from agents.features.packed import NO_TARGET, Packed
 from agents.ppo.ragged import array_of
@@ -32,6 +33,8 @@ class Distribution:
     """A choice is an index into one agent's legal actions. It means the same in any batch."""
 
     def __init__(self, logits: Logits, seen: Packed) -> None:
+        if seen.moves.shape[1] < logits.own.shape[1] - 1:
+            raise InputError("the network was trained with move actions, and this battle has none")
         self._logits = logits
         self._seen = seen
         listed = _list_options(*map(array_of, logits), seen.bounds, seen.target_row, seen.moves)

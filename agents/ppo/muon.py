@@ -16,28 +16,38 @@ _ADAM_SIZE = 0.2  # of a typical entry of Adam's step, so that learning rates me
 
 
 class Muon:
-    """Trains a module's linear layers. A bias counts as one more column of its weights."""
+    """A linear layer's bias counts as one more column of its weights. Any other parameter stands
+    alone, as a matrix of its first axis by the rest, and a vector as a single row."""
 
     def __init__(self, module: nn.Module, weight_decay: float) -> None:
-        layers = module.named_modules()
-        self._layers = {name: each for name, each in layers if isinstance(each, nn.Linear)}
-        self._parameters = [p for each in self._layers.values() for p in (each.weight, each.bias)]
+        self._layers: dict[str, tuple[Tensor, Tensor | None]] = {}
+        for name, each in module.named_modules():
+            if isinstance(each, nn.Linear):
+                self._layers[name] = each.weight, each.bias
+            else:
+                self._layers |= {
+                    key: (own, None) for key, own in each.named_parameters(name, False)
+                }
+        self._parameters = [p for pair in self._layers.values() for p in pair if p is not None]
         self._momenta = {
-            name: each.weight.new_zeros(each.out_features, each.in_features + 1)
-            for name, each in self._layers.items()
+            name: torch.zeros_like(_matrix(*pair).detach()) for name, pair in self._layers.items()
         }
         self._weight_decay = weight_decay
 
     def descend(self, loss: Tensor, rate: float) -> None:
         gradients = iter(torch.autograd.grad(loss, self._parameters, materialize_grads=True))
         with torch.no_grad():
-            for name, layer in self._layers.items():
-                gradient = torch.cat([next(gradients), next(gradients)[:, None]], 1)
+            for name, (weight, bias) in self._layers.items():
+                gradient = _matrix(next(gradients), None if bias is None else next(gradients))
                 momentum = self._momenta[name].lerp_(gradient, 1 - _MOMENTUM)
-                step = orthogonalised(gradient.lerp_(momentum, _MOMENTUM))  # Nesterov's
+                step = orthogonalised(gradient.lerp(momentum, _MOMENTUM))  # Nesterov's
                 size = rate * _ADAM_SIZE * max(step.shape) ** 0.5
-                layer.weight.mul_(1 - rate * self._weight_decay).sub_(step[:, :-1], alpha=size)
-                layer.bias.sub_(step[:, -1], alpha=size)
+                weight.mul_(1 - rate * self._weight_decay)
+                if bias is None:
+                    weight.sub_(step.reshape(weight.shape), alpha=size)
+                else:
+                    weight.sub_(step[:, :-1], alpha=size)
+                    bias.sub_(step[:, -1], alpha=size)
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {name: each.numpy(force=True).copy() for name, each in self._momenta.items()}
@@ -45,6 +55,12 @@ class Muon:
     def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
         for name, each in arrays.items():
             self._momenta[name].copy_(torch.tensor(each))
+
+
+def _matrix(weight: Tensor, bias: Tensor | None) -> Tensor:
+    if bias is None:
+        return torch.atleast_2d(weight).flatten(1)
+    return torch.cat([weight, bias[:, None]], 1)
 
 
 def orthogonalised(matrix: Tensor) -> Tensor:

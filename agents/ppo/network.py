@@ -17,7 +17,7 @@ from agents.ppo.ragged import attend, pool
 from agents.ppo.returns import STATE
 
 _ANGLES = torch.arange(HEADINGS) * (2 * torch.pi / HEADINGS)  # clockwise from north
-# At first a unit holds about half the time. A team that sets out at once never learns to wait.
+# At first a unit mostly holds. A team that sets out at once never learns to wait.
 _HOLD_LOGIT, _MOVE_LOGIT = 1.0, -2.0
 
 

@@ -12,10 +12,12 @@ from torch import Tensor
 
 from agents.common.jit import kernel, part
 
+_WIDEST = 256  # embedding that is compiled for; Numba limits the length of a tuple
+
 
 def pool(pairs: Tensor, bounds: np.ndarray) -> Tensor:
     """The sum of each agent's pairs."""
-    return _Pool.apply(pairs, bounds) if pairs.is_cpu else plain_pool(pairs, bounds)
+    return _Pool.apply(pairs, bounds) if _compiled(pairs) else plain_pool(pairs, bounds)
 
 
 def attend(
@@ -26,7 +28,7 @@ def attend(
     A score is the pair's key times its agent's first query. The drift is the sum of the pairs'
     directions, each weighted by its key times the second query. It is 0 if there is no second.
     """
-    operation = _Attend.apply if keys.is_cpu else plain_attend
+    operation = _Attend.apply if _compiled(keys) else plain_attend
     return operation(keys, queries, directions, bounds)
 
 
@@ -41,6 +43,10 @@ def plain_attend(
     queries = queries[_owners(bounds, keys)].unflatten(1, (-1, keys.shape[1]))
     products = torch.linalg.vecdot(keys[:, None], queries)
     return products[:, 0], plain_pool(products[:, 1:].sum(1, True) * directions, bounds)
+
+
+def _compiled(pairs: Tensor) -> bool:
+    return pairs.is_cpu and pairs.shape[1] <= _WIDEST
 
 
 def _owners(bounds: np.ndarray, beside: Tensor) -> Tensor:

@@ -1,9 +1,14 @@
 """What can be set in IPPO and MAPPO."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from importlib.util import find_spec
+from numbers import Integral, Real
 
 from agents.common.errors import InputError
+
+_REWARDS = "health_reward", "own_reward", "goal_reward", "home_cost"
+# Every other rate lies between 0 and 1.
+_RANGES = dict.fromkeys(_REWARDS, (-1e6, 1e6)) | dict.fromkeys(("clip", "entropy"), (0, 1e6))
 
 
 @dataclass(frozen=True)
@@ -30,7 +35,8 @@ class Settings:
         last_entropy: The share of the entropy bonus that is left at the end.
         weight_decay: The weights shrink by this times the learning rate in each step.
         sample_share: The share of the agents' decisions that are learned from. With a memory, all.
-        minibatch: The least number of them in one step of the optimiser, if the update has so many.
+        minibatch: About how many of them one step of the optimiser takes, without a memory.
+            A short run takes at most a thousandth of its steps.
     """
 
     central: bool = True
@@ -55,14 +61,20 @@ class Settings:
     minibatch: int = 600
 
     def __post_init__(self) -> None:
-        if min(self.embedding, self.context, self.horizon, self.span) < 1 or self.memory < 0:
-            raise InputError("the network's sizes, the horizon and the span must be at least 1")
+        for field in fields(self):
+            value, name = getattr(self, field.name), field.name.replace("_", " ")
+            if field.type is int:
+                least = 0 if field.name == "memory" else 1
+                if not isinstance(value, Integral) or int(value) < least:
+                    raise InputError(f"the {name} must be a whole number from {least} up")
+            elif field.type is float:
+                low, high = _RANGES.get(field.name, (0, 1))
+                if not (isinstance(value, Real) and low <= float(value) <= high):
+                    raise InputError(f"the {name} must lie between {low:g} and {high:g}")
         if self.horizon % self.span:
             raise InputError("the span must divide the horizon")
-        if not 0 < self.learning_rate <= 1:
-            raise InputError("the learning rate must lie above 0, and be at most 1")
-        if not 0 < self.sample_share <= 1 or self.minibatch < 1:
-            raise InputError("sample_share must lie above 0 and up to 1, and minibatch be positive")
+        if not (self.learning_rate and self.sample_share):
+            raise InputError("the learning rate and the sample share must lie above 0")
 
 
 def need(package: str) -> None:

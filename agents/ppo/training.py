@@ -30,6 +30,7 @@ _ROWS = 512
 _MOST_PAIRS = 200_000  # of agents and units in a batch; a large battle gets fewer rows
 _STEPS_A_ROW = 1000  # so does a short run, with smaller minibatches, to make enough updates
 _LEAST_MINIBATCH = 50
+_EPISODES_A_ROW = 3  # that a stretch has time for, so that long battles are seen to their end
 _STARTS = 12  # the most updates at which some rows begin anew
 _PAST_SELVES = 4
 Stretch = Mapping[str, Any]  # arrays named weights/…, momentum/… and log/…; and the steps so far
@@ -139,9 +140,8 @@ def _train_stretch(
 
     metadata = config.make_env(num_envs=1).metadata
     pairs = len(metadata["agent_names"]) * len(metadata["unit_names"])
-    most_rows = config.steps // _STEPS_A_ROW
-    rows = int(np.clip(min(_MOST_PAIRS // pairs, most_rows), 4, _ROWS))
-    minibatch = min(config.settings.minibatch, max(most_rows, _LEAST_MINIBATCH))
+    rows = _rows(config, pairs, metadata["max_cycles"])
+    minibatch = min(config.settings.minibatch, max(config.steps // _STEPS_A_ROW, _LEAST_MINIBATCH))
     settings = replace(config.settings, minibatch=minibatch)
     network = network_of(before, metadata).network() if before else _new(settings, metadata, seed)
     enemies: list[dict[str, Any]] = [{}]  # the map's AI, or any opponent of the caller's
@@ -166,6 +166,8 @@ def _train_stretch(
         rollouts = [collector.collect() for collector in collectors]
         log.append(learner.update(rollouts, min(steps / config.steps, 1)))
         steps += int(log[-1]["steps"])
+    if not all(np.isfinite(each).all() for each in network.arrays().values()):
+        raise InputError("the network's weights overflowed; lower the rewards or the learning rate")
     stretch: dict[str, Any] = {f"weights/{name}": each for name, each in network.arrays().items()}
     stretch |= {f"momentum/{name}": each for name, each in learner.optimizer.arrays().items()}
     stretch |= {f"log/{name}": np.array([update[name] for update in log]) for name in log[0]}
@@ -174,6 +176,13 @@ def _train_stretch(
     fresh = make_env(num_envs=min(_MOST_PAIRS // pairs + 1, episodes))
     played = evaluate(network_of(stretch, metadata), fresh, episodes, derive(seed, "check"))
     return stretch | {"check": played.won.mean()}
+
+
+def _rows(config: TrainingConfig, pairs: int, time_limit: int) -> int:
+    """How many battles to play at once against each kind of opponent."""
+    unhurried = config.steps // config.stretches // (_EPISODES_A_ROW * time_limit)
+    rows = min(_MOST_PAIRS // pairs, config.steps // _STEPS_A_ROW, unhurried, _ROWS)
+    return max(rows // (1 + config.self_play), 4)
 
 
 def _new(settings: Settings, metadata: Mapping[str, Any], seed: int) -> "Network":

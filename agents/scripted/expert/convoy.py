@@ -12,6 +12,7 @@ from agents.scripted.expert.tactics import ESCORT, FLANKER, REARGUARD, ROLES, SI
 
 _ROLES = tuple(ROLES[role] for role in (REARGUARD, FLANKER, ESCORT))  # in the order they are filled
 _LONG_RANGE = 12  # tiles, from which an enemy counts as artillery
+_LEAST_BLOW = 4  # what a soldier's piercing damage does through any armor
 _BANK = 8  # tiles east or west from the pursuers' camp, within which their ford lies
 _MOUTH = 3  # tiles beyond that, where an enemy still counts as a pursuer
 
@@ -97,7 +98,7 @@ def _is_artillery(unit: UnitView) -> bool:
 @part
 def _damage_rate(unit: UnitView, victim: UnitView) -> float:
     """About the mean hit points a step."""
-    return 0.78 * max(unit.damage - victim.armor, unit.damage / 3) * unit.attack_rate
+    return 0.78 * max(unit.damage - victim.armor, _LEAST_BLOW) * unit.attack_rate
 
 
 @part

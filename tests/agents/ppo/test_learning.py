@@ -5,6 +5,7 @@ import pytest
 
 from agents import ppo
 from agents.ppo.returns import StateReader, estimate_advantages
+from agents.ppo.training import TrainingConfig, _rows
 from tests.agents.ppo.networks import untrained
 from tests.wargus_lite.battle.boards import board
 from wargus_lite.battle_v0 import vector_env
@@ -106,3 +107,27 @@ def test_a_single_acting_sample_leaves_the_weights_finite():
     for _ in range(4):  # every other step only resets, so nobody acts in it
         assert np.isfinite(list(learner.update([collector.collect()], 0).values())).all()
     assert all(np.isfinite(each).all() for each in learner.network.arrays().values())
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"entropy": np.nan},
+        {"discount": 1.5},
+        {"home_cost": np.inf},
+        {"context": 16.0},
+        {"minibatch": 0},
+        {"sample_share": 0},
+        {"clip": "0.2"},
+    ],
+)
+def test_impossible_settings_are_named(wrong):
+    with pytest.raises(ValueError, match=next(iter(wrong)).replace("_", " ")):
+        ppo.Settings(**wrong)
+
+
+@pytest.mark.parametrize("self_play", [False, True])
+def test_a_long_battle_is_played_to_its_end(self_play):
+    config = TrainingConfig(None, self_play=self_play)
+    steps_a_row = config.steps / config.stretches / (1 + self_play) / _rows(config, 4, 5000)
+    assert steps_a_row >= 3 * 5000

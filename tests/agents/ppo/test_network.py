@@ -57,6 +57,17 @@ def test_equal_units_know_their_places_and_the_time():
     assert own["elapsed"] == pytest.approx(0.5)
 
 
+def test_an_agent_sees_the_damage_to_objectives_that_move():
+    env = vector_env(1, "convoy:3")
+    seen, _ = env.reset(seed=0)
+    for _ in range(10):
+        seen, *_ = env.step([env.metadata["agent_rows"]])
+    health = seen["observation"][0, 0, np.equal(env.metadata["unit_types"], "wagon"), 5]
+    own = Packer(env.metadata, FULL)(seen).own.view(OWN)[:, 0]
+    assert 0 < health.min() < 1
+    assert own["home_damage"] == pytest.approx(2 * (1 - health.min()))
+
+
 def test_memory_counts_and_is_wiped_by_a_new_episode_untold():
     seen, metadata = observations(30, fog=True)
 
@@ -83,6 +94,9 @@ def test_misfits_are_refused(tmp_path):
     metadata = vector_env().metadata
     with pytest.raises(ValueError, match="trained with move actions"):
         untrained(moves=True).for_battle(metadata)
+    moving = untrained(moves=True).for_battle(vector_env(moves=True).metadata)
+    with pytest.raises(ValueError, match="trained with move actions"):
+        moving(vector_env().reset(seed=0)[0])
     other = untrained()
     other.weights["embed.weight"] = other.weights["embed.weight"][:, 1:]
     with pytest.raises(ValueError, match="do not fit"):

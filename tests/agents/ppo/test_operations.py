@@ -68,3 +68,18 @@ def test_muon_keeps_the_singular_vectors_and_evens_the_values(torch, shape):
     values = left.T @ orthogonalised(matrix) @ right.T
     assert (values - values.diag().diag()).abs().max() < 1e-3
     assert ((values.diag() - 1).abs() < 0.35).all()
+
+
+def test_muon_trains_every_kind_of_parameter(torch):
+    from agents.ppo.muon import Muon
+
+    torch.manual_seed(0)
+    nn = torch.nn
+    layers = nn.Embedding(5, 4), nn.Linear(4, 6, bias=False), nn.LayerNorm(6), nn.Linear(6, 1)
+    module = nn.Sequential(*layers)
+    before, optimizer = [each.clone() for each in module.parameters()], Muon(module, 0)
+    for step in range(150):
+        loss = (module(torch.arange(5))[:, 0] - torch.arange(5)).square().mean()
+        optimizer.descend(loss, 0.1 * (1 - step / 150))
+    assert loss < 1e-3
+    assert not any(map(torch.equal, before, module.parameters()))

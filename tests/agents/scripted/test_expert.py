@@ -122,3 +122,15 @@ def test_another_map_in_the_pool_changes_nothing():
         env = battle_v0.vector_env(10, pool, weights=[1, 0], reward="shares")
         played.append(evaluate(Script("expert", env.metadata), env, 10).returns)
     np.testing.assert_allclose(*played)
+
+
+def test_a_wagon_harms_a_brigand_less_than_a_footman_does():
+    scenario = load_scenario("convoy:3")
+    wagon, footman, brigand = (
+        scenario.units[scenario.kinds.index(kind)] for kind in ("wagon", "footman", "brigand")
+    )
+    blows = [
+        max(unit["basic_damage"] - brigand["armor"], 1) + unit["piercing_damage"]
+        for unit in (wagon, footman)
+    ]
+    assert blows[0] < blows[1]
