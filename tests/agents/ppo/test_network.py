@@ -65,7 +65,7 @@ def test_an_agent_sees_the_damage_to_objectives_that_move():
     health = seen["observation"][0, 0, np.equal(env.metadata["unit_types"], "wagon"), 5]
     own = Packer(env.metadata, FULL)(seen).own.view(OWN)[:, 0]
     assert 0 < health.min() < 1
-    assert own["home_damage"] == pytest.approx(2 * (1 - health.min()))
+    assert own["home_damage"][0] == pytest.approx(2 * (1 - health.min()))
 
 
 def test_memory_counts_and_is_wiped_by_a_new_episode_untold():

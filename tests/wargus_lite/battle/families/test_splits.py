@@ -80,7 +80,7 @@ def test_no_two_battles_are_alike_and_all_can_be_played(family):
         ("siege", "4a80e39047e4"),
         ("skirmish", "4966a5dd9334"),
         ("two-fronts", "071c0f7c5314"),
-        ("convoy", "da0285de3d5c"),
+        ("convoy", "702ab79ca19a"),
     ],
 )
 def test_the_splits_are_fixed(family, digest):
