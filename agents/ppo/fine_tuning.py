@@ -7,7 +7,7 @@ from agents.evaluation.battles import MakeEnv
 from agents.ppo.settings import Settings
 from agents.ppo.trained import TrainedNetwork
 
-RATE = 0.003  # the best of three, on training battles with larger teams
+RATE = 0.003  # as good as 0.001 and 0.01, on training battles with larger teams
 _ENTROPY = Settings.entropy * Settings.last_entropy  # as its training ended
 
 

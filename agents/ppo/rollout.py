@@ -1,6 +1,6 @@
 """Playing a batch of battles with a network, and noting what PPO learns from."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -66,7 +66,7 @@ class Collector:
         choices, acting = np.zeros(shape, np.int64), np.zeros(shape, bool)
         ended, states = np.zeros(shape[:2], bool), np.zeros((*shape[:2], STATE), np.float32)
         inputs: list[Packed] = []
-        memories: Any = []
+        memories: list[Memory] = []
         counts = {"steps": 0, "episodes": 0, "wins": 0}
         for step in range(shape[0]):
             seen, memory = self._pack(self._observation), self._recalled()
@@ -80,7 +80,8 @@ class Collector:
             if step == settings.horizon:
                 break
             inputs.append(seen)
-            memories += [memory] * bool(memory)
+            if memory is not None:
+                memories.append(memory)
             self._memory = remembered
             distribution = Distribution(logits, seen)
             chosen, log_prob = distribution.sample(self._random.random(len(seen.place)))

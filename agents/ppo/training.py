@@ -161,14 +161,16 @@ def _train_stretch(
     steps = before["env_steps"] if before else 0
     log: list[dict[str, float]] = []
     while not log or steps < config.steps * (number + 1) / config.stretches:
-        for collector in collectors if 0 < len(log) <= starts.max() else ():
-            collector.restart(starts == len(log))
+        if 0 < len(log) <= starts.max():
+            for collector in collectors:
+                collector.restart(starts == len(log))
         rollouts = [collector.collect() for collector in collectors]
         log.append(learner.update(rollouts, min(steps / config.steps, 1)))
         steps += int(log[-1]["steps"])
-    if not all(np.isfinite(each).all() for each in network.arrays().values()):
+    weights = network.arrays()
+    if not all(np.isfinite(each).all() for each in weights.values()):
         raise InputError("the network's weights overflowed; lower the rewards or the learning rate")
-    stretch: dict[str, Any] = {f"weights/{name}": each for name, each in network.arrays().items()}
+    stretch: dict[str, Any] = {f"weights/{name}": each for name, each in weights.items()}
     stretch |= {f"momentum/{name}": each for name, each in learner.optimizer.arrays().items()}
     stretch |= {f"log/{name}": np.array([update[name] for update in log]) for name in log[0]}
     stretch["env_steps"] = steps
