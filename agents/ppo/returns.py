@@ -9,7 +9,7 @@ import numpy as np
 from agents.common.jit import kernel
 from agents.ppo.settings import Settings
 
-_SUMS = 5
+_SUMS, _HEALTH = 5, 1
 STATE = 4 * _SUMS + 3  # then the time, and the damage to each side's objectives
 _TIME, _HOME, _GOAL = range(4 * _SUMS, STATE)
 _FIELDS = "enemy objective speed hit_points max_hit_points damage range towers_covering elapsed"
@@ -37,6 +37,11 @@ class StateReader:
         return summary, settings.health_reward * lead + damage
 
 
+def team_health(summary: np.ndarray) -> np.ndarray:
+    """The team's own part of the lead."""
+    return summary[:, _HEALTH] + summary[:, _SUMS + _HEALTH]
+
+
 @kernel(fastmath=True)
 def _summarise(
     states: np.ndarray, columns: tuple, objectives: np.ndarray, out: np.ndarray, lead: np.ndarray
@@ -55,7 +60,7 @@ def _summarise(
             side = int(unit[enemy])
             first = _SUMS * (2 * side + (unit[speed] > 0))  # each side's buildings, and its units
             summary[first] += 0.25
-            summary[first + 1] += unit[health] * unit[size]
+            summary[first + _HEALTH] += unit[health] * unit[size]
             summary[first + 2] += unit[health] * unit[damage] ** 2
             summary[first + 3] += 3 * unit[damage] ** 2 * unit[reach]
             summary[first + 4] += unit[covered]

@@ -10,7 +10,7 @@ from agents.features.network import Packer
 from agents.features.packed import Packed
 from agents.ppo.distribution import Distribution
 from agents.ppo.network import Memory, Network
-from agents.ppo.returns import STATE, StateReader, estimate_advantages
+from agents.ppo.returns import STATE, StateReader, estimate_advantages, team_health
 from agents.ppo.settings import Settings
 
 
@@ -44,7 +44,8 @@ class Collector:
         self._pack = Packer(env.metadata, network.layout)
         self._units = len(env.metadata["unit_names"])
         self._read = StateReader(env.metadata, env.num_envs, settings)
-        self._observation, self._infos = env.reset(seed=seed, options=options)
+        observation, self._infos = env.reset(seed=seed, options=options)
+        self._seen = self._pack(observation)
         self._state, self._score = self._read(self._infos["state"])
         self._rows, self._agents = self._infos["unit_alive"].shape
         self._memory = network.tensor(np.zeros((self._rows * self._agents, network.memory), "f"))
@@ -52,7 +53,8 @@ class Collector:
 
     def restart(self, rows: np.ndarray) -> None:
         """Drop the marked rows' episodes, and begin new ones."""
-        self._observation, infos = self._env.reset(options={"reset_mask": rows})
+        observation, infos = self._env.reset(options={"reset_mask": rows})
+        self._seen = self._pack(observation)
         states = self._infos["state"]
         states[rows] = infos["state"][rows]
         self._state, self._score = self._read(states)
@@ -69,7 +71,7 @@ class Collector:
         memories: list[Memory] = []
         counts = {"steps": 0, "episodes": 0, "wins": 0}
         for step in range(shape[0]):
-            seen, memory = self._pack(self._observation), self._recalled()
+            seen, memory = self._seen, self._recalled()
             logits, hidden, remembered = network(seen, memory)
             states[step] = self._state
             central = self._state if settings.central else None
@@ -107,10 +109,15 @@ class Collector:
 
     def _step(self, actions: np.ndarray) -> np.ndarray:
         """Returns each agent's reward."""
-        self._observation, _, terminated, truncated, infos = self._env.step(actions)
+        observation, _, terminated, truncated, infos = self._env.step(actions)
+        self._seen = self._pack(observation)
         before = self._score
         self._infos = infos
         self._state, self._score = self._read(infos["state"])
         self._fresh, self._over = self._over, terminated | truncated  # out of time is a loss
-        team = infos["won"] + self._score - before
-        return team[:, None] + self._settings.own_reward * infos["unit_rewards"].clip(-1, 1)
+        # A defeat costs the survivors too. Otherwise it would pay to lose early, and spare them.
+        defeated = terminated & ~infos["won"]
+        forfeit = defeated * self._settings.health_reward * team_health(self._state)
+        team = infos["won"] + self._score - before - forfeit
+        own = infos["unit_rewards"] - (defeated[:, None] & infos["unit_alive"])
+        return team[:, None] + self._settings.own_reward * own.clip(-1, 1)

@@ -52,6 +52,18 @@ def test_the_objectives_pay_by_their_share_of_hit_points():
     assert score(0, (0, 50, 1), (1, 100, 0), (1, 300, 1)) == pytest.approx(0, abs=1e-6)
 
 
+def test_a_defeat_costs_the_whole_team_however_many_survive():
+    rewards = {"health_reward": 1, "own_reward": 0, "goal_reward": 0, "home_cost": 0}
+    whole = {"horizon": 96, "discount": 1, "trace_decay": 1}
+    _, collector, _ = learning(battles(1, "convoy"), untrained(moves=True), **rewards, **whole)
+    rollout = collector.collect()
+    end = rollout.acting[:, 0].any(axis=1).argmin()
+    (own, enemy), (survivors, left) = rollout.states[[0, end], 0, 1:20:5].reshape(2, 2, 2).sum(2)
+    assert end < 90 and survivors > 0.2 * own
+    paid = rollout.returns[0, 0, rollout.acting[0, 0]]
+    assert paid == pytest.approx(enemy - left - own, abs=1e-3)
+
+
 @pytest.mark.parametrize(("memory", "moves"), [(0, False), (0, True), (4, True)])
 def test_learning_sees_the_probabilities_and_values_that_were_played(memory, moves):
     """Before any change of weights, a minibatch must repeat the rollout, memory and resets too."""
