@@ -7,7 +7,7 @@ import numpy as np
 from agents.common.errors import InputError
 from agents.common.jit import part
 from agents.common.observation.unit_view import NONE, UnitView
-from agents.scripted.expert import footwork, line, tactics
+from agents.scripted.expert import footwork, tactics
 from agents.scripted.expert.tactics import ESCORT, FLANKER, REARGUARD, ROLES, SIEGE, Turn, building
 
 _ROLES = tuple(ROLES[role] for role in (REARGUARD, FLANKER, ESCORT))  # in the order they are filled
@@ -15,6 +15,7 @@ _LONG_RANGE = 12  # tiles, from which an enemy counts as artillery
 _LEAST_BLOW = 4  # what a soldier's piercing damage does through any armor
 _BANK = 8  # tiles east or west from the pursuers' camp, within which their ford lies
 _MOUTH = 3  # tiles beyond that, where an enemy still counts as a pursuer
+_DEPTH = 3  # tiles into the ford, where only one pursuer at a time can reach it
 
 
 def reassignment(reassign: Mapping[str, Mapping[str, float]]) -> np.ndarray:
@@ -77,14 +78,12 @@ def _detachments(turn: Turn, fighters: float) -> tuple[float, float]:
     turn.memory.pursuers_x = me.x
     for index in range(1, len(turn.in_sight)):
         other = turn.in_sight[index]
-        steps_to_kill = other.hit_points / _damage_rate(me, other)
         if _is_artillery(other):
-            flanking += steps_to_kill / tuning.flanking_steps
+            flanking += other.hit_points / _damage_rate(me, other) / tuning.flanking_steps
         elif other.enemy and other.speed:
-            losses = steps_to_kill * _damage_rate(other, me) / me.hit_points
-            pursuit += losses / tuning.pursuit_per_rearguard
+            pursuit = max(pursuit, tuning.holding_steps * _damage_rate(other, me) / me.hit_points)
             turn.memory.pursuers_x = other.x
-    rearguard = np.rint(tuning.extra_rearguard + pursuit) if pursuit else 0.0
+    rearguard = np.rint(pursuit)
     flankers = max(np.rint(flanking), flanking > 0)
     excess = max((rearguard + flankers) / (fighters * (1 - tuning.least_escort)), 1)
     return rearguard / excess, flankers / excess
@@ -133,17 +132,14 @@ def _nearer(in_sight: np.ndarray, best: int, index: int) -> int:
 
 @part
 def _hold_the_ford(turn: Turn, pursuer: UnitView) -> int:
-    """Walk toward the pursuers until their ford is in sight, and meet them at its mouth."""
+    """The way to the pursuers leads through their ford. Stop in it, and queue up."""
     me = turn.in_sight[0]
     memory = turn.memory
     way = 1.0 if memory.pursuers_x > me.x else -1.0
     if not memory.ford_x:
-        ahead, aside = footwork.find_gap(turn.footing, int(way))
-        if ahead and abs(me.x + ahead - memory.pursuers_x) <= _BANK:
-            memory.ford_x, memory.ford_y = me.x + ahead, me.y + aside
+        ahead, _ = footwork.find_gap(turn.footing, int(way))
+        if ahead == way and abs(me.x + ahead - memory.pursuers_x) <= _BANK:
+            memory.ford_x = me.x + ahead
+    deep = memory.ford_x and (me.x - memory.ford_x) * way > _DEPTH - 1.5  # a step is two tiles
     across = (memory.ford_x - pursuer.x) * way > 0.5
-    if not memory.ford_x or across:
-        return pursuer.row
-    if pursuer.distance <= me.range:
-        return tactics.fight(turn, 0.0, False)
-    return line.shut_the_ford(turn, memory.ford_x - way, way)
+    return NONE if deep and not across and pursuer.distance > me.range else pursuer.row

@@ -44,9 +44,8 @@ class Tuning(NamedTuple):
     guard_share: float = 0.4
     bombard_gap: float = 3.5
     # A convoy's are not searched: they match how its threats are sized.
-    pursuit_per_rearguard: float = 2.3  # fighters that the pursuers would kill in duels
+    holding_steps: float = 50.0  # for which the rearguard should hold a ford
     flanking_steps: float = 22.0  # in which the flankers should destroy the artillery
-    extra_rearguard: float = 0.85
     least_escort: float = 0.1  # the share of the fighters
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from agents.common import parallel_actions
+from agents.common.observation.reader import Reader
 from agents.evaluation import evaluate
 from agents.scripted import Expert, Script
 from wargus_lite import battle_v0
@@ -52,10 +53,11 @@ def test_a_convoy_divides_by_the_threats_and_not_by_rows():
     env = battle_v0.vector_env(300, "convoy", observation="shared")
     policy, (observation, infos) = Expert(env.metadata), env.reset(seed=0)
     policy(observation)
-    roles, alive = policy.roles(observation), observation["units"][..., 0]
-    for role, enemy in ("rearguard", "brigand"), ("flanker", "catapult"):
-        enemies = alive @ np.equal(env.metadata["unit_types"], enemy)
-        assert np.corrcoef(enemies, np.sum(roles == role, axis=1))[0, 1] > 0.8
+    roles, units = policy.roles(observation), Reader(env.metadata)(observation).units
+    brigands, catapults = (np.equal(env.metadata["unit_types"], t) for t in ("brigand", "catapult"))
+    blows = ((units["damage"] - 2) * units["attack_rate"] * units["alive"])[:, brigands].max(axis=1)
+    for role, threat in ("rearguard", blows), ("flanker", units["alive"][:, catapults].sum(axis=1)):
+        assert np.corrcoef(threat, np.sum(roles == role, axis=1))[0, 1] > 0.8
     footmen = np.char.startswith(env.metadata["agent_names"], "footman")
     for role in CONVOY_ROLES:
         counts = np.sum(roles == role, axis=1)

@@ -28,18 +28,18 @@ LEVELS = {"easy": (0.45, 0.0), "normal": (1.0, 0.0), "hard": (1.05, 0.5)}
 SQUADS = (
     Squad(TEAM, "footman"),
     Squad(TEAM, "wagon", 0.16, 0.16),
-    Squad(ENEMY, "brigand", 0.66, 0.66),
+    Squad(ENEMY, "brigand", 0.4, 0.4),
     Squad(ENEMY, "catapult", 0.25, 0.25),
     *[Squad(ENEMY, "knight", 0.16, 0.16)] * 3,
     Squad(ENEMY, "fort", least=2),
 )
 _FOOTMEN, _WAGONS, _PURSUERS, _CATAPULTS, _AMBUSHES = range(5)
 _FORTS = 7
-_RIVER, _START = 5, 13  # tiles from the west
+_RIVER, _START = 3, 13  # tiles from the west
 _LEAST_SHARE, _LEAST_FLANKING_SHARE = 0.2, 0.13  # of the footmen, that a threat is sized for
-_PURSUIT = 2.3  # footmen that the pursuers would kill in duels, for each of the rearguard
-_FORD_MOUTH = 3  # footmen who can fight there at once
-_PIERCING_PER_RESERVE = 3.5  # for the pursuers, so that those behind the mouth are needed too
+_RIVER_WIDTH = 5  # so that those who hold its ford meet the pursuers one to one
+_HOLDING_STEPS = 50  # that the rearguard lasts there, as its footmen fall one after another
+_ROUTING_STEPS = 30  # that all the footmen would need to kill the pursuers
 _AMBUSH_STRENGTH = 0.37  # of each, beside the escorts'
 _MARCH_STEPS, _FLANKING_STEPS = 9, 22  # for the flankers to reach the catapults, and destroy them
 _SHELLING = 0.75  # the share of the wagons' hit points that they have lost by then
@@ -58,7 +58,7 @@ def generate(
     while True:
         muster(word, plan, units)
         rearguard, flankers, escorts = _divide(word, head_count(plan, units, _FOOTMEN), plan.twist)
-        _size_pursuers(word, plan, units, rearguard)
+        _size_pursuers(plan, units, rearguard)
         _size_catapults(word, plan, units, flankers)
         _size_ambushes(word, plan, units, escorts)
         _size_forts(plan, units)
@@ -71,7 +71,8 @@ def generate(
         fill(ground, _START, road - 2, WIDTH, 5, Terrain.GRASS.value)
         fill(ground, _START - 2, road, WIDTH, 1, Terrain.ROAD.value)
         ford = road + inward * between(word, 10, 13)
-        land.add_river(word, ground, _RIVER, ford, ford, 1)
+        fill(ground, _RIVER, 0, _RIVER_WIDTH, HEIGHT, Terrain.WATER.value)
+        fill(ground, _RIVER - 1, ford, _RIVER_WIDTH + 2, 1, Terrain.ROAD.value)
         if land.finish(word, plan, ground, units, grid, scratch):
             return
 
@@ -89,15 +90,17 @@ def _divide(word: np.ndarray, footmen: int, lopsided: float) -> tuple[int, int, 
 
 
 @rare_rule
-def _size_pursuers(word: np.ndarray, plan: Plan, units: np.ndarray, rearguard: int) -> None:
+def _size_pursuers(plan: Plan, units: np.ndarray, rearguard: int) -> None:
     first, last = plan.starts[_PURSUERS], plan.starts[_PURSUERS + 1]
-    enlist(word, units, first, last, rearguard + 3)
-    extra = round(plan.strength * _PIERCING_PER_RESERVE * max(rearguard - _FORD_MOUTH, 0))
-    for index in range(first, last):
-        units[index].piercing_damage += extra
     footman, brigand = units[0], units[first]
-    duel = footman.max_hit_points / _damage_rate(brigand, footman) * _damage_rate(footman, brigand)
-    _share_hit_points(plan, units, _PURSUERS, _PURSUIT * (rearguard - 0.85) * duel)
+    wanted = plan.strength * rearguard * footman.max_hit_points / _HOLDING_STEPS
+    while _damage_rate(brigand, footman) < wanted:
+        brigand.piercing_damage += 1
+    cycles = round(brigand.attack_cycles * _damage_rate(brigand, footman) / wanted)
+    for index in range(first, last):
+        units[index].piercing_damage, units[index].attack_cycles = brigand.piercing_damage, cycles
+    work = _ROUTING_STEPS * head_count(plan, units, _FOOTMEN) * _damage_rate(footman, brigand)
+    _share_hit_points(plan, units, _PURSUERS, work)
 
 
 @rare_rule
@@ -113,7 +116,6 @@ def _size_catapults(word: np.ndarray, plan: Plan, units: np.ndarray, flankers: i
     damage = round(catapult.basic_damage * wanted / (firing_steps * _damage_rate(catapult, wagon)))
     for index in range(first, last):
         units[index].basic_damage = damage
-        units[index].behaviour = Behaviour.RAID.value  # so it shoots at the wagons
 
 
 @rare_rule
@@ -156,7 +158,8 @@ def _deploy(
     _spread(word, plan, units, _WAGONS, _START + 1, road, 0)
     for index in range(plan.starts[_PURSUERS], plan.starts[_CATAPULTS]):
         settle(word, units, index, 0, edge + inward * between(word, 0, 3))
-    instruct(word, plan, units, _PURSUERS, FIGHT, 0)
+    for index in range(plan.starts[_PURSUERS], plan.starts[_AMBUSHES]):
+        units[index].behaviour = Behaviour.RAID.value  # it goes for the wagons, and follows no lure
     far = HEIGHT - 1 - edge - inward * between(word, 1, 3)
     _spread(word, plan, units, _CATAPULTS, between(word, 17, 23), far, 1)
     for wave in range(3):

@@ -10,6 +10,7 @@ import pytest
 from wargus_lite import battle_v0
 from wargus_lite.battle import FAMILIES, SPLITS, load_scenario
 from wargus_lite.battle.scenarios import checks
+from wargus_lite.battle.types import Behaviour
 
 families = pytest.mark.parametrize("family", FAMILIES)
 
@@ -58,8 +59,9 @@ def test_a_split_differs_in_its_own_way_only(family, split):
         assert (team_size(each) > largest) == (split == "larger")
         assert bool(kinds(each) - trained_on(kinds)) == (split == "new-units")
         assert (longest_wall(each) >= 12) == (split == "new-ground")
-        assert behaviours(each).isdisjoint(trained_on(behaviours)) == (split == "new-enemies")
-        assert split == "new-enemies" or behaviours(each) <= trained_on(behaviours)
+        drawn = behaviours(each) - ({Behaviour.RAID} if family == "convoy" else set())
+        assert drawn.isdisjoint(trained_on(behaviours)) == (split == "new-enemies")
+        assert split == "new-enemies" or drawn <= trained_on(behaviours)
     assert max(map(team_size, battles(family, split))) == largest * (1 + (split == "larger"))
 
 
@@ -80,7 +82,7 @@ def test_no_two_battles_are_alike_and_all_can_be_played(family):
         ("siege", "4a80e39047e4"),
         ("skirmish", "4966a5dd9334"),
         ("two-fronts", "071c0f7c5314"),
-        ("convoy", "702ab79ca19a"),
+        ("convoy", "cd0d4f5a4563"),
     ],
 )
 def test_the_splits_are_fixed(family, digest):
