@@ -88,9 +88,9 @@ def mappo(env_id: str, scenario: str, held_out: list[int], steps: int, seed: int
         began = time.process_time()
         stretch = training.train_stretch(config, seed, number, stretch, ())
         total += time.process_time() - began
-        if passed is None and wins(training.network_of(stretch, env.metadata)).won.mean() > level:
+        if passed is None and wins(config.trained(stretch, env.metadata)).won.mean() > level:
             passed = total
-    final = wins(training.network_of(stretch, env.metadata)).won.mean()
+    final = wins(config.trained(stretch, env.metadata)).won.mean()
     times = {"rate": stretch["env_steps"] / total, "passed": passed, "seconds": total}
     return times | {"level": level, "final": final}
 

@@ -12,7 +12,7 @@ from agents.common.jit import kernel, part
 from agents.common.observation.headings import HEADINGS, SIGHT, room
 from agents.common.observation.reader import Reader, View, squash
 from agents.common.policy import elapsed_in
-from agents.features.packed import NO_TARGET, Packed
+from agents.features.packed import Packed
 
 f32 = np.float32
 
@@ -63,7 +63,9 @@ FULL = Layout("network-full", _width(OWN), _width(PAIR), True, True)
 # Networks that were saved in formats 1 and 2 read one of these.
 PLAIN = Layout("network", _width(_OWN), _width(_PAIR), False, False)
 EXTENDED = Layout("network-extended", _width(_OWN + _OWN_EXTRAS), _width(PAIR), True, False)
-LAYOUTS = {each.name: each for each in (FULL, PLAIN, EXTENDED)}
+# `duties.py` adds the columns of a role.
+WITH_ROLES = Layout("network-roles", FULL.own + 9, FULL.pair + 2, True, True)
+LAYOUTS = {each.name: each for each in (FULL, PLAIN, EXTENDED, WITH_ROLES)}
 DIRECTION = slice(PLAIN.pair - 2, PLAIN.pair)  # the columns `east` and `south`
 ROOM = slice(EXTENDED.own - HEADINGS, EXTENDED.own)
 LOG_TARGETS = slice(FULL.own - 1, FULL.own)
@@ -140,7 +142,7 @@ def _fill(view: View, place: np.ndarray, extras: bool, traits: np.ndarray, out: 
             pair["targeted"] = row == view.target[observer]
             _relate_extras(me, other, closeness, own, pair)
             _add_to_situation(other, closeness, own)
-            target_row[used] = row if other.enemy or patient else NO_TARGET
+            target_row[used] = row if other.enemy or patient else ~row
             targets += other.enemy or patient
             used += 1
         own["log_targets"] = np.log(f32(max(targets, 1)))

@@ -7,8 +7,6 @@ import numpy as np
 
 from agents.common.jit import kernel
 
-NO_TARGET = -1
-
 
 class Packed(NamedTuple):
     """A pair is an agent and one unit that it sees."""
@@ -18,7 +16,7 @@ class Packed(NamedTuple):
     bounds: np.ndarray  # (living + 1,) agent i has the pairs from bounds[i] to bounds[i + 1]
     place: np.ndarray  # (living,) each agent's place among the observers
     own_row: np.ndarray  # (living,)
-    target_row: np.ndarray  # (pairs,) or NO_TARGET, for a friend that needs no healing
+    target_row: np.ndarray  # (pairs,) or ~row, for a friend that needs no healing and is no target
     moves: np.ndarray  # (living, 8 or 0) int8: the mask of the move actions
 
     def take(self, agents: np.ndarray) -> "Packed":

@@ -22,10 +22,15 @@ _HALF_DISTANCE = 8
 _BESIDE = 6.5  # tiles
 
 
+def figures(units: np.ndarray) -> np.ndarray:
+    """(..., INNATE), from records of units."""
+    return np.stack([squash(units[name], half) for name, half in _HALVES.items()], axis=-1)
+
+
 def start_features(view: View, agents: int) -> np.ndarray:
     """(observers, START_FEATURES), from the view of whole teams of so many agents."""
     me = view.units[view.table, view.own_row]
-    innate = [squash(me[name], half) * view.alive for name, half in _HALVES.items()]
+    innate = figures(me).T * view.alive
     own = (np.arange(view.units.shape[1]) == view.own_row[:, None]) & view.alive[:, None]
     enemy, objective = view.by_observer("enemy"), view.by_observer("objective")
     distance = view.relations["distance"]

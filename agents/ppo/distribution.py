@@ -9,7 +9,7 @@ from torch import Tensor
 
 from agents.common.errors import InputError
 from agents.common.jit import kernel
-from agents.features.packed import NO_TARGET, Packed
+from agents.features.packed import Packed
 from agents.ppo.ragged import array_of
 
 _FLOOR = -40.0  # below the best logit. Smaller weights would be denormal numbers, which are slow
@@ -94,7 +94,7 @@ def _list_options(
         # An illegal option is written too, and then written over: a branch would be slower.
         for pair in range(np.uint64(pairs[agent]), np.uint64(pairs[agent + 1])):
             sources[count], logits[count] = pair, targets[pair]
-            count += np.uint64(rows[pair] != NO_TARGET)
+            count += np.uint64(rows[pair] >= 0)
         for column in range(own.shape[1]):
             sources[count] = len(targets) + agent * own.shape[1] + column
             logits[count] = own[agent, column]

@@ -17,9 +17,11 @@ from agents.ppo.network import Memory, Network, one_thread
 class NetworkPolicy:
     """Draws each agent's action. Its memory is wiped at each new episode, told or not."""
 
-    def __init__(self, network: Network, metadata: Mapping[str, Any], seed: int) -> None:
+    def __init__(
+        self, network: Network, metadata: Mapping[str, Any], seed: int, pack: Packer | None = None
+    ) -> None:
         self._network = network.requires_grad_(False)
-        self._pack = Packer(metadata, network.layout)
+        self._pack = pack or Packer(metadata, network.layout)
         self._units = len(metadata["unit_names"])
         self._draws = Draws(seed)
         self._memory = torch.zeros(0, 0)

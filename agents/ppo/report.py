@@ -15,7 +15,7 @@ from agents.evaluation import curves
 from agents.evaluation.figures import COLOURS, new_figure
 from agents.evaluation.intervals import interval, over_seeds
 from agents.evaluation.tables import Report, ResultTable, percent, seed_range
-from agents.ppo.training import Stretch, TrainingConfig, check_episodes, network_of, train_seeds
+from agents.ppo.training import Stretch, TrainingConfig, check_episodes, train_seeds
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -45,10 +45,10 @@ def train_in_run(
     rows = []
     for seed, (*_, last) in past.items():
         with run.file(name := f"policies/seed-{seed}.npz") as path:
-            network_of(last, metadata).save(path)
+            config.trained(last, metadata).save(path)
         rows.append([seed, f"{last['env_steps']:,}", f"{last['check']:.0%}", run.folder / name])
     battle = BattleDescription.of(metadata).name()
-    title = f"{'MAPPO' if config.settings.central else 'IPPO'} on {battle}"
+    title = f"{config.name} on {battle}"
     title += ", in self-play" * config.self_play
     columns = ["seed", "steps", f"wins in {episodes} more", "policy"]
     report: list[Any] = [ResultTable(title, columns, rows)]

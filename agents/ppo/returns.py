@@ -37,9 +37,29 @@ class StateReader:
         return summary, settings.health_reward * lead + damage
 
 
-def team_health(summary: np.ndarray) -> np.ndarray:
-    """The team's own part of the lead."""
-    return summary[:, _HEALTH] + summary[:, _SUMS + _HEALTH]
+class TeamRewards:
+    """What the whole team is paid in each step of a batch of battles.
+
+    Attributes:
+        summary: What the critic sees of the last states.
+        lost: The rows that have just ended without a win.
+    """
+
+    def __init__(self, metadata: Mapping[str, Any], settings: Settings, states: np.ndarray) -> None:
+        self._read = StateReader(metadata, len(states), settings)
+        self._health_reward = settings.health_reward
+        self.begin(states)
+
+    def begin(self, states: np.ndarray) -> None:
+        self.summary, self._score = self._read(states)
+
+    def __call__(self, over: np.ndarray, infos: Mapping[str, Any]) -> np.ndarray:
+        before = self._score
+        self.begin(infos["state"])
+        # A loss costs the survivors too. Otherwise it would pay to give up, or to hide.
+        self.lost = over & ~infos["won"]
+        survivors = self.summary[:, _HEALTH] + self.summary[:, _SUMS + _HEALTH]
+        return infos["won"] + self._score - before - self.lost * self._health_reward * survivors
 
 
 @kernel(fastmath=True)

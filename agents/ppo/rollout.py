@@ -6,11 +6,11 @@ import numpy as np
 import torch
 from gymnasium.vector import VectorEnv
 
-from agents.features.network import Packer
 from agents.features.packed import Packed
+from agents.ppo.coach import Coach
 from agents.ppo.distribution import Distribution
 from agents.ppo.network import Memory, Network
-from agents.ppo.returns import STATE, StateReader, estimate_advantages, team_health
+from agents.ppo.returns import STATE, TeamRewards, estimate_advantages
 from agents.ppo.settings import Settings
 
 
@@ -38,15 +38,15 @@ class Collector:
         settings: Settings,
         seed: int,
         options: dict | None = None,
+        coach: Coach | None = None,
     ) -> None:
         self._env, self._network, self._settings = env, network, settings
         self._random = np.random.default_rng(seed)
-        self._pack = Packer(env.metadata, network.layout)
+        self._coach = coach or Coach(env.metadata, network.layout)
         self._units = len(env.metadata["unit_names"])
-        self._read = StateReader(env.metadata, env.num_envs, settings)
         observation, self._infos = env.reset(seed=seed, options=options)
-        self._seen = self._pack(observation)
-        self._state, self._score = self._read(self._infos["state"])
+        self._seen = self._coach.pack(observation)
+        self._rewards = TeamRewards(env.metadata, settings, self._infos["state"])
         self._rows, self._agents = self._infos["unit_alive"].shape
         self._memory = network.tensor(np.zeros((self._rows * self._agents, network.memory), "f"))
         self._over = self._fresh = np.zeros(self._rows, bool)
@@ -54,10 +54,10 @@ class Collector:
     def restart(self, rows: np.ndarray) -> None:
         """Drop the marked rows' episodes, and begin new ones."""
         observation, infos = self._env.reset(options={"reset_mask": rows})
-        self._seen = self._pack(observation)
+        self._seen = self._coach.pack(observation)
         states = self._infos["state"]
         states[rows] = infos["state"][rows]
-        self._state, self._score = self._read(states)
+        self._rewards.begin(states)
         self._over, self._fresh = self._over & ~rows, self._fresh | rows
 
     @torch.no_grad()
@@ -73,8 +73,8 @@ class Collector:
         for step in range(shape[0]):
             seen, memory = self._seen, self._recalled()
             logits, hidden, remembered = network(seen, memory)
-            states[step] = self._state
-            central = self._state if settings.central else None
+            states[step] = self._rewards.summary
+            central = states[step] if settings.central else None
             own = network.values(hidden, central, seen.place // self._agents)
             values[step].put(seen.place, own.numpy(force=True))
             acting[step].put(seen.place, True)
@@ -110,14 +110,10 @@ class Collector:
     def _step(self, actions: np.ndarray) -> np.ndarray:
         """Returns each agent's reward."""
         observation, _, terminated, truncated, infos = self._env.step(actions)
-        self._seen = self._pack(observation)
-        before = self._score
+        self._seen = self._coach.pack(observation)
         self._infos = infos
-        self._state, self._score = self._read(infos["state"])
         self._fresh, self._over = self._over, terminated | truncated  # out of time is a loss
-        # A defeat costs the survivors too. Otherwise it would pay to lose early, and spare them.
-        defeated = terminated & ~infos["won"]
-        forfeit = defeated * self._settings.health_reward * team_health(self._state)
-        team = infos["won"] + self._score - before - forfeit
-        own = infos["unit_rewards"] - (defeated[:, None] & infos["unit_alive"])
-        return team[:, None] + self._settings.own_reward * own.clip(-1, 1)
+        team = self._rewards(self._over, infos)
+        own = infos["unit_rewards"] - (self._rewards.lost[:, None] & infos["unit_alive"])
+        paid = team[:, None] + self._settings.own_reward * own.clip(-1, 1)
+        return paid + self._coach.pay(team * ~self._fresh, self._over)

@@ -69,18 +69,24 @@ class TrainedNetwork:
         network = self.network()
         from agents.ppo.policy import NetworkPolicy
 
+        return NetworkPolicy(network, self._as_learned(metadata), seed)
+
+    def _as_learned(self, metadata: Mapping[str, Any]) -> Mapping[str, Any]:
         if self.options["moves"] and not metadata["moves"]:
             raise InputError(
                 "the network was trained with move actions, and this battle has none; "
                 "add --moves, or moves=True"
             )
-        return NetworkPolicy(network, without_unused(metadata, self.battle.settings), seed)
+        return without_unused(metadata, self.battle.settings)
+
+    def _arrays(self) -> dict[str, Any]:
+        return dict(self.weights)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write an .npz file, which `load_policy` reads."""
         about = {"feature_set": self.feature_set, "battle": self.battle.stored()}
         storage.save(
-            Path(path), KIND, FORMAT_VERSION, {**self.weights, **about, "steps": self.steps}
+            Path(path), KIND, FORMAT_VERSION, {**self._arrays(), **about, "steps": self.steps}
         )
 
     @classmethod

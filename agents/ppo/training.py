@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -14,7 +14,8 @@ from agents.common.runs import Run
 from agents.common.storage import part_of
 from agents.evaluation.battles import MakeEnv, evaluate
 from agents.evaluation.seeds import derive
-from agents.features.network import FULL
+from agents.features.network import FULL, Layout
+from agents.ppo.coach import Coach
 from agents.ppo.settings import Settings, need
 from agents.ppo.trained import TrainedNetwork
 
@@ -38,15 +39,42 @@ Stretch = Mapping[str, Any]  # arrays named weights/…, momentum/… and log/�
 
 @dataclass(frozen=True)
 class TrainingConfig:
+    """MAPPO's or IPPO's. A method that builds on them overrides the methods here."""
+
+    layout: ClassVar[Layout] = FULL
     make_env: MakeEnv
     steps: int = STEPS
     settings: Settings = DEFAULTS
     self_play: bool = False
     device: str = "cpu"
+    priors: Sequence[TrainedNetwork] = ()  # which the seeds start from in turn
+
+    @property
+    def name(self) -> str:
+        return "MAPPO" if self.settings.central else "IPPO"
 
     @property
     def stretches(self) -> int:
         return -(-self.steps // _STRETCH)
+
+    def prior(self, seed: int) -> TrainedNetwork | None:
+        return self.priors[seed % len(self.priors)] if self.priors else None
+
+    def coach(
+        self, metadata: Mapping[str, Any], seed: int, number: int, before: Stretch | None
+    ) -> Coach:
+        return Coach(metadata, self.layout)
+
+    def reviewed(self, stretch: dict[str, Any], seed: int, number: int) -> dict[str, Any]:
+        """What is kept of a stretch that has just been played."""
+        return stretch
+
+    def trained(self, stretch: Stretch, metadata: Mapping[str, Any]) -> TrainedNetwork:
+        battle, weights = BattleDescription.of(metadata), part_of(stretch, "weights")
+        return TrainedNetwork(weights, self.layout.name, battle, int(stretch["env_steps"]))
+
+    def test_rows(self, episodes: int) -> int:
+        return min(_MOST_PAIRS // _pairs(self.make_env(num_envs=1).metadata) + 1, episodes)
 
 
 def train(
@@ -56,6 +84,7 @@ def train(
     settings: Settings = DEFAULTS,
     self_play: bool = False,
     device: str = "cpu",
+    prior: TrainedNetwork | None = None,
 ) -> TrainedNetwork:
     """Train by MAPPO, or by IPPO with `Settings(central=False)`, as `wargus-lite train` does.
 
@@ -67,16 +96,21 @@ def train(
         settings: The network's sizes and PPO's rates.
         self_play: Play half the battles against past selves. Both sides need the same units.
         device: PyTorch's, such as "cuda".
+        prior: A network to start from, which sets the sizes.
 
     Returns:
         The network, which knows the battle that it was trained on.
     """
-    config = TrainingConfig(make_env, steps, settings, self_play, device)
+    config = TrainingConfig(make_env, steps, settings, self_play, device, [prior] if prior else [])
+    return train_one(config, seed)
+
+
+def train_one(config: TrainingConfig, seed: int) -> TrainedNetwork:
     check_config(config)
     past: list[Stretch] = []
     for _ in range(config.stretches):
         past.append(train_stretch(config, seed, len(past), *_needed(config, seed, past)))
-    return network_of(past[-1], make_env(num_envs=1).metadata)
+    return config.trained(past[-1], config.make_env(num_envs=1).metadata)
 
 
 def train_seeds(
@@ -106,6 +140,13 @@ def check_config(config: TrainingConfig) -> None:
         raise InputError("steps must be at least 1")
     metadata = config.make_env(num_envs=1).metadata
     BattleDescription.of(metadata).refuse_to_train()
+    for prior in config.priors:
+        if prior.feature_set != config.layout.name:
+            raise InputError(
+                f"the prior must be a network that this release's {config.name} trained"
+            )
+        if prior.options["moves"] != metadata["moves"]:
+            raise InputError("the prior and the battle must both have moves, or both have none")
     units = list(zip(metadata["unit_types"], metadata["unit_is_enemy"], strict=True))
     if config.self_play and sorted(units) != sorted((kind, not enemy) for kind, enemy in units):
         raise InputError(
@@ -139,21 +180,22 @@ def _train_stretch(
     from agents.ppo.rollout import Collector
 
     metadata = config.make_env(num_envs=1).metadata
-    pairs = len(metadata["agent_names"]) * len(metadata["unit_names"])
-    rows = _rows(config, pairs, metadata["max_cycles"])
+    rows = _rows(config, _pairs(metadata), metadata["max_cycles"])
     minibatch = min(config.settings.minibatch, max(config.steps // _STEPS_A_ROW, _LEAST_MINIBATCH))
     settings = replace(config.settings, minibatch=minibatch)
-    network = network_of(before, metadata).network() if before else _new(settings, metadata, seed)
+    start = config.trained(before, metadata) if before else config.prior(seed)
+    network = start.network() if start else _new(config, metadata, seed)
     enemies: list[dict[str, Any]] = [{}]  # the map's AI, or any opponent of the caller's
     if config.self_play:
-        pool = [deepcopy(network), *(network_of(rival, metadata).network() for rival in rivals)]
+        pool = [deepcopy(network), *(config.trained(each, metadata).network() for each in rivals)]
         enemies.append({"opponent": PastSelves(pool, derive(seed, "rivals", number))})
     learner = Learner(network, settings, derive(seed, "minibatches", number), config.device)
     learner.optimizer.restore(part_of(before or {}, "momentum"))
     make_env = partial(config.make_env, observation="shared")
     envs = [make_env(num_envs=rows, info_state=True, **against) for against in enemies]
+    coach = config.coach(metadata, seed, number, before)
     collectors = [
-        Collector(env, network, settings, derive(seed, "battles", number, place))
+        Collector(env, network, settings, derive(seed, "battles", number, place), coach=coach)
         for place, env in enumerate(envs)
     ]
     # Episodes that begin together would give each update one phase of the battle alone.
@@ -164,8 +206,9 @@ def _train_stretch(
         if 0 < len(log) <= starts.max():
             for collector in collectors:
                 collector.restart(starts == len(log))
+        coach.done = min(steps / config.steps, 1)
         rollouts = [collector.collect() for collector in collectors]
-        log.append(learner.update(rollouts, min(steps / config.steps, 1)))
+        log.append(learner.update(rollouts, coach.done))
         steps += int(log[-1]["steps"])
     weights = network.arrays()
     if not all(np.isfinite(each).all() for each in weights.values()):
@@ -173,11 +216,15 @@ def _train_stretch(
     stretch: dict[str, Any] = {f"weights/{name}": each for name, each in weights.items()}
     stretch |= {f"momentum/{name}": each for name, each in learner.optimizer.arrays().items()}
     stretch |= {f"log/{name}": np.array([update[name] for update in log]) for name in log[0]}
-    stretch["env_steps"] = steps
+    stretch = config.reviewed(stretch | coach.arrays() | {"env_steps": steps}, seed, number)
     episodes = check_episodes(config, metadata)
-    fresh = make_env(num_envs=min(_MOST_PAIRS // pairs + 1, episodes))
-    played = evaluate(network_of(stretch, metadata), fresh, episodes, derive(seed, "check"))
+    fresh = make_env(num_envs=config.test_rows(episodes))
+    played = evaluate(config.trained(stretch, metadata), fresh, episodes, derive(seed, "check"))
     return stretch | {"check": played.won.mean()}
+
+
+def _pairs(metadata: Mapping[str, Any]) -> int:
+    return len(metadata["agent_names"]) * len(metadata["unit_names"])
 
 
 def _rows(config: TrainingConfig, pairs: int, time_limit: int) -> int:
@@ -187,27 +234,22 @@ def _rows(config: TrainingConfig, pairs: int, time_limit: int) -> int:
     return max(rows // (1 + config.self_play), 4)
 
 
-def _new(settings: Settings, metadata: Mapping[str, Any], seed: int) -> "Network":
+def _new(config: TrainingConfig, metadata: Mapping[str, Any], seed: int) -> "Network":
     import torch
 
     from agents.ppo.network import Network
 
+    settings = config.settings
     with torch.random.fork_rng([]):
         torch.manual_seed(derive(seed, "weights"))
         sizes = settings.embedding, settings.context, settings.memory * metadata["fog"]
-        return Network(FULL, *sizes, metadata["moves"])
+        return Network(config.layout, *sizes, metadata["moves"])
 
 
 def check_episodes(config: TrainingConfig, metadata: Mapping[str, Any]) -> int:
     """How many follow each stretch. Even if all run to the time limit, they are a small share."""
     affordable = _CHECK_SHARE * config.steps / config.stretches / metadata["max_cycles"]
     return int(np.clip(affordable, 1, CHECK_EPISODES))
-
-
-def network_of(stretch: Stretch, metadata: Mapping[str, Any]) -> TrainedNetwork:
-    battle = BattleDescription.of(metadata)
-    weights = part_of(stretch, "weights")
-    return TrainedNetwork(weights, FULL.name, battle, int(stretch["env_steps"]))
 
 
 def _needed(

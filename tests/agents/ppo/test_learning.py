@@ -52,10 +52,12 @@ def test_the_objectives_pay_by_their_share_of_hit_points():
     assert score(0, (0, 50, 1), (1, 100, 0), (1, 300, 1)) == pytest.approx(0, abs=1e-6)
 
 
-def test_a_defeat_costs_the_whole_team_however_many_survive():
+@pytest.mark.parametrize("limit", [90, 3])
+def test_a_defeat_or_time_out_costs_the_whole_team_however_many_survive(limit):
     rewards = {"health_reward": 1, "own_reward": 0, "goal_reward": 0, "home_cost": 0}
     whole = {"horizon": 96, "discount": 1, "trace_decay": 1}
-    _, collector, _ = learning(battles(1, "convoy"), untrained(moves=True), **rewards, **whole)
+    env = battles(1, "convoy", max_cycles=limit)
+    _, collector, _ = learning(env, untrained(moves=True), **rewards, **whole)
     rollout = collector.collect()
     end = rollout.acting[:, 0].any(axis=1).argmin()
     (own, enemy), (survivors, left) = rollout.states[[0, end], 0, 1:20:5].reshape(2, 2, 2).sum(2)
