@@ -17,6 +17,7 @@ from agents.common.team_by_team import TeamByTeam
 from agents.loading.sources import EVERY_SEED, LIBRARY, files_of
 from agents.ppo import trained
 from agents.roles import team
+from agents.roles.learned.trained import read_network
 from agents.roles.library import library
 from agents.roles.policies import LibraryPolicy, PriorPolicy
 from agents.roles.prior import prior
@@ -25,10 +26,10 @@ from agents.scripted import SCRIPTS, Script
 SCRIPT = "script"
 FUNCTION = "function"
 _STORED: dict[str, tuple[int, Any]] = {
-    team.KIND: (team.FORMAT_VERSION, team.Team),
-    prior.KIND: (prior.FORMAT_VERSION, prior.RolePrior),
-    library.KIND: (library.FORMAT_VERSION, library.Library),
-    trained.KIND: (trained.FORMAT_VERSION, trained.TrainedNetwork),
+    team.KIND: (team.FORMAT_VERSION, team.Team.from_stored),
+    prior.KIND: (prior.FORMAT_VERSION, prior.RolePrior.from_stored),
+    library.KIND: (library.FORMAT_VERSION, library.Library.from_stored),
+    trained.KIND: (trained.FORMAT_VERSION, read_network),
 }
 
 
@@ -185,5 +186,5 @@ def _load_again(source: str, name: str, digest: str, seed: int) -> LoadedPolicy:
 
 def _load_file(name: str, path: Path, seed: int, by_type: bool) -> LoadedPolicy:
     kind, stored = storage.read(path, {kind: newest for kind, (newest, _) in _STORED.items()})
-    content = _STORED[kind][1].from_stored(stored, path)
+    content = _STORED[kind][1](stored, path)
     return LoadedPolicy(name, kind, content, storage.digest(path.read_bytes()), seed, by_type)

@@ -1,6 +1,6 @@
 """Training several seeds in a run's folder, with its tables, curves and TensorBoard logs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -25,9 +25,14 @@ _RIVALS = ", against the map's AI and past selves"
 
 
 def train_in_run(
-    config: TrainingConfig, seeds: Sequence[int], run: Run, progress: Progress, tensorboard: bool
+    config: TrainingConfig,
+    seeds: Sequence[int],
+    run: Run,
+    progress: Progress,
+    tensorboard: bool,
+    explain: Callable[[Mapping[int, Sequence[Stretch]], Run], Report] | None = None,
 ) -> Report:
-    """Write each seed's network and curves, and finish the run."""
+    """Write each seed's network and curves, and finish the run. `explain` adds a method's own."""
     with ExitStack() as stack:
         boards: dict[int, Any] = {}
 
@@ -66,6 +71,7 @@ def train_in_run(
     run.write_table("updates.csv", updates.assign(scenario=battle + _RIVALS * config.self_play))
     run.write_table("checks.csv", checks.assign(scenario=battle))
     run.write_figure("curve.png", _figure(updates, checks, title, config))
+    report += explain(past, run) if explain else []
     by_seed = [stretches[-1]["env_steps"] for stretches in past.values()]
     summary = {"env_steps": sum(by_seed), "env_steps_by_seed": by_seed, "check_episodes": episodes}
     run.finish(summary | {"saved_win_rates": final, "final": wins})

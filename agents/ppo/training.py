@@ -142,9 +142,7 @@ def check_config(config: TrainingConfig) -> None:
     BattleDescription.of(metadata).refuse_to_train()
     for prior in config.priors:
         if prior.feature_set != config.layout.name:
-            raise InputError(
-                f"the prior must be a network that this release's {config.name} trained"
-            )
+            raise InputError("the prior was trained by another method, or by an older release")
         if prior.options["moves"] != metadata["moves"]:
             raise InputError("the prior and the battle must both have moves, or both have none")
     units = list(zip(metadata["unit_types"], metadata["unit_is_enemy"], strict=True))

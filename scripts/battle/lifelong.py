@@ -12,7 +12,7 @@ from agents.evaluation.battles import evaluate
 from agents.loading import LoadedPolicy, load_policies, load_policy
 from agents.loading.loader import FUNCTION
 from agents.ppo import trained
-from agents.roles import explanation
+from agents.roles import LearnedRoles, explanation
 from agents.roles.experiments import lifelong_report, transfer
 from agents.roles.experiments.comparison import Test
 from agents.roles.experiments.lifelong import LifelongPlan, run_lifelong
@@ -187,6 +187,8 @@ def _networks(name: str, plan: LifelongPlan) -> list[LoadedPolicy]:
             f"--network takes a trained network, and {name} is a {policies[0].kind}; "
             f"`wargus-lite train {plan.family} --method mappo` makes one"
         )
+    if isinstance(policies[0].content, LearnedRoles):
+        raise InputError(f"--network is trained further by MAPPO, so it cannot take {name}'s roles")
     return policies
 
 

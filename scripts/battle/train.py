@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, replace
 from enum import StrEnum
+from functools import partial
 from importlib.metadata import version
 from itertools import cycle
 from pathlib import Path
@@ -17,10 +18,10 @@ from agents.evaluation.report import episode_rows
 from agents.evaluation.tables import seed_range
 from agents.loading import LoadedPolicy, load_policies
 from agents.olpomdp import Settings
-from agents.ppo import training
+from agents.ppo import trained, training
 from agents.ppo.report import train_in_run
 from agents.ppo.settings import need
-from agents.roles import Library, RolePrior
+from agents.roles import Library, RolePrior, RoleSettings
 from agents.roles.experiments.single_map import (
     CHECK_EPISODES,
     FROM_A_LIBRARY,
@@ -28,6 +29,8 @@ from agents.roles.experiments.single_map import (
     TrainingPlan,
     train_seeds,
 )
+from agents.roles.learned.report import explain_roles
+from agents.roles.learned.training import RoleConfig
 from agents.roles.library.battle_set import CREDIT
 from wargus_lite.battle.scenarios.schema import REWARDS
 from wargus_lite_scripts.battle import environment
@@ -58,21 +61,22 @@ class Method(StrEnum):
     olpomdp = "olpomdp"
     mappo = "mappo"
     ippo = "ippo"
+    roles = "roles"
 
 
 def _for_networks(text: str, *names: str, **more: Any) -> Any:
-    return typer.Option(*names, help=text, rich_help_panel="MAPPO and IPPO", **more)
+    return typer.Option(*names, help=text, rich_help_panel="MAPPO, IPPO and roles", **more)
 
 
 def main(
     scenario: Annotated[
         str,
         typer.Argument(
-            help="A map, a battle such as siege:7, or a file; for MAPPO, generated or a family too."
+            help="A map, a battle such as siege:7, or a file. A network takes a family too."
         ),
     ],
     method: Annotated[
-        Method, typer.Option(help="MAPPO and IPPO need the trainers extra.")
+        Method, typer.Option(help="All but OLPOMDP need the trainers extra.")
     ] = Method.olpomdp,
     seeds: environment.SeedCount = 1,
     seed: Seed = 0,
@@ -85,7 +89,10 @@ def main(
     team_size: battle_options.TeamSize = None,
     mirrored: battle_options.Mirrored = None,
     prior: Annotated[
-        str | None, _for_olpomdp("Start from this role prior, or library.", metavar="FILE")
+        str | None,
+        typer.Option(
+            help="Start from this run; OLPOMDP from a role prior or library.", metavar="RUN"
+        ),
     ] = None,
     episodes: Annotated[
         int | None, _for_olpomdp(f"Episodes in each run; {EPISODES:,}.", min=1, max=10**6)
@@ -118,17 +125,24 @@ def main(
         bool, _for_networks("Also write logs for TensorBoard.", "--tensorboard")
     ] = False,
     device: Annotated[str | None, _for_networks("Such as cuda; cpu.", metavar="NAME")] = None,
+    own_sight: Annotated[
+        bool, _for_networks("With roles: the gate does not pool the team's sight.", "--own-sight")
+    ] = False,
     out: Out = None,
     workers: WorkerCount = None,
     cluster: Cluster = None,
 ) -> None:
-    """Train a team by OLPOMDP, MAPPO or IPPO, and save each seed's policy."""
+    """Train a team by OLPOMDP, MAPPO, IPPO or the role learner, and save each seed's policy."""
     standard = BattleDescription.of(environment.metadata_of(scenario))
     standard.refuse_to_train()
     own = list(range(seed, seed + seeds))
     variant = battle_options.given(difficulty=difficulty, team_size=team_size, mirrored=mirrored)
     where = out, workers, cluster
     rates = {"step_size": step_size, "trace_decay": trace_decay, "reward_limit": reward_limit}
+    if method is Method.roles:
+        _refuse("mappo or ippo", self_play=self_play or None)
+    else:
+        _refuse("roles", own_sight=own_sight or None)
     if method is Method.olpomdp:
         _refuse("mappo or ippo", steps=steps, learning_rate=learning_rate, device=device)
         _refuse("mappo or ippo", defenders=defenders, moves=moves, terrain=terrain)
@@ -136,7 +150,7 @@ def main(
         typed = battle_options.given(reward=reward, fog=fog) | variant
         _train_teams(scenario, standard, prior, episodes or EPISODES, own, typed, rates, *where)
         return
-    _refuse("olpomdp", prior=prior, episodes=episodes, **rates)
+    _refuse("olpomdp", episodes=episodes, **rates)
     if self_play and defenders:
         raise InputError("give --self-play or --defenders, not both")
     if self_play and standard.family == "skirmish":
@@ -144,12 +158,21 @@ def main(
     options = {"reward": reward or CREDIT, "fog": standard.settings["fog"]} | variant
     options |= battle_options.given(fog=fog, moves=moves, terrain=terrain, defenders=defenders)
     make_env, settings = environment.portable(scenario, **options)
-    learning = ppo.Settings(central=method is Method.mappo)
+    learning = ppo.Settings(central=method is not Method.ippo)
     if learning_rate is not None:
         learning = replace(learning, learning_rate=learning_rate)
-    config = training.TrainingConfig(
-        make_env, steps or training.STEPS, learning, self_play, device or "cpu"
-    )
+    priors = load_policies(prior) if prior else []
+    if priors and priors[0].kind != trained.KIND:
+        raise InputError(f"{prior} is a {priors[0].kind}, and --method {method} needs a network")
+    given = battle_options.given(steps=steps, device=device)
+    given |= {"settings": learning, "priors": [each.content for each in priors]}
+    config, explain = training.TrainingConfig(make_env, self_play=self_play, **given), None
+    if method is Method.roles:
+        config = RoleConfig(make_env, roles=RoleSettings(pooled=not own_sight), **given)
+        explain = partial(explain_roles, config)
+        settings["roles"] = asdict(config.roles)
+    if priors:
+        settings |= {"prior": prior, "prior_digest": _digest(priors)}
     training.check_config(config)
     if tensorboard:
         need("tensorboard")
@@ -157,8 +180,12 @@ def main(
     settings |= {"learning": asdict(learning), "device": config.device, "self_play": self_play}
     with open_run("train", settings | {"torch": version("torch")}, *where) as run:
         with progress_bar("Steps") as progress:
-            report = train_in_run(config, own, run, progress, tensorboard)
+            report = train_in_run(config, own, run, progress, tensorboard, explain)
         print_report(report)
+
+
+def _digest(priors: list[LoadedPolicy]) -> str | None:
+    return " ".join(str(each.digest) for each in priors) or None
 
 
 def _refuse(method: str, **options: Any) -> None:
@@ -197,7 +224,7 @@ def _train_teams(
     starts = {number: Start.of(each, env) for number, each in zip(own, cycle(known))}
     plan = TrainingPlan(scenario, starts, episodes, learning, checked=bool(priors))
     settings |= {"seeds": own, "episodes": episodes, "learning": asdict(learning), "prior": prior}
-    settings["prior_digest"] = " ".join(str(each.digest) for each in priors) or None
+    settings["prior_digest"] = _digest(priors)
     with open_run("train", settings, out, workers, cluster) as run:
         with progress_bar("Episodes") as progress:
             outcomes, teams, fresh = train_seeds(make_env, plan, run, progress)

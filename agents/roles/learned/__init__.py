@@ -1,0 +1,1 @@
+"""Roles with no teacher. Only training and playing load PyTorch."""

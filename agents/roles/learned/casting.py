@@ -1,0 +1,70 @@
+"""Giving units their roles as they appear, and keeping those to the episode's end."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from agents.common.observation.reader import View
+from agents.common.policy import elapsed_in, episode_starts
+from agents.features.duties import NEAREST, duty_of, with_roles
+from agents.features.network import FULL, Packer
+from agents.features.packed import Packed
+from agents.roles.learned.gate import Division, RoleGate
+from agents.roles.learned.traits import Survey, survey
+
+NO_ROLE = -1
+
+
+class Casting(Packer):
+    """The network's inputs, with each unit's role.
+
+    Attributes:
+        roles: Each observer's in the last call, or NO_ROLE for the dead.
+        kinds: Their kinds.
+        anchors: Where their anchors were.
+    """
+
+    def __init__(self, metadata: Mapping[str, Any], gate: RoleGate) -> None:
+        super().__init__(metadata, FULL)
+        self.gate = gate
+        self._agent_rows = np.array(metadata["agent_rows"], int)
+        self._units = len(metadata["unit_names"])
+        self._cast = np.zeros((0, 3), np.int64)  # the role, the kind and the post, by team and row
+        self._times = np.zeros(0, np.float32)
+
+    def __call__(self, observation: Any, view: View | None = None) -> Packed:
+        view = self.read(observation) if view is None else view
+        teams = episode_starts(observation).size
+        if len(self._cast) != teams * self._units:
+            self._cast = np.full((teams * self._units, 3), NO_ROLE)
+            self._times = np.zeros(teams, np.float32)
+        team = np.arange(teams).repeat(len(view.table) // teams)
+        times = elapsed_in(observation).reshape(teams, -1)[:, 0]
+        self._cast.reshape(teams, -1)[(times == 0) | (times < self._times)] = NO_ROLE
+        self._times = times.copy()
+        slots = team * self._units + view.own_row
+        if len(new := np.flatnonzero(view.alive & (self._cast[slots, 0] == NO_ROLE))):
+            surveyed = survey(view, new, self._agent_rows, self.gate.pooled)
+            kinds, roles, _ = self._divide(surveyed, team[new])
+            self._cast[slots[new]] = np.column_stack([roles, kinds, self._posts(view, new, roles)])
+        roles, self.kinds, posts = self._cast[slots].T
+        self.roles = np.where(view.alive, roles, NO_ROLE)
+        seen = super().__call__(observation, view)
+        duties = self.gate.roles[roles, 0]
+        seen, self.anchors = with_roles(seen, view, duties, np.ascontiguousarray(posts))
+        return seen
+
+    def _divide(self, survey: Survey, teams: np.ndarray) -> Division:
+        return self.gate.divide(survey)
+
+    def _posts(self, view: View, observers: np.ndarray, roles: np.ndarray) -> np.ndarray:
+        """For a role that serves one of several buildings, that one's row."""
+        duties, numbers = self.gate.roles[roles].T
+        if (numbers == NEAREST).all():
+            return numbers
+        units = view.units[view.table[observers]]
+        fitting = duty_of(units["enemy"], units["objective"], units["speed"]) == duties[:, None]
+        fitting &= units["alive"] & (units["speed"] == 0)
+        meant = fitting & (fitting.cumsum(axis=1) == numbers[:, None] + 1)
+        return np.where(meant.any(axis=1), meant.argmax(axis=1), NEAREST)

@@ -1,0 +1,25 @@
+"""A network and its gate as a `Policy`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from agents.common.policy import Observation
+from agents.ppo.network import Network
+from agents.ppo.policy import NetworkPolicy
+from agents.roles.learned.casting import Casting
+from agents.roles.learned.gate import RoleGate
+
+
+class RolePolicy(NetworkPolicy):
+    def __init__(
+        self, network: Network, metadata: Mapping[str, Any], seed: int, gate: RoleGate
+    ) -> None:
+        self.casting = Casting(metadata, gate)
+        self._names = np.array([*gate.names, ""])
+        super().__init__(network, metadata, seed, self.casting)
+
+    def roles(self, observation: Observation) -> np.ndarray:
+        """Each agent's role in the last call; empty for the dead."""
+        return self._names[self.casting.roles].reshape(np.shape(observation["action_mask"])[:-1])

@@ -1,0 +1,57 @@
+"""The gate's steps toward the divisions that did well."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from agents.roles.learned.gate import MOST_LEAD, RoleGate
+from agents.roles.learned.traits import TRAITS
+
+GENERATION = 500  # episodes for a full step
+_RIDGE = 0.3
+_LASSO = 0.02  # of the noise, that each slope loses in a step; so most traits are not read at all
+
+
+class Trials(NamedTuple):
+    """Finished episodes. The arrays are over (episodes, agents), but for the last two."""
+
+    kind: np.ndarray  # or -1
+    scaled: np.ndarray
+    unit_noise: np.ndarray
+    share_noise: np.ndarray  # (episodes, kinds, roles)
+    returns: np.ndarray  # (episodes,)
+
+
+def improved(gate: RoleGate, trials: Trials, noise: float, rate: float) -> RoleGate:
+    """A natural gradient step: the noise, weighted by what came of it, regressed on the traits."""
+    slopes, biases = gate.slopes.copy(), gate.biases.copy()
+    for kind in range(len(biases)):
+        members = trials.kind == kind
+        there = members.any(axis=1)
+        if there.sum() < 2 * len(TRAITS):
+            continue
+        members, scaled = members[there], trials.scaled[there]
+        counts = members.sum(axis=1)
+        typical = np.einsum("ea,eat->et", members, scaled) / counts[:, None]
+        between = np.column_stack([typical, np.ones(len(typical))])
+        # What the battle itself explains is no merit of the noise.
+        returns = trials.returns[there] - trials.returns[there].mean()
+        merit = returns - between @ _regression(between, returns)
+        merit /= merit.std() + 1e-6
+        step = _regression(between, merit[:, None] * trials.share_noise[there, kind])
+        within = (scaled - typical[:, None])[members]
+        tried = (merit * np.sqrt(counts))[:, None, None] * trials.unit_noise[there]
+        step[:-1] += _regression(within, tried[members])
+        size = rate * min(len(trials.returns) / GENERATION, 1)
+        step *= size * gate.kept[kind]
+        moved = slopes[kind] + step[:-1].T
+        slopes[kind] = np.sign(moved) * (np.abs(moved) - size * _LASSO * noise).clip(0)
+        moved = biases[kind] + step[-1]
+        biases[kind] = (moved - moved[gate.kept[kind]].max()).clip(-MOST_LEAD, 0)
+    return replace(gate, slopes=slopes, biases=biases)
+
+
+def _regression(inputs: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+    gram = inputs.T @ inputs + _RIDGE * len(inputs) * np.eye(inputs.shape[1])
+    return np.linalg.solve(gram, inputs.T @ outputs)

@@ -1,0 +1,40 @@
+"""What can be set in the role learner, beside PPO's own settings."""
+
+from dataclasses import dataclass, fields
+from numbers import Real
+
+from agents.common.errors import InputError
+
+
+@dataclass(frozen=True)
+class RoleSettings:
+    """How roles are taught, tried and dropped. See docs/learned-roles.md.
+
+    Attributes:
+        pooled: The gate sees what any unit of the team sees.
+        approach_reward: Paid for each tile that a unit comes nearer to its anchor.
+        anchor_reward: Paid for all the hit points that an enemy anchor loses, and charged for
+            those of a friendly one. Several such things in sight share it.
+        shaping_share: The share of training after which those two rewards have faded to nothing.
+        noise: The spread of what is added to the gate's logits, at the start.
+        last_noise: And at the end.
+        gate_rate: The size of the gate's steps.
+        role_cost: What a role must add to the team's return, or be dropped. A win adds 2 to 3.
+    """
+
+    pooled: bool = True
+    approach_reward: float = 0.01
+    anchor_reward: float = 1.0
+    shaping_share: float = 0.7
+    noise: float = 1.5
+    last_noise: float = 0.15
+    gate_rate: float = 2.0
+    role_cost: float = 0.1
+
+    def __post_init__(self) -> None:
+        for field in fields(self)[1:]:
+            value = getattr(self, field.name)
+            least = 1e-3 if field.name in ("shaping_share", "noise", "last_noise") else 0
+            if not (isinstance(value, Real) and least <= float(value) <= 100):
+                name = field.name.replace("_", " ")
+                raise InputError(f"the {name} must lie between {least:g} and 100")

@@ -1,0 +1,98 @@
+"""A sample of a battle's first observations, and the gate that a search begins with."""
+
+from dataclasses import replace
+
+import numpy as np
+from gymnasium.vector import VectorEnv
+from scipy.cluster.hierarchy import fclusterdata
+
+from agents.common.observation.reader import Reader
+from agents.features.duties import DUTIES, FREE, GOAL, HOME, NEAREST, duty_of
+from agents.features.units import INNATE
+from agents.roles.learned.gate import MOST_LEAD, RoleGate
+from agents.roles.learned.traits import IN_TILES, TRAITS, survey
+
+_MOST_KINDS = 8
+_KIND_DISTANCE = 0.08  # between squashed figures; chance varies one type's by about half of it
+_MOST_POSTS = 12  # of one side's objective buildings, that get a role each
+_OFTEN = 0.1  # of the battles
+_LEAST_SPREADS = np.array([1.0 if name in IN_TILES else 0.1 for name in TRAITS])
+
+
+class Starts:
+    def __init__(self, env: VectorEnv, pooled: bool, seed: int) -> None:
+        view = Reader(env.metadata)(env.reset(seed=seed)[0])
+        living, rows = np.flatnonzero(view.alive), np.array(env.metadata["agent_rows"])
+        self._survey = survey(view, living, rows, pooled)
+        self._types = np.array(env.metadata["unit_types"])[view.own_row[living]]
+        self._units, self._pooled = view.units, pooled
+        self._traits = self._survey.own(self._survey.traits)
+
+    def shares(self, gate: RoleGate) -> np.ndarray:
+        """(kinds, roles): the share of each kind's units that take each role."""
+        division = gate.divide(self._survey)
+        counts = np.zeros(gate.biases.shape)
+        np.add.at(counts, (division.kind, division.role), 1)
+        return counts / counts.sum(axis=1, keepdims=True).clip(1)
+
+    def kind_names(self, gate: RoleGate) -> list[str]:
+        """For people to read: the types that each kind has."""
+        kinds = gate.kind_of(self._traits)
+        return [", ".join(np.unique(self._types[kinds == kind])) for kind in range(len(gate.means))]
+
+    def blank_gate(self) -> RoleGate:
+        """Every role is as likely as any other. The commonest kind comes first."""
+        figures, same = np.unique(self._traits[:, :INNATE], axis=0, return_inverse=True)
+        kinds = _kinds(figures)[same.ravel()]
+        members = [self._traits[kinds == kind] for kind in np.unique(kinds)]
+        members.sort(key=len, reverse=True)
+        roles = _possible_roles(self._units)
+        shape = len(members), len(roles)
+        return RoleGate(
+            roles,
+            np.array([each.mean(axis=0) for each in members]),
+            np.array([np.maximum(each.std(axis=0), _LEAST_SPREADS) for each in members]),
+            np.zeros((*shape, len(TRAITS))),
+            np.zeros(shape),
+            np.ones(shape, bool),
+            self._pooled,
+        )
+
+
+def carried(known: RoleGate, blank: RoleGate) -> RoleGate:
+    """A known gate in a new battle's kinds and roles. Roles that it lacks are rare, but tried."""
+    slopes, biases = blank.slopes.copy(), np.full(blank.biases.shape, -np.inf)
+    for kind, old in enumerate(known.kind_of(blank.means)):
+        logits = known.biases[old] + known.slopes[old] @ known.scaled(blank.means[kind], old)
+        for role in np.flatnonzero(known.kept[old]):
+            same = (blank.roles == known.roles[role]).all(axis=1)
+            heirs = same if same.any() else blank.roles[:, 0] == known.roles[role, 0]
+            biases[kind, heirs] = logits[role] - np.log(max(heirs.sum(), 1))
+            slopes[kind, heirs] = known.slopes[old, role] * blank.spreads[kind] / known.spreads[old]
+    biases = biases.clip(-1e3)
+    biases = (biases - biases.max(axis=1, keepdims=True)).clip(-MOST_LEAD)
+    return replace(blank, slopes=slopes, biases=biases)
+
+
+def _kinds(figures: np.ndarray) -> np.ndarray:
+    if len(figures) == 1:
+        return np.zeros(1, int)
+    kinds = fclusterdata(figures, _KIND_DISTANCE, "distance", method="average")
+    if kinds.max() > _MOST_KINDS:
+        kinds = fclusterdata(figures, _MOST_KINDS, "maxclust", method="average")
+    return kinds
+
+
+def _possible_roles(units: np.ndarray) -> np.ndarray:
+    """None, each sort of thing that is often in sight, and each of a side's objective buildings."""
+    duties = duty_of(units["enemy"], units["objective"], units["speed"]) * units["alive"]
+    roles = [(FREE, NEAREST)]
+    for duty in range(GOAL, len(DUTIES)):
+        of_it = duties == duty
+        if of_it.any(axis=1).mean() < _OFTEN:
+            continue
+        buildings = (of_it & (units["speed"] == 0)).sum(axis=1).max()
+        several = duty in (GOAL, HOME) and 1 < buildings <= _MOST_POSTS
+        roles += [(duty, number) for number in range(buildings)] * int(several)
+        roles += [(duty, NEAREST)] * int(not several or (of_it & (units["speed"] > 0)).any())
+    return np.array(roles, np.int64)

@@ -1,0 +1,124 @@
+"""Learning roles with no teacher: PPO for the network, and a search for the gate."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+from agents.evaluation.battles import MakeEnv
+from agents.evaluation.seeds import derive
+from agents.features.network import WITH_ROLES, Layout
+from agents.ppo.coach import Coach
+from agents.ppo.settings import Settings
+from agents.ppo.training import DEFAULTS, Stretch, TrainingConfig, check_episodes, train_one
+from agents.roles.learned.audit import pruned
+from agents.roles.learned.coach import RoleCoach
+from agents.roles.learned.gate import RoleGate
+from agents.roles.learned.settings import RoleSettings
+from agents.roles.learned.starts import Starts, carried
+from agents.roles.learned.trained import LearnedRoles
+from agents.roles.learned.watching import Played, play
+
+STEPS = 5_000_000
+ROLE_DEFAULTS = RoleSettings()
+_LEAST_STRETCHES = 5
+_SAMPLE = 200  # first observations
+_AUDITS = 0.4, 0.6, 0.8  # shares of training
+# A win rate. Below it a role may not have shown its worth, nor a prior's gate have any.
+_PROMISING = 0.2
+_HEAD_START = 0.5
+
+
+def learn_roles(
+    make_env: MakeEnv,
+    steps: int = STEPS,
+    seed: int = 0,
+    roles: RoleSettings = ROLE_DEFAULTS,
+    settings: Settings = DEFAULTS,
+    prior: LearnedRoles | None = None,
+    device: str = "cpu",
+) -> LearnedRoles:
+    """Find a battle's roles from its rewards, as `wargus-lite train --method roles` does.
+
+    Args:
+        make_env: `make_env(num_envs=, **options)` makes a vector battle. The network learns best
+            with `reward="killer"`.
+        steps: How many steps of the battle to learn from.
+        seed: Decides the first weights, the battles, the divisions that are tried and the actions.
+        roles: How roles are taught, tried and dropped.
+        settings: The network's sizes and PPO's rates.
+        prior: What an earlier call returned, to start from.
+        device: PyTorch's, such as "cuda".
+
+    Returns:
+        The network and its gate.
+    """
+    priors = [prior] if prior else []
+    config = RoleConfig(make_env, steps, settings, device=device, priors=priors, roles=roles)
+    return train_one(config, seed)  # type: ignore[return-value]
+
+
+@dataclass(frozen=True)
+class RoleConfig(TrainingConfig):
+    """Its stretches also hold the gate and its shares, and the last what each role does."""
+
+    layout: ClassVar[Layout] = WITH_ROLES
+    steps: int = STEPS
+    roles: RoleSettings = ROLE_DEFAULTS
+
+    @property
+    def name(self) -> str:
+        return "The role learner"
+
+    @property
+    def stretches(self) -> int:
+        return max(super().stretches, _LEAST_STRETCHES)
+
+    def coach(
+        self, metadata: Mapping[str, Any], seed: int, number: int, before: Stretch | None
+    ) -> Coach:
+        if before:
+            gate, head_start = RoleGate.from_arrays(before), float(before["head_start"])
+        else:
+            gate, head_start = self._first_gate(seed)
+        return RoleCoach(metadata, gate, self.roles, derive(seed, "gate", number), head_start)
+
+    def reviewed(self, stretch: dict[str, Any], seed: int, number: int) -> dict[str, Any]:
+        learned = self.trained(stretch, self.make_env(num_envs=1).metadata)
+        gate, starts, dice = learned.gate, self.starts(seed), derive(seed, "audit", number)
+        due = [round(share * self.stretches) - 1 for share in _AUDITS]
+        wins = stretch["log/wins"].sum() / max(stretch["log/episodes"].sum(), 1)
+
+        def returns(gate: RoleGate) -> float:
+            return self._play(replace(learned, gate=gate), dice, 2).mean_return
+
+        if number == due[-1] or (number in due and wins >= _PROMISING):
+            gate = pruned(gate, starts.shares, returns, self.roles.role_cost)
+        if number == self.stretches - 1:
+            played = self._play(learned, dice, deeds=True)
+            stretch |= {"deeds": played.deeds, "time_outs": played.time_outs}
+        return stretch | gate.arrays() | {"shares": starts.shares(gate)}
+
+    def trained(self, stretch: Stretch, metadata: Mapping[str, Any]) -> LearnedRoles:
+        network = super().trained(stretch, metadata)
+        return LearnedRoles(**vars(network), gate=RoleGate.from_arrays(stretch))
+
+    def starts(self, seed: int) -> Starts:
+        env = self.make_env(num_envs=self.test_rows(_SAMPLE), observation="shared")
+        return Starts(env, self.roles.pooled, derive(seed, "starts"))
+
+    def _first_gate(self, seed: int) -> tuple[RoleGate, float]:
+        """Also its head start. A prior's gate is kept only if it wins here; its network always."""
+        blank, prior = self.starts(seed).blank_gate(), self.prior(seed)
+        dice = derive(seed, "prior")
+        if isinstance(prior, LearnedRoles) and self._play(prior, dice).win_rate >= _PROMISING:
+            return carried(prior.gate, blank), _HEAD_START
+        return blank, 0.0
+
+    def _play(
+        self, learned: LearnedRoles, seed: int, checks: int = 1, deeds: bool = False
+    ) -> Played:
+        episodes = checks * check_episodes(self, self.make_env(num_envs=1).metadata)
+        env = self.make_env(
+            num_envs=self.test_rows(episodes), observation="shared", info_state=True
+        )
+        return play(learned, env, self.settings, seed, deeds)
