@@ -59,12 +59,14 @@ class Casting(Packer):
         return self.gate.divide(survey)
 
     def _posts(self, view: View, observers: np.ndarray, roles: np.ndarray) -> np.ndarray:
-        """For a role that serves one of several buildings, that one's row."""
+        """The row of each one's anchor, which it keeps while it sees it, whatever comes nearer."""
         duties, numbers = self.gate.roles[roles].T
-        if (numbers == NEAREST).all():
-            return numbers
         units = view.units[view.table[observers]]
         fitting = duty_of(units["enemy"], units["objective"], units["speed"]) == duties[:, None]
-        fitting &= units["alive"] & (units["speed"] == 0)
-        meant = fitting & (fitting.cumsum(axis=1) == numbers[:, None] + 1)
-        return np.where(meant.any(axis=1), meant.argmax(axis=1), NEAREST)
+        fitting &= view.masks[observers, : self._units] > 0
+        fitting[np.arange(len(observers)), view.own_row[observers]] = False
+        nearest = np.where(fitting, view.relations["distance"][observers], np.inf).argmin(axis=1)
+        buildings = fitting & (units["speed"] == 0)
+        numbered = buildings & (buildings.cumsum(axis=1) == numbers[:, None] + 1)
+        found = [numbered.any(axis=1), fitting.any(axis=1)]
+        return np.select(found, [numbered.argmax(axis=1), nearest], NEAREST)

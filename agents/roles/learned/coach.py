@@ -15,6 +15,7 @@ from agents.roles.learned.search import GENERATION, Trials, improved
 from agents.roles.learned.settings import RoleSettings
 from agents.roles.learned.traits import TRAITS, Survey
 
+_LEADS = (0, 0.5), (1.0, 4.0)  # how far a role may fall behind, by the share of training
 _WARM_UP = 0.06  # the share of training for which the gate waits, while every role is learned
 
 
@@ -64,7 +65,8 @@ class RoleCoach(Coach):
         finished, self._finished, casting = self._finished, [], self._casting
         if finished and self.done >= _WARM_UP:
             trials = Trials(*map(np.concatenate, zip(*finished, strict=True)))
-            casting.gate = improved(casting.gate, trials, casting.noise, self._settings.gate_rate)
+            rate, lead = self._settings.gate_rate, np.interp(self.done, *_LEADS)
+            casting.gate = improved(casting.gate, trials, casting.noise, rate, float(lead))
 
 
 class _TrialCasting(Casting):

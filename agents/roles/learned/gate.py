@@ -13,7 +13,6 @@ from agents.features.units import INNATE
 from agents.roles.learned.traits import Survey
 from agents.roles.model.gate import Gate, likeness
 
-MOST_LEAD = 4.0  # of one role's bias over another's, so that a role is tried until it is dropped
 _KIND_WIDTH = np.full(INNATE, 0.01)
 _MOST_SPREADS = 3  # so that a trait far beyond those of training does not decide alone
 _NEVER = -1e3  # the logit of a role that was dropped

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.roles.learned.gate import MOST_LEAD, RoleGate
+from agents.roles.learned.gate import RoleGate
 from agents.roles.learned.traits import TRAITS
 
 GENERATION = 500  # episodes for a full step
@@ -23,8 +23,11 @@ class Trials(NamedTuple):
     returns: np.ndarray  # (episodes,)
 
 
-def improved(gate: RoleGate, trials: Trials, noise: float, rate: float) -> RoleGate:
-    """A natural gradient step: the noise, weighted by what came of it, regressed on the traits."""
+def improved(gate: RoleGate, trials: Trials, noise: float, rate: float, lead: float) -> RoleGate:
+    """A natural gradient step: the noise, weighted by what came of it, regressed on the traits.
+
+    No role's bias falls more than `lead` behind, so that each is still tried and learned.
+    """
     slopes, biases = gate.slopes.copy(), gate.biases.copy()
     for kind in range(len(biases)):
         members = trials.kind == kind
@@ -48,7 +51,7 @@ def improved(gate: RoleGate, trials: Trials, noise: float, rate: float) -> RoleG
         moved = slopes[kind] + step[:-1].T
         slopes[kind] = np.sign(moved) * (np.abs(moved) - size * _LASSO * noise).clip(0)
         moved = biases[kind] + step[-1]
-        biases[kind] = (moved - moved[gate.kept[kind]].max()).clip(-MOST_LEAD, 0)
+        biases[kind] = (moved - moved[gate.kept[kind]].max()).clip(-lead, 0)
     return replace(gate, slopes=slopes, biases=biases)
 
 

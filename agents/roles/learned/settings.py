@@ -28,7 +28,7 @@ class RoleSettings:
     shaping_share: float = 0.7
     noise: float = 1.5
     last_noise: float = 0.15
-    gate_rate: float = 2.0
+    gate_rate: float = 1.0
     role_cost: float = 0.1
 
     def __post_init__(self) -> None:

@@ -9,12 +9,13 @@ from scipy.cluster.hierarchy import fclusterdata
 from agents.common.observation.reader import Reader
 from agents.features.duties import DUTIES, FREE, GOAL, HOME, NEAREST, duty_of
 from agents.features.units import INNATE
-from agents.roles.learned.gate import MOST_LEAD, RoleGate
+from agents.roles.learned.gate import RoleGate
 from agents.roles.learned.traits import IN_TILES, TRAITS, survey
 
 _MOST_KINDS = 8
 _KIND_DISTANCE = 0.08  # between squashed figures; chance varies one type's by about half of it
 _MOST_POSTS = 12  # of one side's objective buildings, that get a role each
+_MOST_LEAD = 4.0  # of one role's bias over another's
 _OFTEN = 0.1  # of the battles
 _LEAST_SPREADS = np.array([1.0 if name in IN_TILES else 0.1 for name in TRAITS])
 
@@ -70,7 +71,7 @@ def carried(known: RoleGate, blank: RoleGate) -> RoleGate:
             biases[kind, heirs] = logits[role] - np.log(max(heirs.sum(), 1))
             slopes[kind, heirs] = known.slopes[old, role] * blank.spreads[kind] / known.spreads[old]
     biases = biases.clip(-1e3)
-    biases = (biases - biases.max(axis=1, keepdims=True)).clip(-MOST_LEAD)
+    biases = (biases - biases.max(axis=1, keepdims=True)).clip(-_MOST_LEAD)
     return replace(blank, slopes=slopes, biases=biases)
 
 
