@@ -5,7 +5,7 @@ from importlib import import_module, metadata
 
 COMMANDS: dict[str, str] = {
     "transfer": "Learn roles on one map and carry them to larger ones",
-    "train": "Train a team by OLPOMDP, MAPPO or IPPO",
+    "train": "Train a team by OLPOMDP, MAPPO, IPPO or the role learner",
     "roles": "Find the roles of any team, or fit a role prior",
     "lifelong": "Grow a role library over many battles, and test it",
     "evaluate": "Measure win rates, with intervals, on any maps",

@@ -50,8 +50,12 @@ class TrainingConfig:
     priors: Sequence[TrainedNetwork] = ()  # which the seeds start from in turn
 
     @property
+    def method(self) -> str:
+        return "mappo" if self.settings.central else "ippo"
+
+    @property
     def name(self) -> str:
-        return "MAPPO" if self.settings.central else "IPPO"
+        return self.method.upper()
 
     @property
     def stretches(self) -> int:
@@ -141,8 +145,10 @@ def check_config(config: TrainingConfig) -> None:
     metadata = config.make_env(num_envs=1).metadata
     BattleDescription.of(metadata).refuse_to_train()
     for prior in config.priors:
+        if not isinstance(prior, TrainedNetwork):
+            raise InputError("the prior must be a trained network, as load_policy(RUN).content is")
         if prior.feature_set != config.layout.name:
-            raise InputError("the prior was trained by another method, or by an older release")
+            raise InputError(f"the prior must come from this release's --method {config.method}")
         if prior.options["moves"] != metadata["moves"]:
             raise InputError("the prior and the battle must both have moves, or both have none")
     units = list(zip(metadata["unit_types"], metadata["unit_is_enemy"], strict=True))

@@ -46,6 +46,7 @@ from wargus_lite_scripts.terminal import (
 )
 
 EPISODES = 3000
+_NETWORKS = "mappo, ippo or roles"
 
 
 def _for_olpomdp(text: str, **more: Any) -> Any:
@@ -139,14 +140,14 @@ def main(
     variant = battle_options.given(difficulty=difficulty, team_size=team_size, mirrored=mirrored)
     where = out, workers, cluster
     rates = {"step_size": step_size, "trace_decay": trace_decay, "reward_limit": reward_limit}
-    if method is Method.roles:
+    if method in (Method.olpomdp, Method.roles):
         _refuse("mappo or ippo", self_play=self_play or None)
-    else:
+    if method is not Method.roles:
         _refuse("roles", own_sight=own_sight or None)
     if method is Method.olpomdp:
-        _refuse("mappo or ippo", steps=steps, learning_rate=learning_rate, device=device)
-        _refuse("mappo or ippo", defenders=defenders, moves=moves, terrain=terrain)
-        _refuse("mappo or ippo", self_play=self_play or None, tensorboard=tensorboard or None)
+        _refuse(_NETWORKS, steps=steps, learning_rate=learning_rate, device=device)
+        _refuse(_NETWORKS, defenders=defenders, moves=moves, terrain=terrain)
+        _refuse(_NETWORKS, tensorboard=tensorboard or None)
         typed = battle_options.given(reward=reward, fog=fog) | variant
         _train_teams(scenario, standard, prior, episodes or EPISODES, own, typed, rates, *where)
         return

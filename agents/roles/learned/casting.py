@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from agents.common.errors import InputError
 from agents.common.observation.reader import View
 from agents.common.policy import elapsed_in, episode_starts
 from agents.features.duties import NEAREST, duty_of, with_roles
@@ -14,6 +15,10 @@ from agents.roles.learned.gate import Division, RoleGate
 from agents.roles.learned.traits import Survey, survey
 
 NO_ROLE = -1
+_NEEDS_THE_TEAM = (
+    "this gate pools the team's sight, so under fog it needs the whole team's observation; "
+    "use agents.common.parallel_actions, or train with --own-sight"
+)
 
 
 class Casting(Packer):
@@ -41,10 +46,13 @@ class Casting(Packer):
             self._times = np.zeros(teams, np.float32)
         team = np.arange(teams).repeat(len(view.table) // teams)
         times = elapsed_in(observation).reshape(teams, -1)[:, 0]
-        self._cast.reshape(teams, -1)[(times == 0) | (times < self._times)] = NO_ROLE
+        self._cast.reshape(teams, -1)[times < self._times] = NO_ROLE
         self._times = times.copy()
         slots = team * self._units + view.own_row
+        self._cast[slots[times[team] == 0]] = NO_ROLE
         if len(new := np.flatnonzero(view.alive & (self._cast[slots, 0] == NO_ROLE))):
+            if self.gate.pooled and view.fog.any() and len(slots) < len(self._agent_rows):
+                raise InputError(_NEEDS_THE_TEAM)
             surveyed = survey(view, new, self._agent_rows, self.gate.pooled)
             kinds, roles, _ = self._divide(surveyed, team[new])
             self._cast[slots[new]] = np.column_stack([roles, kinds, self._posts(view, new, roles)])

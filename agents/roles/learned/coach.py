@@ -84,7 +84,7 @@ class _TrialCasting(Casting):
         shape = len(starts), len(self._agent_rows)
         kinds, roles = self.gate.biases.shape
         if self.trials is None:
-            sizes = (*shape, len(TRAITS)), (*shape, roles), (shape[0], kinds, roles), shape[0]
+            sizes: Any = (*shape, len(TRAITS)), (*shape, roles), (shape[0], kinds, roles), shape[0]
             self.trials = Trials(np.full(shape, -1), *map(np.zeros, sizes))
             self.anchors = Anchors(np.full(len(view.table), -1), *np.zeros((3, len(view.table))))
         trials, count, before = self.trials, np.count_nonzero(starts), self.anchors

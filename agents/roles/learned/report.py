@@ -11,7 +11,7 @@ from agents.evaluation.figures import COLOURS, legend_below, new_figure
 from agents.evaluation.tables import Report, ResultTable
 from agents.ppo.training import Stretch
 from agents.roles.learned.gate import RoleGate
-from agents.roles.learned.training import RoleConfig
+from agents.roles.learned.training import RoleConfig, training_wins
 from agents.roles.learned.traits import TRAITS
 from agents.roles.learned.watching import DEEDS
 
@@ -41,7 +41,9 @@ def explain_roles(config: RoleConfig, past: Mapping[int, Sequence[Stretch]], run
             for each in stretches
             for (kind, role), share in np.ndenumerate(each["shares"])
         ]
-        notes += [_failure(seed, stretches)] * int(last["check"] < _FEW_WINS)
+        notes += [_failure(seed, stretches)] * int(
+            max(last["check"], training_wins(last)) < _FEW_WINS
+        )
     shares = pd.DataFrame(history, columns=["seed", "env_steps", "units", "role", "share"])
     run.write_table("roles.csv", pd.DataFrame(rows, columns=_COLUMNS))
     run.write_table("shares.csv", shares)
@@ -73,6 +75,8 @@ def _failure(seed: int, stretches: Sequence[Stretch]) -> str:
     wins = sum(each["log/wins"].sum() for each in stretches)
     episodes = sum(each["log/episodes"].sum() for each in stretches)
     text = f"Seed {seed} has not learned to win. In training it won {wins:,} of {episodes:,}."
+    if not last["gate/slopes"].any():
+        text += " Its gate has learned nothing, so those roles are no findings."
     text += f" Now {last['time_outs']:.0%} of its episodes run out of time."
     if np.count_nonzero(last["shares"], axis=1).max() == 1:
         text += " Its gate gives all equal units one role."

@@ -13,8 +13,8 @@ class RoleSettings:
     Attributes:
         pooled: The gate sees what any unit of the team sees.
         approach_reward: Paid for each tile that a unit comes nearer to its anchor.
-        anchor_reward: Paid for all the hit points that an enemy anchor loses, and charged for
-            those of a friendly one. Several such things in sight share it.
+        anchor_reward: Paid times the share of its hit points that an enemy anchor loses, short of
+            the last blow, and charged for a friendly one. Several such things in sight divide it.
         shaping_share: The share of training after which those two rewards have faded to nothing.
         noise: The spread of what is added to the gate's logits, at the start.
         last_noise: And at the end.

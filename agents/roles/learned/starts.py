@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 from gymnasium.vector import VectorEnv
 from scipy.cluster.hierarchy import fclusterdata
+from scipy.special import softmax
 
 from agents.common.observation.reader import Reader
-from agents.features.duties import DUTIES, FREE, GOAL, HOME, NEAREST, duty_of
+from agents.features.duties import DUTIES, FREE, GOAL, HOME, NEAREST, TROOPS, duty_of
 from agents.features.units import INNATE
 from agents.roles.learned.gate import RoleGate
 from agents.roles.learned.traits import IN_TILES, TRAITS, survey
@@ -27,6 +28,7 @@ class Starts:
         self._survey = survey(view, living, rows, pooled)
         self._types = np.array(env.metadata["unit_types"])[view.own_row[living]]
         self._units, self._pooled = view.units, pooled
+        self._unseen = bool(env.metadata["fog"] or any(env.metadata["unit_may_arrive"]))
         self._traits = self._survey.own(self._survey.traits)
 
     def shares(self, gate: RoleGate) -> np.ndarray:
@@ -47,7 +49,7 @@ class Starts:
         kinds = _kinds(figures)[same.ravel()]
         members = [self._traits[kinds == kind] for kind in np.unique(kinds)]
         members.sort(key=len, reverse=True)
-        roles = _possible_roles(self._units)
+        roles = _possible_roles(self._units, self._unseen)
         shape = len(members), len(roles)
         return RoleGate(
             roles,
@@ -62,16 +64,17 @@ class Starts:
 
 def carried(known: RoleGate, blank: RoleGate) -> RoleGate:
     """A known gate in a new battle's kinds and roles. Roles that it lacks are rare, but tried."""
-    slopes, biases = blank.slopes.copy(), np.full(blank.biases.shape, -np.inf)
+    same = (known.roles[:, None] == blank.roles).all(axis=2)
+    heirs = np.where(same.any(axis=1)[:, None], same, known.roles[:, :1] == blank.roles[:, 0])
+    heirs = heirs / heirs.sum(axis=1, keepdims=True).clip(1)
+    slopes, shares = blank.slopes.copy(), np.zeros(blank.biases.shape)
     for kind, old in enumerate(known.kind_of(blank.means)):
         logits = known.biases[old] + known.slopes[old] @ known.scaled(blank.means[kind], old)
-        for role in np.flatnonzero(known.kept[old]):
-            same = (blank.roles == known.roles[role]).all(axis=1)
-            heirs = same if same.any() else blank.roles[:, 0] == known.roles[role, 0]
-            biases[kind, heirs] = logits[role] - np.log(max(heirs.sum(), 1))
-            slopes[kind, heirs] = known.slopes[old, role] * blank.spreads[kind] / known.spreads[old]
-    biases = biases.clip(-1e3)
-    biases = (biases - biases.max(axis=1, keepdims=True)).clip(-_MOST_LEAD)
+        passed = softmax(np.where(known.kept[old], logits, -np.inf))[:, None] * heirs
+        shares[kind] = passed.sum(axis=0) + 1e-12
+        slopes[kind] = (passed / shares[kind]).T @ known.slopes[old]
+        slopes[kind] *= blank.spreads[kind] / known.spreads[old]
+    biases = np.log(shares / shares.max(axis=1, keepdims=True)).clip(-_MOST_LEAD)
     return replace(blank, slopes=slopes, biases=biases)
 
 
@@ -84,13 +87,13 @@ def _kinds(figures: np.ndarray) -> np.ndarray:
     return kinds
 
 
-def _possible_roles(units: np.ndarray) -> np.ndarray:
-    """None, each sort of thing that is often in sight, and each of a side's objective buildings."""
+def _possible_roles(units: np.ndarray, unseen_troops: bool) -> np.ndarray:
+    """None, each sort of thing that there is, and each of a side's objective buildings."""
     duties = duty_of(units["enemy"], units["objective"], units["speed"]) * units["alive"]
     roles = [(FREE, NEAREST)]
     for duty in range(GOAL, len(DUTIES)):
         of_it = duties == duty
-        if of_it.any(axis=1).mean() < _OFTEN:
+        if of_it.any(axis=1).mean() < _OFTEN and not (duty == TROOPS and unseen_troops):
             continue
         buildings = (of_it & (units["speed"] == 0)).sum(axis=1).max()
         several = duty in (GOAL, HOME) and 1 < buildings <= _MOST_POSTS

@@ -57,6 +57,10 @@ def learn_roles(
     return train_one(config, seed)  # type: ignore[return-value]
 
 
+def training_wins(stretch: Stretch) -> float:
+    return stretch["log/wins"].sum() / max(stretch["log/episodes"].sum(), 1)
+
+
 @dataclass(frozen=True)
 class RoleConfig(TrainingConfig):
     """Its stretches also hold the gate and its shares, and the last what each role does."""
@@ -64,6 +68,10 @@ class RoleConfig(TrainingConfig):
     layout: ClassVar[Layout] = WITH_ROLES
     steps: int = STEPS
     roles: RoleSettings = ROLE_DEFAULTS
+
+    @property
+    def method(self) -> str:
+        return "roles"
 
     @property
     def name(self) -> str:
@@ -86,12 +94,11 @@ class RoleConfig(TrainingConfig):
         learned = self.trained(stretch, self.make_env(num_envs=1).metadata)
         gate, starts, dice = learned.gate, self.starts(seed), derive(seed, "audit", number)
         due = [round(share * self.stretches) - 1 for share in _AUDITS]
-        wins = stretch["log/wins"].sum() / max(stretch["log/episodes"].sum(), 1)
 
         def returns(gate: RoleGate) -> float:
             return self._play(replace(learned, gate=gate), dice, 2).mean_return
 
-        if number == due[-1] or (number in due and wins >= _PROMISING):
+        if number in due and training_wins(stretch) >= _PROMISING:
             gate = pruned(gate, starts.shares, returns, self.roles.role_cost)
         if number == self.stretches - 1:
             played = self._play(learned, dice, deeds=True)
@@ -121,4 +128,4 @@ class RoleConfig(TrainingConfig):
         env = self.make_env(
             num_envs=self.test_rows(episodes), observation="shared", info_state=True
         )
-        return play(learned, env, self.settings, seed, deeds)
+        return play(learned, env, self.settings, episodes, seed, deeds)

@@ -1,6 +1,6 @@
 """Playing a gate and its network, to see how they do and what each role does."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium.vector import VectorEnv
@@ -24,28 +24,35 @@ class Played(NamedTuple):
 
 
 def play(
-    learned: LearnedRoles, env: VectorEnv, settings: Settings, seed: int, deeds: bool = False
+    learned: LearnedRoles,
+    env: VectorEnv,
+    settings: Settings,
+    episodes: int,
+    seed: int,
+    deeds: bool = False,
 ) -> Played:
-    """One episode in each row, under the team's reward of training."""
+    """At least so many episodes, under the team's reward of training."""
     policy, read = learned.for_battle(env.metadata), Reader(env.metadata)
-    seeds = [derive(seed, "episode", row) for row in range(env.num_envs)]
-    policy.reseed(seeds)
-    observation, infos = env.reset(seed=seeds)  # type: ignore[arg-type]
-    rewards = TeamRewards(env.metadata, settings, infos["state"])
-    running, totals = np.ones(env.num_envs, bool), np.zeros(3)
-    counts = np.zeros((*learned.gate.biases.shape, len(DEEDS)), np.int64)
-    while running.any():
-        actions = policy(observation)
-        if deeds:
-            view, cast = read(observation), policy.casting
-            counted = view.alive & running.repeat(actions.shape[1])
-            done = cast.kinds, cast.roles, _deeds(view, actions.ravel())
-            np.add.at(counts, tuple(each[counted] for each in done), 1)
-        observation, _, terminated, truncated, infos = env.step(actions)
-        over = terminated | truncated
-        totals += np.stack([rewards(over, infos), infos["won"], over & ~terminated]) @ running
-        running &= ~over
-    return Played._make([*(totals / env.num_envs).tolist(), counts])
+    totals, counts = np.zeros(3), np.zeros((*learned.gate.biases.shape, len(DEEDS)), np.int64)
+    batches = range(0, episodes, env.num_envs)
+    for first in batches:
+        seeds: Any = [derive(seed, "episode", first + row) for row in range(env.num_envs)]
+        policy.reseed(seeds)
+        observation, infos = env.reset(seed=seeds)
+        rewards = TeamRewards(env.metadata, settings, infos["state"])
+        running = np.ones(env.num_envs, bool)
+        while running.any():
+            actions = policy(observation)
+            if deeds:
+                view, cast = read(observation), policy.casting
+                counted = view.alive & running.repeat(actions.shape[1])
+                done = cast.kinds, cast.roles, _deeds(view, actions.ravel())
+                np.add.at(counts, tuple(each[counted] for each in done), 1)
+            observation, _, terminated, truncated, infos = env.step(actions)
+            over = terminated | truncated
+            totals += np.stack([rewards(over, infos), infos["won"], over & ~terminated]) @ running
+            running &= ~over
+    return Played._make([*(totals / (len(batches) * env.num_envs)).tolist(), counts])
 
 
 def _deeds(view: View, actions: np.ndarray) -> np.ndarray:
