@@ -1,5 +1,6 @@
 """The role learner in battles."""
 
+import runpy
 import shutil
 from dataclasses import replace
 from functools import partial
@@ -121,6 +122,13 @@ def test_a_saved_network_plays_the_same_and_a_damaged_gate_is_refused(untrained,
     replace(untrained, gate=gate).save(tmp_path / "damaged.npz")
     with pytest.raises(InputError, match="no usable gate"):
         load_policy(tmp_path / "damaged.npz")
+
+
+def test_the_ablations_run(untrained, tmp_path, capsys):
+    untrained.save(tmp_path / "seed.npz")
+    script = runpy.run_path(str(BATTLES.parents[1] / "docs/examples/role_ablations.py"))
+    script["main"](tmp_path / "seed.npz", "convoy:held-out", 1)
+    assert "By lot" in capsys.readouterr().out
 
 
 def test_a_run_resumes_says_that_it_failed_and_is_a_prior(command):
