@@ -1,8 +1,10 @@
 """What can be set in IPPO and MAPPO."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from importlib.util import find_spec
 from numbers import Integral, Real
+from typing import Any
 
 from agents.common.errors import InputError
 
@@ -61,20 +63,27 @@ class Settings:
     minibatch: int = 600
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            value, name = getattr(self, field.name), field.name.replace("_", " ")
-            if field.type is int:
-                least = 0 if field.name == "memory" else 1
-                if not isinstance(value, Integral) or int(value) < least:
-                    raise InputError(f"the {name} must be a whole number from {least} up")
-            elif field.type is float:
-                low, high = _RANGES.get(field.name, (0, 1))
-                if not (isinstance(value, Real) and low <= float(value) <= high):
-                    raise InputError(f"the {name} must lie between {low:g} and {high:g}")
+        check_ranges(self, _RANGES, (0, 1))
         if self.horizon % self.span:
             raise InputError("the span must divide the horizon")
         if not (self.learning_rate and self.sample_share):
             raise InputError("the learning rate and the sample share must lie above 0")
+
+
+def check_ranges(
+    settings: Any, ranges: Mapping[str, tuple[float, float]], usual: tuple[float, float]
+) -> None:
+    """Of a dataclass's numbers. A rate that `ranges` does not name must lie in the usual one."""
+    for field in fields(settings):
+        value, name = getattr(settings, field.name), field.name.replace("_", " ")
+        if field.type is int:
+            least = 0 if field.name == "memory" else 1
+            if not isinstance(value, Integral) or int(value) < least:
+                raise InputError(f"the {name} must be a whole number from {least} up")
+        elif field.type is float:
+            low, high = ranges.get(field.name, usual)
+            if not (isinstance(value, Real) and low <= float(value) <= high):
+                raise InputError(f"the {name} must lie between {low:g} and {high:g}")
 
 
 def need(package: str) -> None:

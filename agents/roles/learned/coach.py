@@ -20,7 +20,10 @@ _WARM_UP = 0.06  # the share of training for which the gate waits, while every r
 
 
 class RoleCoach(Coach):
-    """`head_start` is the share of the search that a prior has already done."""
+    """`head_start` is the share of the search that a prior has already done.
+
+    `done` reads back with that share added, so PPO's rate and entropy bonus start as far along.
+    """
 
     def __init__(
         self,

@@ -1,9 +1,10 @@
 """What can be set in the role learner, beside PPO's own settings."""
 
-from dataclasses import dataclass, fields
-from numbers import Real
+from dataclasses import dataclass
 
-from agents.common.errors import InputError
+from agents.ppo.settings import check_ranges
+
+_RANGES = dict.fromkeys(("shaping_share", "noise", "last_noise"), (1e-3, 100))
 
 
 @dataclass(frozen=True)
@@ -32,9 +33,4 @@ class RoleSettings:
     role_cost: float = 0.1
 
     def __post_init__(self) -> None:
-        for field in fields(self)[1:]:
-            value = getattr(self, field.name)
-            least = 1e-3 if field.name in ("shaping_share", "noise", "last_noise") else 0
-            if not (isinstance(value, Real) and least <= float(value) <= 100):
-                name = field.name.replace("_", " ")
-                raise InputError(f"the {name} must lie between {least:g} and 100")
+        check_ranges(self, _RANGES, (0, 100))

@@ -9,7 +9,7 @@ from agents.evaluation.seeds import derive
 from agents.features.network import WITH_ROLES, Layout
 from agents.ppo.coach import Coach
 from agents.ppo.settings import Settings
-from agents.ppo.training import DEFAULTS, Stretch, TrainingConfig, check_episodes, train_one
+from agents.ppo.training import DEFAULTS, STEPS, Stretch, TrainingConfig, check_episodes, train_one
 from agents.roles.learned.audit import pruned
 from agents.roles.learned.coach import RoleCoach
 from agents.roles.learned.gate import RoleGate
@@ -18,7 +18,6 @@ from agents.roles.learned.starts import Starts, carried
 from agents.roles.learned.trained import LearnedRoles
 from agents.roles.learned.watching import Played, play
 
-STEPS = 5_000_000
 ROLE_DEFAULTS = RoleSettings()
 _LEAST_STRETCHES = 5
 _SAMPLE = 200  # first observations
@@ -66,7 +65,6 @@ class RoleConfig(TrainingConfig):
     """Its stretches also hold the gate and its shares, and the last what each role does."""
 
     layout: ClassVar[Layout] = WITH_ROLES
-    steps: int = STEPS
     roles: RoleSettings = ROLE_DEFAULTS
 
     @property
