@@ -15,6 +15,7 @@ from agents.features.packed import Packed
 
 FREE, GOAL, HOME, BUILDINGS, TROOPS = range(5)
 DUTIES = "free", "enemy objective", "own objective", "enemy buildings", "enemy troops"
+_ANCHOR = len(DUTIES)  # the first of an agent's columns that tell of its anchor
 NEAREST = -1  # in place of an anchor's row
 _BESIDE = 4  # tiles from a friend, within which a unit is at its anchor
 
@@ -26,12 +27,21 @@ class Anchors(NamedTuple):
     gap: np.ndarray  # tiles still to go
     health: np.ndarray
     share: np.ndarray  # one over the number of such things in sight
+    can_hide: np.ndarray  # whether it is an enemy that walks
 
 
 @either_way
-def duty_of(enemy: Any, objective: Any, speed: Any) -> Any:
+def duty_of(unit: Any) -> Any:
     """The duty that a unit is an anchor for. Teammates that are no objectives give FREE."""
-    return objective * (HOME - enemy) + enemy * (1 - objective) * (BUILDINGS + (speed > 0))
+    enemy, objective = unit["enemy"], unit["objective"]
+    return objective * (HOME - enemy) + enemy * (1 - objective) * (BUILDINGS + (unit["speed"] > 0))
+
+
+def numbered(units: np.ndarray, things: np.ndarray) -> np.ndarray:
+    """Each table's marked rows counted from 0, the buildings first. The others get NEAREST."""
+    buildings = things & (units["speed"] == 0)
+    walkers = buildings.sum(axis=1, keepdims=True) + (things & ~buildings).cumsum(axis=1)
+    return np.where(things, np.where(buildings, buildings.cumsum(axis=1), walkers) - 1, NEAREST)
 
 
 def with_roles(
@@ -41,7 +51,9 @@ def with_roles(
     own = np.zeros((len(seen.own), WITH_ROLES.own), np.float32)
     pairs = np.empty((len(seen.pairs), WITH_ROLES.pair), np.float32)
     own[:, : FULL.own], pairs[:, : FULL.pair] = seen.own, seen.pairs
-    anchors = Anchors(np.full(len(duties), -1), *np.zeros((3, len(duties))))
+    anchors = Anchors(
+        np.full(len(duties), -1), *np.zeros((3, len(duties))), np.zeros_like(view.alive)
+    )
     added = own[:, FULL.own :], pairs[:, FULL.pair :]
     _mark(view, (seen.place, seen.bounds, seen.target_row), duties, posts, added, anchors)
     return seen._replace(own=own, pairs=pairs), anchors
@@ -64,9 +76,8 @@ def _mark(
         best, least, count = -1, 1e9, 0
         for pair in range(bounds[index], bounds[index + 1]):
             row = _row(target_row[pair])
-            other = units[row]
-            mine = duty != FREE and duty_of(other.enemy, other.objective, other.speed) == duty
-            pairs[pair, 0], pairs[pair, 1] = mine, 0
+            mine = duty != FREE and duty_of(units[row]) == duty
+            pairs[pair, 0], pairs[pair, 1], pairs[pair, 2], pairs[pair, 3] = mine, 0, 0, 0
             distance = -1 if row == posts[observer] else view.relations[observer, row].distance
             count += mine
             if mine and distance < least:
@@ -76,10 +87,17 @@ def _mark(
         if best < 0:
             continue
         row = _row(target_row[best])
-        reach = units[view.own_row[observer]].range + 1 if units[row].enemy else _BESIDE
+        anchor = units[row]
+        reach = units[view.own_row[observer]].range + 1 if anchor.enemy else _BESIDE
         gap = max(view.relations[observer, row].distance - reach, 0)
-        pairs[best, 1] = 2
-        own[5], own[6], own[7] = 1, 2 - 2 * squash(gap, 2), 2 * squash(gap, 12)
-        own[8] = 2 - 2 * units[row].health
+        for pair in range(bounds[index], bounds[index + 1]):
+            other = units[_row(target_row[pair])]
+            tiles = np.sqrt((other.x - anchor.x) ** 2 + (other.y - anchor.y) ** 2)
+            pairs[pair, 1] = 2 - 2 * squash(tiles, 4)
+            pairs[pair, 2] = 2 * (other.enemy != anchor.enemy and tiles < other.range + 2)
+        pairs[best, 1], pairs[best, 3] = 0, 2
+        own[_ANCHOR], own[_ANCHOR + 1] = 1, 2 - 2 * anchor.health
+        own[_ANCHOR + 2], own[_ANCHOR + 3] = 2 - 2 * squash(gap, 2), 2 * squash(gap, 12)
         anchors.row[observer], anchors.gap[observer] = row, gap
-        anchors.health[observer], anchors.share[observer] = units[row].health, 1 / count
+        anchors.health[observer], anchors.share[observer] = anchor.health, 1 / count
+        anchors.can_hide[observer] = anchor.enemy and anchor.speed > 0

@@ -64,7 +64,7 @@ FULL = Layout("network-full", _width(OWN), _width(PAIR), True, True)
 PLAIN = Layout("network", _width(_OWN), _width(_PAIR), False, False)
 EXTENDED = Layout("network-extended", _width(_OWN + _OWN_EXTRAS), _width(PAIR), True, False)
 # `duties.py` adds the columns of a role.
-WITH_ROLES = Layout("network-roles", FULL.own + 9, FULL.pair + 2, True, True)
+WITH_ROLES = Layout("network-roles", FULL.own + 9, FULL.pair + 4, True, True)
 LAYOUTS = {each.name: each for each in (FULL, PLAIN, EXTENDED, WITH_ROLES)}
 DIRECTION = slice(PLAIN.pair - 2, PLAIN.pair)  # the columns `east` and `south`
 ROOM = slice(EXTENDED.own - HEADINGS, EXTENDED.own)

@@ -13,14 +13,16 @@ class Coach:
 
     Attributes:
         pack: Is called with every observation, in order.
-        done: The share of training that is behind us, which the trainer keeps up to date.
     """
 
     def __init__(self, metadata: Mapping[str, Any], layout: Layout) -> None:
         self.pack = Packer(metadata, layout)
-        self.done = 0.0
 
-    def pay(self, team_rewards: np.ndarray, over: np.ndarray) -> Any:
+    def advance(self, done: float) -> float:
+        """Told the share of training that is behind us, it says how far PPO's rates have fallen."""
+        return done
+
+    def pay(self, team_rewards: np.ndarray, over: np.ndarray, won: np.ndarray) -> Any:
         """A further reward for each row's agents, in the step whose result was just packed."""
         return 0
 

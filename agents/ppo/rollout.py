@@ -116,4 +116,4 @@ class Collector:
         team = self._rewards(self._over, infos)
         own = infos["unit_rewards"] - (self._rewards.lost[:, None] & infos["unit_alive"])
         paid = team[:, None] + self._settings.own_reward * own.clip(-1, 1)
-        return paid + self._coach.pay(team * ~self._fresh, self._over)
+        return paid + self._coach.pay(team * ~self._fresh, self._over, infos["won"])

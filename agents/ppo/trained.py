@@ -14,7 +14,7 @@ from agents.common.errors import InputError
 from agents.common.observation.reader import without_unused
 from agents.common.policy import Policy
 from agents.common.runs import settings_of
-from agents.features.network import EXTENDED, LAYOUTS, PLAIN
+from agents.features.network import EXTENDED, LAYOUTS, PLAIN, Layout
 from agents.ppo.returns import STATE
 from agents.ppo.settings import need
 
@@ -62,7 +62,7 @@ class TrainedNetwork:
         need("torch")
         from agents.ppo.network import Network
 
-        return Network.holding(self.weights, LAYOUTS[self.feature_set], self.options["moves"])
+        return Network.holding(self.weights, self._layout(), self.options["moves"])
 
     def for_battle(self, metadata: Mapping[str, Any], seed: int = 0) -> Policy:
         """A policy for a team of any size."""
@@ -70,6 +70,9 @@ class TrainedNetwork:
         from agents.ppo.policy import NetworkPolicy
 
         return NetworkPolicy(network, self._as_learned(metadata), seed)
+
+    def _layout(self) -> Layout:
+        return LAYOUTS[self.feature_set]
 
     def _as_learned(self, metadata: Mapping[str, Any]) -> Mapping[str, Any]:
         if self.options["moves"] and not metadata["moves"]:

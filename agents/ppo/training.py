@@ -78,7 +78,7 @@ class TrainingConfig:
         return TrainedNetwork(weights, self.layout.name, battle, int(stretch["env_steps"]))
 
     def test_rows(self, episodes: int) -> int:
-        return min(_MOST_PAIRS // _pairs(self.make_env(num_envs=1).metadata) + 1, episodes)
+        return min(_MOST_PAIRS // pairs_in(self.make_env(num_envs=1).metadata) + 1, episodes)
 
 
 def train(
@@ -184,7 +184,7 @@ def _train_stretch(
     from agents.ppo.rollout import Collector
 
     metadata = config.make_env(num_envs=1).metadata
-    rows = _rows(config, _pairs(metadata), metadata["max_cycles"])
+    rows = _rows(config, pairs_in(metadata), metadata["max_cycles"])
     minibatch = min(config.settings.minibatch, max(config.steps // _STEPS_A_ROW, _LEAST_MINIBATCH))
     settings = replace(config.settings, minibatch=minibatch)
     start = config.trained(before, metadata) if before else config.prior(seed)
@@ -210,9 +210,9 @@ def _train_stretch(
         if 0 < len(log) <= starts.max():
             for collector in collectors:
                 collector.restart(starts == len(log))
-        coach.done = min(steps / config.steps, 1)
+        done = coach.advance(min(steps / config.steps, 1))
         rollouts = [collector.collect() for collector in collectors]
-        log.append(learner.update(rollouts, coach.done))
+        log.append(learner.update(rollouts, done))
         steps += int(log[-1]["steps"])
     weights = network.arrays()
     if not all(np.isfinite(each).all() for each in weights.values()):
@@ -227,7 +227,7 @@ def _train_stretch(
     return stretch | {"check": played.won.mean()}
 
 
-def _pairs(metadata: Mapping[str, Any]) -> int:
+def pairs_in(metadata: Mapping[str, Any]) -> int:
     return len(metadata["agent_names"]) * len(metadata["unit_names"])
 
 

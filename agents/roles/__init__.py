@@ -1,5 +1,6 @@
 """Roles: a Dirichlet-process prior over units' policies, and what builds on it."""
 
+from agents.roles.experiments.undivided import learn_without_roles
 from agents.roles.imitation.finding import find_recorded_roles, find_roles
 from agents.roles.imitation.report import FoundRoles
 from agents.roles.learned.settings import RoleSettings
@@ -28,4 +29,5 @@ __all__ = [
     "fit_prior",
     "fit_roles",
     "learn_roles",
+    "learn_without_roles",
 ]

@@ -30,7 +30,8 @@ from agents.roles.experiments.single_map import (
     train_seeds,
 )
 from agents.roles.learned.report import explain_roles
-from agents.roles.learned.training import RoleConfig
+from agents.roles.learned.settings import PPO_DEFAULTS
+from agents.roles.learned.training import STEPS, RoleConfig, usual_steps
 from agents.roles.library.battle_set import CREDIT
 from wargus_lite.battle.scenarios.schema import REWARDS
 from wargus_lite_scripts.battle import environment
@@ -105,7 +106,12 @@ def main(
         _for_olpomdp(f"Rewards are clipped to this; {Settings.reward_limit}, or inf for none."),
     ] = None,
     steps: Annotated[
-        int | None, _for_networks(f"Steps in each run; {training.STEPS:,}.", min=1, max=10**9)
+        int | None,
+        _for_networks(
+            f"Steps in each run; {training.STEPS:,}, or up to {STEPS:,} with roles.",
+            min=1,
+            max=10**9,
+        ),
     ] = None,
     learning_rate: Annotated[
         float | None, _for_networks(f"Muon's, at the start; {ppo.Settings.learning_rate}.")
@@ -160,6 +166,8 @@ def main(
     options |= battle_options.given(fog=fog, moves=moves, terrain=terrain, defenders=defenders)
     make_env, settings = environment.portable(scenario, **options)
     learning = ppo.Settings(central=method is not Method.ippo)
+    if method is Method.roles:
+        learning, steps = PPO_DEFAULTS, steps or usual_steps(make_env)
     if learning_rate is not None:
         learning = replace(learning, learning_rate=learning_rate)
     priors = load_policies(prior) if prior else []

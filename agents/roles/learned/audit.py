@@ -13,21 +13,21 @@ _HEIRS = 2  # the commonest other roles, each of which is tried as a role's heir
 def pruned(
     gate: RoleGate,
     shares: Callable[[RoleGate], np.ndarray],
-    returns: Callable[[RoleGate], float],
+    scored: Callable[[RoleGate], float],
     cost: float,
 ) -> RoleGate:
-    """Without the roles that add less than `cost` to the return. The rarest are tried first."""
+    """Without the roles that add less than `cost` to the score. The rarest are tried first."""
     used = shares(gate)
     gate = replace(gate, kept=gate.kept & ((used > 0) | ~used.any(axis=1, keepdims=True)))
     if gate.kept.sum(axis=1).max() == 1:
         return gate
-    with_it = returns(gate)
+    with_it = scored(gate)
     for kind, role in zip(*np.unravel_index(used.argsort(axis=None), used.shape), strict=True):
         heirs = [each for each in np.argsort(-used[kind]) if gate.kept[kind, each] and each != role]
         if not (gate.kept[kind, role] and heirs):
             continue
         tried = [merged(gate, kind, role, heir) for heir in heirs[:_HEIRS]]
-        without = [returns(each) for each in tried]
+        without = [scored(each) for each in tried]
         if max(without) > with_it - cost:
             gate, with_it = tried[np.argmax(without)], max(without)
     return gate

@@ -8,7 +8,7 @@ import numpy as np
 from agents.common.errors import InputError
 from agents.common.observation.reader import View
 from agents.common.policy import elapsed_in, episode_starts
-from agents.features.duties import NEAREST, duty_of, with_roles
+from agents.features.duties import NEAREST, duty_of, numbered, with_roles
 from agents.features.network import FULL, Packer
 from agents.features.packed import Packed
 from agents.roles.learned.gate import Division, RoleGate
@@ -59,8 +59,10 @@ class Casting(Packer):
         roles, self.kinds, posts = self._cast[slots].T
         self.roles = np.where(view.alive, roles, NO_ROLE)
         seen = super().__call__(observation, view)
-        duties = self.gate.roles[roles, 0]
-        seen, self.anchors = with_roles(seen, view, duties, np.ascontiguousarray(posts))
+        return self._told(seen, view, self.gate.roles[roles, 0], np.ascontiguousarray(posts))
+
+    def _told(self, seen: Packed, view: View, duties: np.ndarray, posts: np.ndarray) -> Packed:
+        seen, self.anchors = with_roles(seen, view, duties, posts)
         return seen
 
     def _divide(self, survey: Survey, teams: np.ndarray) -> Division:
@@ -70,11 +72,10 @@ class Casting(Packer):
         """The row of each one's anchor, which it keeps while it sees it, whatever comes nearer."""
         duties, numbers = self.gate.roles[roles].T
         units = view.units[view.table[observers]]
-        fitting = duty_of(units["enemy"], units["objective"], units["speed"]) == duties[:, None]
+        fitting = duty_of(units) == duties[:, None]
         fitting &= view.masks[observers, : self._units] > 0
         fitting[np.arange(len(observers)), view.own_row[observers]] = False
         nearest = np.where(fitting, view.relations["distance"][observers], np.inf).argmin(axis=1)
-        buildings = fitting & (units["speed"] == 0)
-        numbered = buildings & (buildings.cumsum(axis=1) == numbers[:, None] + 1)
-        found = [numbered.any(axis=1), fitting.any(axis=1)]
-        return np.select(found, [numbered.argmax(axis=1), nearest], NEAREST)
+        named = fitting & (numbered(units, fitting) == numbers[:, None])
+        found = [named.any(axis=1), fitting.any(axis=1)]
+        return np.select(found, [named.argmax(axis=1), nearest], NEAREST)

@@ -40,7 +40,7 @@ class RoleGate:
     That gate knows one typical unit for each role, which makes its logits linear in the traits.
 
     Attributes:
-        roles: (roles, 2) each one's duty, and which of several objective buildings it serves.
+        roles: (roles, 2) each one's duty, and which of several such things it serves.
         means: (kinds, traits) in the training battles.
         spreads: (kinds, traits) likewise.
         slopes: (kinds, roles, traits) of the logits, for each spread.

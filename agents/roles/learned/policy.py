@@ -9,15 +9,14 @@ from agents.common.policy import Observation
 from agents.ppo.network import Network
 from agents.ppo.policy import NetworkPolicy
 from agents.roles.learned.casting import Casting
-from agents.roles.learned.gate import RoleGate
 
 
 class RolePolicy(NetworkPolicy):
     def __init__(
-        self, network: Network, metadata: Mapping[str, Any], seed: int, gate: RoleGate
+        self, network: Network, metadata: Mapping[str, Any], seed: int, casting: Casting
     ) -> None:
-        self.casting = Casting(metadata, gate)
-        self._names = np.array([*gate.names, ""])
+        self.casting = casting
+        self._names = np.array([*casting.gate.names, ""])
         super().__init__(network, metadata, seed, self.casting)
 
     def roles(self, observation: Observation) -> np.ndarray:

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
-from agents.ppo.settings import check_ranges
+from agents.ppo.settings import Settings, check_ranges
 
+# The roles do much of the exploring, and their worth shows late.
+PPO_DEFAULTS = Settings(trace_decay=0.93, entropy=0.008)
 _RANGES = dict.fromkeys(("shaping_share", "noise", "last_noise"), (1e-3, 100))
 
 
@@ -14,23 +16,25 @@ class RoleSettings:
     Attributes:
         pooled: The gate sees what any unit of the team sees.
         approach_reward: Paid for each tile that a unit comes nearer to its anchor.
-        anchor_reward: Paid times the share of its hit points that an enemy anchor loses, short of
-            the last blow, and charged for a friendly one. Several such things in sight divide it.
-        shaping_share: The share of training after which those two rewards have faded to nothing.
+        away_cost: Charged in each step that it has not reached it.
+        anchor_reward: Paid times the share of its hit points that an enemy anchor loses, and charged
+            for a friendly one. Several such things in sight divide it.
+        shaping_share: The share of training after which those three have faded to nothing.
         noise: The spread of what is added to the gate's logits, at the start.
         last_noise: And at the end.
         gate_rate: The size of the gate's steps.
-        role_cost: What a role must add to the team's return, or be dropped. A win adds 2 to 3.
+        role_cost: What a role must add to the gate's score, or be dropped. A win adds about 1.3.
     """
 
     pooled: bool = True
     approach_reward: float = 0.01
+    away_cost: float = 0.003
     anchor_reward: float = 1.0
-    shaping_share: float = 0.7
+    shaping_share: float = 0.9
     noise: float = 1.5
-    last_noise: float = 0.15
-    gate_rate: float = 1.0
-    role_cost: float = 0.1
+    last_noise: float = 0.2
+    gate_rate: float = 1.5
+    role_cost: float = 0.04
 
     def __post_init__(self) -> None:
         check_ranges(self, _RANGES, (0, 100))

@@ -1,5 +1,6 @@
 """A sample of a battle's first observations, and the gate that a search begins with."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -8,14 +9,15 @@ from scipy.cluster.hierarchy import fclusterdata
 from scipy.special import softmax
 
 from agents.common.observation.reader import Reader
-from agents.features.duties import DUTIES, FREE, GOAL, HOME, NEAREST, TROOPS, duty_of
+from agents.features.duties import DUTIES, FREE, GOAL, HOME, NEAREST, TROOPS, duty_of, numbered
 from agents.features.units import INNATE
 from agents.roles.learned.gate import RoleGate
 from agents.roles.learned.traits import IN_TILES, TRAITS, survey
 
 _MOST_KINDS = 8
 _KIND_DISTANCE = 0.08  # between squashed figures; chance varies one type's by about half of it
-_MOST_POSTS = 12  # of one side's objective buildings, that get a role each
+_MOST_POSTS = 12  # of one sort of thing, that get a role each
+_APART = 12.0  # tiles between two groups
 _MOST_LEAD = 4.0  # of one role's bias over another's
 _OFTEN = 0.1  # of the battles
 _LEAST_SPREADS = np.array([1.0 if name in IN_TILES else 0.1 for name in TRAITS])
@@ -88,15 +90,33 @@ def _kinds(figures: np.ndarray) -> np.ndarray:
 
 
 def _possible_roles(units: np.ndarray, unseen_troops: bool) -> np.ndarray:
-    """None, each sort of thing that there is, and each of a side's objective buildings."""
-    duties = duty_of(units["enemy"], units["objective"], units["speed"]) * units["alive"]
+    """None, and each sort of thing that there is, or each of its posts."""
+    duties = duty_of(units) * units["alive"]
     roles = [(FREE, NEAREST)]
     for duty in range(GOAL, len(DUTIES)):
         of_it = duties == duty
-        if of_it.any(axis=1).mean() < _OFTEN and not (duty == TROOPS and unseen_troops):
+        unseen = duty == TROOPS and unseen_troops
+        if of_it.any(axis=1).mean() < _OFTEN and not unseen:
             continue
         buildings = (of_it & (units["speed"] == 0)).sum(axis=1).max()
-        several = duty in (GOAL, HOME) and 1 < buildings <= _MOST_POSTS
-        roles += [(duty, number) for number in range(buildings)] * int(several)
-        roles += [(duty, NEAREST)] * int(not several or (of_it & (units["speed"] > 0)).any())
+        if duty in (GOAL, HOME) and 1 < buildings <= _MOST_POSTS:
+            posts = [*range(buildings), *[NEAREST] * int((of_it & (units["speed"] > 0)).any())]
+        else:
+            apart = _groups(units, of_it)
+            posts = [*apart, *[NEAREST] * int(unseen or not apart)]
+        roles += [(duty, post) for post in posts]
     return np.array(roles, np.int64)
+
+
+def _groups(units: np.ndarray, things: np.ndarray) -> tuple[int, ...]:
+    """The first of each group of these things, if nearly all battles have the same few groups."""
+    found: Counter[tuple[int, ...]] = Counter()
+    for table, own, numbers in zip(units, things, numbered(units, things), strict=True):
+        if np.count_nonzero(own) > 1:
+            places = np.column_stack([table["x"][own], table["y"][own]])
+            groups, numbers = fclusterdata(places, _APART, "distance"), numbers[own]
+            found[tuple(sorted(numbers[groups == each].min() for each in set(groups)))] += 1
+    for firsts, count in found.most_common(1):
+        if count >= (1 - _OFTEN) * len(units) and 1 < len(firsts) <= _MOST_POSTS:
+            return firsts
+    return ()

@@ -11,6 +11,7 @@ from agents.common.errors import InputError
 from agents.features.duties import DUTIES
 from agents.features.network import WITH_ROLES
 from agents.ppo.trained import TrainedNetwork
+from agents.roles.learned.casting import Casting
 from agents.roles.learned.gate import RoleGate
 from agents.roles.learned.traits import TRAITS
 
@@ -34,7 +35,11 @@ class LearnedRoles(TrainedNetwork):
         network = self.network()
         from agents.roles.learned.policy import RolePolicy
 
-        return RolePolicy(network, self._as_learned(metadata), seed, self.gate)
+        metadata = self._as_learned(metadata)
+        return RolePolicy(network, metadata, seed, self._casting(metadata))
+
+    def _casting(self, metadata: Mapping[str, Any]) -> Casting:
+        return Casting(metadata, self.gate)
 
     def _arrays(self) -> dict[str, Any]:
         return super()._arrays() | self.gate.arrays()

@@ -9,19 +9,22 @@ from agents.evaluation.seeds import derive
 from agents.features.network import WITH_ROLES, Layout
 from agents.ppo.coach import Coach
 from agents.ppo.settings import Settings
-from agents.ppo.training import DEFAULTS, STEPS, Stretch, TrainingConfig, check_episodes, train_one
+from agents.ppo.training import Stretch, TrainingConfig, check_episodes, pairs_in, train_one
 from agents.roles.learned.audit import pruned
 from agents.roles.learned.coach import RoleCoach
 from agents.roles.learned.gate import RoleGate
-from agents.roles.learned.settings import RoleSettings
+from agents.roles.learned.search import score
+from agents.roles.learned.settings import PPO_DEFAULTS, RoleSettings
 from agents.roles.learned.starts import Starts, carried
 from agents.roles.learned.trained import LearnedRoles
 from agents.roles.learned.watching import Played, play
 
 ROLE_DEFAULTS = RoleSettings()
+STEPS = 9_000_000
+_USUAL_PAIRS = 300  # of agents and units; a step's time grows with them
 _LEAST_STRETCHES = 5
 _SAMPLE = 200  # first observations
-_AUDITS = 0.4, 0.6, 0.8  # shares of training
+_AUDITS = 0.45, 0.7  # shares of training
 # A win rate. Below it a role may not have shown its worth, nor a prior's gate have any.
 _PROMISING = 0.2
 _HEAD_START = 0.5
@@ -29,10 +32,10 @@ _HEAD_START = 0.5
 
 def learn_roles(
     make_env: MakeEnv,
-    steps: int = STEPS,
+    steps: int | None = None,
     seed: int = 0,
     roles: RoleSettings = ROLE_DEFAULTS,
-    settings: Settings = DEFAULTS,
+    settings: Settings = PPO_DEFAULTS,
     prior: LearnedRoles | None = None,
     device: str = "cpu",
 ) -> LearnedRoles:
@@ -41,19 +44,26 @@ def learn_roles(
     Args:
         make_env: `make_env(num_envs=, **options)` makes a vector battle. The network learns best
             with `reward="killer"`.
-        steps: How many steps of the battle to learn from.
+        steps: How many steps of the battle to learn from. By default 9,000,000, and fewer in a
+            large battle, so that a run stays under ten minutes.
         seed: Decides the first weights, the battles, the divisions that are tried and the actions.
         roles: How roles are taught, tried and dropped.
-        settings: The network's sizes and PPO's rates.
+        settings: The network's sizes and PPO's rates. By default MAPPO's, but for `trace_decay`
+            (0.93) and `entropy` (0.008).
         prior: What an earlier call returned, to start from.
         device: PyTorch's, such as "cuda".
 
     Returns:
         The network and its gate.
     """
-    priors = [prior] if prior else []
+    priors, steps = [prior] if prior else [], usual_steps(make_env) if steps is None else steps
     config = RoleConfig(make_env, steps, settings, device=device, priors=priors, roles=roles)
     return train_one(config, seed)  # type: ignore[return-value]
+
+
+def usual_steps(make_env: MakeEnv) -> int:
+    share = min(_USUAL_PAIRS / pairs_in(make_env(num_envs=1).metadata), 1)
+    return max(int(round(STEPS * share, -5)), 100_000)
 
 
 def training_wins(stretch: Stretch) -> float:
@@ -93,11 +103,12 @@ class RoleConfig(TrainingConfig):
         gate, starts, dice = learned.gate, self.starts(seed), derive(seed, "audit", number)
         due = [round(share * self.stretches) - 1 for share in _AUDITS]
 
-        def returns(gate: RoleGate) -> float:
-            return self._play(replace(learned, gate=gate), dice, 2).mean_return
+        def scored(gate: RoleGate) -> float:
+            played = self._play(replace(learned, gate=gate), dice, 2)
+            return score(played.mean_return, played.win_rate)
 
         if number in due and training_wins(stretch) >= _PROMISING:
-            gate = pruned(gate, starts.shares, returns, self.roles.role_cost)
+            gate = pruned(gate, starts.shares, scored, self.roles.role_cost)
         if number == self.stretches - 1:
             played = self._play(learned, dice, deeds=True)
             stretch |= {"deeds": played.deeds, "time_outs": played.time_outs}

@@ -51,7 +51,7 @@ def _traits(
 ) -> tuple[np.ndarray, np.ndarray]:
     agents = units[:, agent_rows]
     mates = sight[:, agent_rows] & ~agents["enemy"]
-    duties = duty_of(units["enemy"], units["objective"], units["speed"]) * sight
+    duties = duty_of(units) * sight
     things = duties[:, None] == np.arange(1, len(DUTIES))[:, None]  # (viewers, things, rows)
     gaps = np.hypot(*(agents[axis][..., None] - units[axis][:, None] for axis in "xy"))
     nearest = np.where(things[:, None], gaps[:, :, None], _OUT_OF_SIGHT).min(axis=-1)

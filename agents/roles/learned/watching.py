@@ -58,5 +58,5 @@ def play(
 def _deeds(view: View, actions: np.ndarray) -> np.ndarray:
     rows = view.units.shape[1]
     target = view.units[view.table, actions.clip(max=rows - 1)]
-    aimed = duty_of(target["enemy"], target["objective"], target["speed"]) * target["enemy"]
+    aimed = duty_of(target) * target["enemy"]
     return np.select([actions >= rows, actions == view.own_row], [_MOVES, _HOLDS], aimed)
