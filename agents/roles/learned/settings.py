@@ -17,8 +17,8 @@ class RoleSettings:
         pooled: The gate sees what any unit of the team sees.
         approach_reward: Paid for each tile that a unit comes nearer to its anchor.
         away_cost: Charged in each step that it has not reached it.
-        anchor_reward: Paid times the share of its hit points that an enemy anchor loses, and charged
-            for a friendly one. Several such things in sight divide it.
+        anchor_reward: Paid times the share of its hit points that an enemy anchor loses, and
+            charged for a friendly one. Several such things in sight divide it.
         shaping_share: The share of training after which those three have faded to nothing.
         noise: The spread of what is added to the gate's logits, at the start.
         last_noise: And at the end.
