@@ -9,6 +9,9 @@ COMMANDS: dict[str, str] = {
     "roles": "Find the roles of any team, or fit a role prior",
     "lifelong": "Grow a role library over many battles, and test it",
     "evaluate": "Measure win rates, with intervals, on any maps",
+    "compare": "Compare methods on the same battles, in tables and figures",
+    "scoreboard": "Show every method's results on the families, with yours",
+    "baselines": "Train and score the networks that ship again",
     "record": "Record a policy's episodes for offline learning",
     "watch": "Watch a policy or a replay, or export it to GIF or MP4",
     "play": "Command the team with the mouse",
@@ -23,7 +26,10 @@ COMMANDS: dict[str, str] = {
 }
 # The folders of scripts/ that hold commands. Any other lies in scripts/ itself.
 _FOLDERS = {
-    "battle": ("transfer", "train", "roles", "lifelong", "evaluate", "record", "watch", "play"),
+    "battle": (
+        *("transfer", "train", "roles", "lifelong", "record", "watch", "play"),
+        *("evaluate", "compare", "scoreboard", "baselines"),
+    ),
     "finite": ("solve", "search", "pac-table"),
     "behavioral": ("study", "simulate", "fit", "recover"),
 }

@@ -20,6 +20,8 @@ SMALL = {
     "transfer": "--seeds 1 --source-episodes 3 --episodes 2 --workers 1",
     "train": "--episodes 3 --workers 1",
     "evaluate": "--episodes 1",
+    "compare": "--episodes 1 --workers 1",
+    "baselines": "--seeds 1 --steps 1 --episodes 1 --workers 1",
     "roles": "--battles 1 --episodes 1",
     "record": "--episodes 2",
     "benchmark": "--seconds 0.01 --mappo-steps 0",
@@ -96,13 +98,16 @@ def test_commands_run(page, checkout, command, monkeypatch, shared):
     close = pygame.event.Event(pygame.QUIT)
     monkeypatch.setattr(pygame.event, "get", lambda *_, **__: [close])
     monkeypatch.setattr(pygame.event, "wait", lambda *_: close)
+    for block in blocks(page, "python"):
+        if named := re.search(r"^# (\w+\.py)$", block, re.MULTILINE):
+            Path(named[1]).write_text(block)
     for name, *arguments in commands(page):
         if name == "fit":
             supply(arguments, command, shared)
         if "--cluster" in arguments:  # test_long_runs starts a real one
             at = arguments.index("--cluster")
             del arguments[at : at + 2]
-        network = name == "train" and "--method" in arguments
+        network = name == "train" and not {"--method", "--network"}.isdisjoint(arguments)
         small = "--steps 1000 --workers 1" if network else SMALL.get(name, "")
         status, _, error = command(name, *arguments, *small.split())
         assert status == 0, error
@@ -135,8 +140,8 @@ def public_names():
 
 @pytest.mark.parametrize(("module", "names"), public_names().items())
 def test_the_listed_names_are_the_exported_ones_and_are_explained(module, names):
-    library = module.rpartition(".")[2]
-    if library in ("torchrl", "benchmarl"):
+    library = module.rpartition(".")[2].replace("custom", "torch")
+    if library in ("torchrl", "benchmarl", "torch"):
         pytest.importorskip(library)
     module = import_module(module)
     assert sorted(getattr(module, "__all__", [])) == sorted(names)

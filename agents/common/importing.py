@@ -2,13 +2,14 @@
 
 import re
 import sys
+from dataclasses import dataclass
 from hashlib import sha256
 from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
 from operator import attrgetter
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, Self
 
 from agents.common.errors import InputError
 
@@ -30,6 +31,38 @@ def import_function(name: str) -> Any:
         return attrgetter(attribute)(_run_file(Path(module)) if is_file else import_module(module))
     except (ImportError, AttributeError, SyntaxError, FileNotFoundError) as error:
         raise InputError(f"cannot load {name}: {error}") from None
+
+
+@dataclass(frozen=True)
+class NamedCode:
+    """Calls what `import_function` finds. Unlike that, it can be sent to a worker."""
+
+    name: str
+    source: str
+
+    @classmethod
+    def of(cls, name: str) -> Self:
+        if not _FUNCTION.fullmatch(name):
+            raise InputError(f"name your code as MODULE:NAME or FILE.py:NAME, not {name!r}")
+        module, _, attribute = name.rpartition(":")
+        if not callable(import_function(name)):
+            raise InputError(f"{name} is not callable")
+        return cls(
+            name, f"{Path(module).resolve()}:{attribute}" if module.endswith(".py") else name
+        )
+
+    def __call__(self, *arguments: Any) -> Any:
+        return import_function(self.source)(*arguments)
+
+
+def name_of(code: Any) -> str:
+    """How a user would name a function or class in a command."""
+    if isinstance(code, NamedCode):
+        return code.name
+    code = code if hasattr(code, "__qualname__") else getattr(code, "func", type(code))
+    file = getattr(sys.modules.get(code.__module__), "__file__", None)
+    module = Path(file).name if file and code.__module__ == "__main__" else code.__module__
+    return f"{module}:{code.__qualname__}"
 
 
 def _run_file(path: Path) -> ModuleType:

@@ -2,7 +2,7 @@
 
 import json
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -133,7 +133,8 @@ class Run:
             safe = table.replace(_FORMULA_START, "'", regex=True)
             safe.to_csv(path, index=False, errors="backslashreplace")
 
-    def write_figure(self, name: str, figure: "Figure") -> None:
+    def write_figure(self, name: str, figure: "Figure", dpi: int = 110) -> None:
+        from matplotlib import rc_context
         from matplotlib.font_manager import get_font_names
         from matplotlib.text import Text
 
@@ -142,7 +143,9 @@ class Run:
             text.set_fontfamily(fonts)
         with self.file(name) as path, warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
-            figure.savefig(path, dpi=110)
+            undated = {"CreationDate": None} if path.suffix == ".pdf" else None
+            with rc_context({"pdf.fonttype": 42}):  # publishers refuse Type 3
+                figure.savefig(path, dpi=dpi, metadata=undated)
 
     def finish(self, results: Mapping[str, Any]) -> None:
         """Write summary.json, last of all: it marks the run as finished."""
@@ -183,6 +186,17 @@ class Run:
         """A finished run's summary repeats its record, and so can stand in for a damaged one."""
         summary = _read_record(self.folder / "summary.json")
         return summary is not None and self._identity.items() <= summary.items()
+
+
+def read_table(path: Path, texts: Sequence[str]) -> "pd.DataFrame":
+    """What `write_table` wrote. The columns named in `texts` stay text, whatever they hold."""
+    import pandas as pd
+
+    try:
+        table = pd.read_csv(path, converters=dict.fromkeys(texts, str))
+    except (ValueError, EOFError) as error:
+        raise InputError(f"{path} is no table: {error}") from None
+    return table.replace("^'" + _FORMULA_START[1:], "", regex=True)
 
 
 def _read_record(path: Path) -> dict[str, Any] | None:

@@ -12,7 +12,7 @@ import scipy
 from numpy.typing import ArrayLike
 
 from agents.common.errors import InputError
-from agents.evaluation.intervals import Estimate, checked_rates
+from agents.evaluation.intervals import Estimate, checked_rates, wilson
 
 _RESAMPLES = 10_000
 _BATCH_VALUES = 2_000_000  # that are resampled at once
@@ -60,7 +60,12 @@ def probability_of_improvement(
         signs = [np.sign(x[..., None] - y[..., None, :]).mean(axis=(-2, -1)) for x, y in pairs]
         return (1 + np.mean(signs, axis=0)) / 2
 
-    return _estimate([first, second], statistic, seed, same_runs)
+    found, seeds = (
+        _estimate([first, second], statistic, seed, same_runs),
+        min(len(first), len(second)),
+    )
+    # A few seeds that all agree leave the jackknife no spread, but prove no certainty.
+    return wilson(found.mean * seeds, seeds) if same_runs and found.low == found.high else found
 
 
 def _estimate(

@@ -112,6 +112,14 @@ def on_shared_battles(
     return Estimate.within(lead.widened(margin, margin), -1, 1)
 
 
+def by_battle(won: np.ndarray, battles: np.ndarray | None) -> np.ndarray:
+    """From wins of shape (seeds, episodes), each seed's rate in each battle, if there are any."""
+    if battles is None:
+        return won.astype(float)
+    _, numbers, counts = np.unique(battles, return_inverse=True, return_counts=True)
+    return np.array([np.bincount(numbers, own) for own in won]) / counts
+
+
 def _welch(first: np.ndarray, second: np.ndarray) -> Estimate:
     lead = first.mean() - second.mean()
     if min(len(first), len(second)) == 1:

@@ -9,7 +9,7 @@ import numpy as np
 from agents.common.description import BattleDescription
 from agents.evaluation.aggregates import interquartile_mean, probability_of_improvement
 from agents.evaluation.battles import Outcomes, win_rate_over_seeds
-from agents.evaluation.intervals import on_shared_battles, over_seeds
+from agents.evaluation.intervals import by_battle, on_shared_battles, over_seeds
 from agents.evaluation.tables import Report, ResultTable, percent, seed_range
 
 if TYPE_CHECKING:
@@ -81,10 +81,8 @@ def across_seeds(results: Sequence[Result], each: Sequence[Sequence[Result]]) ->
     for row, seeds in zip(results, each, strict=True):
         if len(seeds) > 1:
             won = np.array([one["won"] for one in seeds])
-            battles = seeds[0]["battle"] if row["battle"]["split"] else np.arange(won.shape[1])
-            _, numbers, counts = np.unique(battles, return_inverse=True, return_counts=True)
-            by_battle = np.array([np.bincount(numbers, own) for own in won]) / counts
-            wins.setdefault(row["policy"], {})[row["scenario"]] = by_battle
+            battles = seeds[0]["battle"] if row["battle"]["split"] else None
+            wins.setdefault(row["policy"], {})[row["scenario"]] = by_battle(won, battles)
             rates.setdefault(row["policy"], {})[row["scenario"]] = won.mean(axis=1)
     differences = [
         {"scenario": name, "policy": first, "against": second}

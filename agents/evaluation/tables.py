@@ -1,8 +1,17 @@
 """Tables of results: what a report returns, a command prints, and a run writes."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
+
+_MARKUP = re.compile(r"[\\`*\[\]<>|~$&]|(?<!\w)_|_(?!\w)")
+_LATEX = str.maketrans(
+    {letter: "\\" + letter for letter in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "–": "--", "\n": " "}
+    | {"[": "{[}", "*": "{*}"}  # which would be arguments of the line break before them
+)
 
 
 class ResultTable(NamedTuple):
@@ -14,8 +23,24 @@ class ResultTable(NamedTuple):
 
     def markdown(self) -> str:
         lines = self.columns, ["---"] * len(self.columns), *self.rows
-        cells = ((str(cell).replace("|", r"\|") for cell in line) for line in lines)
-        return "\n".join([f"**{self.title}**\n", *(f"| {' | '.join(line)} |" for line in cells)])
+        body = (f"| {' | '.join(map(_plain, line))} |" for line in lines)
+        return "\n".join([f"**{_plain(self.title)}**\n", *body])
+
+    def latex(self) -> str:
+        """A `table` that needs the package booktabs."""
+        head, *body = (
+            " & ".join(str(cell).translate(_LATEX) for cell in line) + r" \\"
+            for line in (self.columns, *self.rows)
+        )
+        start = r"\begin{table}", r"\centering\footnotesize\setlength{\tabcolsep}{3pt}"
+        caption = r"\caption{" + self.title.translate(_LATEX) + ".}"
+        tabular = r"\begin{tabular}{l" + "c" * (len(self.columns) - 1) + "}"
+        end = r"\bottomrule", r"\end{tabular}", r"\end{table}"
+        return "\n".join([*start, caption, tabular, r"\toprule", head, r"\midrule", *body, *end])
+
+
+def _plain(text: object) -> str:
+    return _MARKUP.sub(r"\\\g<0>", str(text)).replace("\n", " ")
 
 
 # What a command shows, in order: tables, and sentences between them.

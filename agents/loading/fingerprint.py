@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agents.common import storage
+from agents.common.importing import NamedCode, import_function
 from agents.common.workers import Job
 from agents.evaluation.battles import MakeEnv
 from agents.evaluation.seeds import derive
@@ -52,17 +53,23 @@ def fingerprint(policy: LoadedPolicy, make_env: MakeEnv) -> Fingerprint:
         Its fingerprint.
     """
     if policy.kind != FUNCTION:
-        return Fingerprint(policy.digest)
+        own = getattr(policy.content, "own", None)
+        return Fingerprint(f"{policy.digest}, {source_digest(own.build)}" if own else policy.digest)
     held = _held_by(policy.content)
-    files = {Path(each.__file__ or "") for each in held if isinstance(each, ModuleType)}
-    source = storage.digest(b"".join(sorted(file.read_bytes() for file in files if file.is_file())))
-    digest = f"source {source}, weights {_weights_digest(held)}"
+    digest = f"source {source_digest(policy.content)}, weights {_weights_digest(held)}"
     first, second = (seeded(policy, 0, partial(_trial, policy, make_env)) for _ in range(2))
     if first != second:
         return Fingerprint(digest, repeats=False)
     arrays = [each for each in _held_by(policy.content) if not isinstance(each, float)]
     late = _weights_digest(arrays)  # it may load them in its first call
     return Fingerprint(f"{digest}, play {storage.digest(first['actions'] + late.encode())}")
+
+
+def source_digest(code: Any) -> str:
+    """Of the user's own files that a function or class can reach."""
+    code = import_function(code.source) if isinstance(code, NamedCode) else code
+    files = {Path(each.__file__ or "") for each in _held_by(code) if isinstance(each, ModuleType)}
+    return storage.digest(b"".join(sorted(file.read_bytes() for file in files if file.is_file())))
 
 
 def seeded(policy: LoadedPolicy, seed: int, job: Job) -> Mapping[str, Any]:

@@ -1,25 +1,32 @@
 """PPO with one network for all units. With the state in its critic it is MAPPO, and else IPPO."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from agents.common.errors import InputError
+from agents.ppo.custom.hooks import Batch, checked_loss
+from agents.ppo.custom.inputs import Inputs
 from agents.ppo.distribution import Distribution
 from agents.ppo.minibatches import Minibatch, minibatches
 from agents.ppo.muon import Muon
-from agents.ppo.network import Network
+from agents.ppo.network import AnyNetwork
 from agents.ppo.rollout import Rollout
 from agents.ppo.settings import Settings
 
 
 class Learner:
     def __init__(
-        self, network: Network, settings: Settings, seed: int, device: str = "cpu"
+        self,
+        network: AnyNetwork,
+        settings: Settings,
+        seed: int,
+        device: str = "cpu",
+        extra_loss: Callable[[Batch], Tensor] | None = None,
     ) -> None:
-        self._settings = settings
+        self._settings, self._extra_loss = settings, extra_loss
         self.network = network.to(_usable(device))
         self.optimizer = Muon(network, settings.weight_decay)
         self._random = np.random.default_rng(seed)
@@ -32,14 +39,16 @@ class Learner:
         batches = [b for each in rollouts for b in minibatches(each, settings, self._random)]
         measures = []
         for index in self._random.permutation(len(batches)):
-            loss, measured = self.loss(batches[index], bonus)
+            loss, measured = self.loss(batches[index], bonus, done)
             self.optimizer.descend(loss, rate)
             measures.append(measured)
         entropy, error = torch.stack(measures).mean(0).tolist() if measures else (0.0, 0.0)
         counts = {name: sum(each.counts[name] for each in rollouts) for name in rollouts[0].counts}
         return {**counts, "entropy": entropy, "value_error": error}
 
-    def loss(self, batch: Minibatch, entropy_bonus: float) -> tuple[Tensor, Tensor]:
+    def loss(
+        self, batch: Minibatch, entropy_bonus: float, done: float = 0.0
+    ) -> tuple[Tensor, Tensor]:
         """Also the mean entropy and the values' mean squared error."""
         settings, network = self._settings, self.network
         noted = batch.weights, batch.log_probs, batch.advantages, batch.returns
@@ -51,8 +60,13 @@ class Learner:
         clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
         policy_gain = torch.minimum(ratio * advantages, clipped * advantages)
         value_loss = (values - returns).square()
-        loss = value_loss - policy_gain - entropy_bonus * entropy
-        return loss @ weights, torch.stack([entropy.detach(), value_loss.detach()]) @ weights
+        loss = (value_loss - policy_gain - entropy_bonus * entropy) @ weights
+        if self._extra_loss:
+            called = getattr(network, "own", network), Inputs(batch.seen, weights.device)
+            fresh = *logits, hidden, log_probs, entropy, values
+            given = Batch(*called, *fresh, old_log_probs, advantages, returns, weights, done)
+            loss = loss + checked_loss(self._extra_loss, given)
+        return loss, torch.stack([entropy.detach(), value_loss.detach()]) @ weights
 
 
 def _usable(name: str) -> torch.device:

@@ -22,12 +22,11 @@ class Muon:
     def __init__(self, module: nn.Module, weight_decay: float) -> None:
         self._layers: dict[str, tuple[Tensor, Tensor | None]] = {}
         for name, each in module.named_modules():
-            if isinstance(each, nn.Linear):
+            own = {key: p for key, p in each.named_parameters(name, False) if p.requires_grad}
+            if isinstance(each, nn.Linear) and own.keys() == {f"{name}.weight", f"{name}.bias"}:
                 self._layers[name] = each.weight, each.bias
             else:
-                self._layers |= {
-                    key: (own, None) for key, own in each.named_parameters(name, False)
-                }
+                self._layers |= {key: (parameter, None) for key, parameter in own.items()}
         self._parameters = [p for pair in self._layers.values() for p in pair if p is not None]
         self._momenta = {
             name: torch.zeros_like(_matrix(*pair).detach()) for name, pair in self._layers.items()

@@ -28,14 +28,34 @@ class Memory(NamedTuple):
     kept: Tensor  # (steps, teams × agents, 1): 0 at the first step of an episode, else 1
 
 
-class Network(nn.Module):
+class AnyNetwork(nn.Module):
+    """What the trainer needs of a network, beside `forward` as `Network` has it."""
+
+    headings: Tensor
+
+    def __init__(self, layout: Layout, memory: int) -> None:
+        super().__init__()
+        self.layout, self.memory = layout, memory
+        self.register_buffer("headings", torch.stack([_ANGLES.sin(), -_ANGLES.cos()]), False)
+
+    def values(self, hidden: Tensor, states: np.ndarray | None, teams: np.ndarray) -> Tensor:
+        """Each agent's. A central critic also reads the state of its team's battle."""
+        raise NotImplementedError
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {name: each.numpy(force=True).copy() for name, each in self.state_dict().items()}
+
+    def tensor(self, array: np.ndarray) -> Tensor:
+        """On the network's device."""
+        return torch.from_numpy(array).to(self.headings.device)
+
+
+class Network(AnyNetwork):
     """Each unit in sight is embedded, and their sum joins the agent's own row in a context.
 
     From the context come a query that scores each target, one by which each unit attracts or
     repels, the scores of holding and of moving, and the agent's value.
     """
-
-    headings: Tensor
 
     def __init__(
         self,
@@ -46,8 +66,8 @@ class Network(nn.Module):
         moves: bool,
         critic: int = 16,
     ) -> None:
-        super().__init__()
-        self.layout, self.memory, self.moves = layout, memory, moves
+        super().__init__(layout, memory)
+        self.moves = moves
         self.embed = nn.Linear(layout.pair, embedding)
         self.combine = nn.Linear(layout.own + embedding, context)
         self.remember = nn.Linear(context, 2 * memory) if memory else None
@@ -61,7 +81,6 @@ class Network(nn.Module):
             layer.weight.data[:outputs] *= 0.1
             layer.bias.data[:outputs] = 0
         self.heads.bias.data[self._heads[0]] = _HOLD_LOGIT
-        self.register_buffer("headings", torch.stack([_ANGLES.sin(), -_ANGLES.cos()]), False)
 
     @classmethod
     def holding(cls, weights: Mapping[str, np.ndarray], layout: Layout, moves: bool) -> Self:
@@ -74,9 +93,6 @@ class Network(nn.Module):
         except (KeyError, IndexError, TypeError, RuntimeError):
             raise InputError("the saved weights do not fit this version's network") from None
         return network
-
-    def arrays(self) -> dict[str, np.ndarray]:
-        return {name: each.numpy(force=True).copy() for name, each in self.state_dict().items()}
 
     def forward(self, seen: Packed, memory: Memory | None) -> tuple[Logits, Tensor, Tensor | None]:
         """The living agents' logits, what `values` needs of them, and the memory afterwards."""
@@ -99,14 +115,13 @@ class Network(nn.Module):
         return Logits(targets, stay_or_go), critic, last
 
     def values(self, hidden: Tensor, states: np.ndarray | None, teams: np.ndarray) -> Tensor:
-        """Each agent's. A central critic also reads the state of its team's battle."""
-        if states is not None:
-            hidden = hidden + self.survey(self.tensor(states)).index_select(0, self.tensor(teams))
-        return self.value(hidden.relu())[:, 0]
+        if states is None:
+            return self._valued(hidden, None)
+        surveyed = self.survey(self.tensor(states))
+        return self._valued(hidden, surveyed.index_select(0, self.tensor(teams)))
 
-    def tensor(self, array: np.ndarray) -> Tensor:
-        """On the network's device."""
-        return torch.from_numpy(array).to(self.headings.device)
+    def _valued(self, hidden: Tensor, surveyed: Tensor | None) -> Tensor:
+        return self.value((hidden if surveyed is None else hidden + surveyed).relu())[:, 0]
 
 
 def _recall(inputs: Tensor, place: Tensor, memory: Memory) -> tuple[Tensor, Tensor]:

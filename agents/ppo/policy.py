@@ -11,16 +11,20 @@ from agents.common.draws import Draws
 from agents.common.policy import Observation, episode_starts
 from agents.features.network import Packer
 from agents.ppo.distribution import Distribution
-from agents.ppo.network import Memory, Network, one_thread
+from agents.ppo.network import AnyNetwork, Memory, one_thread
 
 
 class NetworkPolicy:
     """Draws each agent's action. Its memory is wiped at each new episode, told or not."""
 
     def __init__(
-        self, network: Network, metadata: Mapping[str, Any], seed: int, pack: Packer | None = None
+        self,
+        network: AnyNetwork,
+        metadata: Mapping[str, Any],
+        seed: int,
+        pack: Packer | None = None,
     ) -> None:
-        self._network = network.requires_grad_(False)
+        self._network = network.requires_grad_(False).eval()
         self._pack = pack or Packer(metadata, network.layout)
         self._units = len(metadata["unit_names"])
         self._draws = Draws(seed)
@@ -71,7 +75,7 @@ class PastSelves:
 
     name = "past selves"
 
-    def __init__(self, pool: Sequence[Network], seed: int) -> None:
+    def __init__(self, pool: Sequence[AnyNetwork], seed: int) -> None:
         self._pool = pool
         self._seed = seed
         self._players: list[NetworkPolicy] = []

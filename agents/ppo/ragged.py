@@ -34,13 +34,13 @@ def attend(
 
 def plain_pool(pairs: Tensor, bounds: np.ndarray) -> Tensor:
     sums = pairs.new_zeros(len(bounds) - 1, pairs.shape[1])
-    return sums.index_add(0, _owners(bounds, pairs), pairs)
+    return sums.index_add(0, owners(bounds, pairs), pairs)
 
 
 def plain_attend(
     keys: Tensor, queries: Tensor, directions: Tensor, bounds: np.ndarray
 ) -> tuple[Tensor, Tensor]:
-    queries = queries[_owners(bounds, keys)].unflatten(1, (-1, keys.shape[1]))
+    queries = queries[owners(bounds, keys)].unflatten(1, (-1, keys.shape[1]))
     products = torch.linalg.vecdot(keys[:, None], queries)
     return products[:, 0], plain_pool(products[:, 1:].sum(1, True) * directions, bounds)
 
@@ -49,7 +49,7 @@ def _compiled(pairs: Tensor) -> bool:
     return pairs.is_cpu and pairs.shape[1] <= _WIDEST
 
 
-def _owners(bounds: np.ndarray, beside: Tensor) -> Tensor:
+def owners(bounds: np.ndarray, beside: Tensor) -> Tensor:
     return torch.from_numpy(np.arange(len(bounds) - 1).repeat(np.diff(bounds))).to(beside.device)
 
 

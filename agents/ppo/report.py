@@ -55,8 +55,11 @@ def train_in_run(
     battle = BattleDescription.of(metadata).name()
     title = f"{config.name} on {battle}"
     title += ", in self-play" * config.self_play
+    title += f", with {' and '.join(config.own_parts)}" * bool(config.own_parts)
     columns = ["seed", "steps", f"wins in {episodes} more", "policy"]
     report: list[Any] = [ResultTable(title, columns, rows)]
+    if own := config.own_code():
+        report.append(f"Other commands take this run as {run.folder}@{own.name}")
     if config.self_play:
         report.append("Those wins are against the map's own AI, which it met in half its battles.")
     final = np.array([stretches[-1]["check"] for stretches in past.values()])

@@ -1,6 +1,7 @@
 """Playing a batch of battles with a network, and noting what PPO learns from."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -8,8 +9,9 @@ from gymnasium.vector import VectorEnv
 
 from agents.features.packed import Packed
 from agents.ppo.coach import Coach
+from agents.ppo.custom.hooks import Step, checked_rewards
 from agents.ppo.distribution import Distribution
-from agents.ppo.network import Memory, Network
+from agents.ppo.network import AnyNetwork, Memory
 from agents.ppo.returns import STATE, TeamRewards, estimate_advantages
 from agents.ppo.settings import Settings
 
@@ -34,18 +36,20 @@ class Collector:
     def __init__(
         self,
         env: VectorEnv,
-        network: Network,
+        network: AnyNetwork,
         settings: Settings,
         seed: int,
         options: dict | None = None,
         coach: Coach | None = None,
+        shape_reward: Callable[[Step], Any] | None = None,
     ) -> None:
         self._env, self._network, self._settings = env, network, settings
+        self._shape_reward = shape_reward
         self._random = np.random.default_rng(seed)
         self._coach = coach or Coach(env.metadata, network.layout)
         self._units = len(env.metadata["unit_names"])
         observation, self._infos = env.reset(seed=seed, options=options)
-        self._seen = self._coach.pack(observation)
+        self._see(observation)
         self._rewards = TeamRewards(env.metadata, settings, self._infos["state"])
         self._rows, self._agents = self._infos["unit_alive"].shape
         self._memory = network.tensor(np.zeros((self._rows * self._agents, network.memory), "f"))
@@ -54,7 +58,7 @@ class Collector:
     def restart(self, rows: np.ndarray) -> None:
         """Drop the marked rows' episodes, and begin new ones."""
         observation, infos = self._env.reset(options={"reset_mask": rows})
-        self._seen = self._coach.pack(observation)
+        self._see(observation)
         states = self._infos["state"]
         states[rows] = infos["state"][rows]
         self._rewards.begin(states)
@@ -109,11 +113,19 @@ class Collector:
 
     def _step(self, actions: np.ndarray) -> np.ndarray:
         """Returns each agent's reward."""
+        before = self._observation
         observation, _, terminated, truncated, infos = self._env.step(actions)
-        self._seen = self._coach.pack(observation)
+        self._see(observation)
         self._infos = infos
         self._fresh, self._over = self._over, terminated | truncated  # out of time is a loss
         team = self._rewards(self._over, infos)
         own = infos["unit_rewards"] - (self._rewards.lost[:, None] & infos["unit_alive"])
         paid = team[:, None] + self._settings.own_reward * own.clip(-1, 1)
-        return paid + self._coach.pay(team * ~self._fresh, self._over, infos["won"])
+        paid = paid + self._coach.pay(team * ~self._fresh, self._over, infos["won"])
+        if not self._shape_reward:
+            return paid
+        step = Step(paid, before, observation, actions, self._over, infos, self._env.metadata)
+        return checked_rewards(self._shape_reward, step)
+
+    def _see(self, observation: Any) -> None:
+        self._observation, self._seen = observation, self._coach.pack(observation)

@@ -89,5 +89,5 @@ def check_ranges(
 def need(package: str) -> None:
     if find_spec(package) is None:
         raise InputError(
-            f'this needs {package}, from the trainers extra: pip install ".[trainers]"'
+            f'this needs {package}: pip install {package}, or the trainers extra, ".[trainers]"'
         )

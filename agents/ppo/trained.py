@@ -1,10 +1,10 @@
 """A trained network as plain arrays, and its file."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
@@ -19,12 +19,42 @@ from agents.ppo.returns import STATE
 from agents.ppo.settings import need
 
 if TYPE_CHECKING:
-    from agents.ppo.network import Network
+    from agents.ppo.network import AnyNetwork
 
 KIND = "network"
 # Format 1 names no feature set and keeps only its battle's name. Up to 2, each head is a layer.
 FORMAT_VERSION = 3
 _OLD_HEADS = "query", "hold", "critic"
+
+
+class OwnCode(NamedTuple):
+    """What builds a user's own network. A file keeps its name, which is shown but never run."""
+
+    name: str
+    embedding: int
+    context: int
+    build: Callable[..., Any] | None = None
+
+    def network(self, layout: Layout, moves: bool) -> "AnyNetwork":
+        from agents.ppo.custom.inputs import Sizes
+        from agents.ppo.custom.networks import OwnNetwork
+
+        assert self.build, "the loader asks for it"
+        return OwnNetwork(self.build, Sizes.of(layout, moves, self.embedding, self.context), layout)
+
+    def holding(
+        self, weights: Mapping[str, np.ndarray], layout: Layout, moves: bool
+    ) -> "AnyNetwork":
+        import torch
+
+        with torch.random.fork_rng([]):
+            network = self.network(layout, moves)
+        try:
+            network.load_state_dict({name: torch.tensor(each) for name, each in weights.items()})
+        except RuntimeError as error:
+            reason = str(error).splitlines()[1].strip()
+            raise InputError(f"the weights were trained in another network: {reason}") from None
+        return network
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,12 +66,16 @@ class TrainedNetwork:
         feature_set: The name of the inputs that it reads.
         battle: What it was trained on.
         steps: For how long, or None if its file does not say.
+        curve: The steps so far and the win rate, at each check in training.
+        own: The name and the code of your own module, if it is one.
     """
 
     weights: Mapping[str, np.ndarray]
     feature_set: str
     battle: BattleDescription
     steps: int | None = None
+    curve: Sequence[Sequence[float]] = ()
+    own: OwnCode | None = None
 
     @property
     def scenario(self) -> Any:
@@ -57,12 +91,12 @@ class TrainedNetwork:
         names = "fog", "moves", *["terrain"] * bool(settings.get("terrain")), *self.battle.options
         return {name: settings[name] for name in names if name != "reward"}
 
-    def network(self) -> "Network":
+    def network(self) -> "AnyNetwork":
         """A new PyTorch module that holds these weights."""
         need("torch")
         from agents.ppo.network import Network
 
-        return Network.holding(self.weights, self._layout(), self.options["moves"])
+        return (self.own or Network).holding(self.weights, self._layout(), self.options["moves"])
 
     def for_battle(self, metadata: Mapping[str, Any], seed: int = 0) -> Policy:
         """A policy for a team of any size."""
@@ -87,16 +121,18 @@ class TrainedNetwork:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write an .npz file, which `load_policy` reads."""
-        about = {"feature_set": self.feature_set, "battle": self.battle.stored()}
-        storage.save(
-            Path(path), KIND, FORMAT_VERSION, {**self._arrays(), **about, "steps": self.steps}
-        )
+        about: dict[str, Any] = {"feature_set": self.feature_set, "battle": self.battle.stored()}
+        about |= {"steps": self.steps, "curve": self.curve, "own": self.own and self.own[:-1]}
+        storage.save(Path(path), KIND, FORMAT_VERSION, self._arrays() | about)
 
     @classmethod
     def from_stored(cls, content: Mapping[str, Any], path: Path) -> Self:
         weights = {name: each for name, each in content.items() if isinstance(each, np.ndarray)}
+        own = content.get("own")  # whose buffers may be of other types
         sound = all(
-            each.dtype == np.float32 and np.isfinite(each).all() for each in weights.values()
+            (each.dtype.kind in "biuf" if own else each.dtype == np.float32)
+            and np.isfinite(each).all()
+            for each in weights.values()
         )
         if "query.weight" in weights:
             try:
@@ -105,7 +141,8 @@ class TrainedNetwork:
                 sound = False
         if sound and content.get("feature_set") in list(LAYOUTS):
             battle = BattleDescription.from_stored(content.get("battle"), path)
-            return cls(weights, content["feature_set"], battle, content.get("steps"))
+            history = content.get("steps"), content.get("curve", ())
+            return cls(weights, content["feature_set"], battle, *history, own and OwnCode(*own))
         options = content.get("options")
         if sound and isinstance(options, dict) and {"fog", "moves"} <= options.keys():
             return cls._from_format_1(weights, str(content.get("scenario")), options, path)

@@ -10,6 +10,7 @@ import numpy as np
 
 from agents.common.description import BattleDescription
 from agents.common.errors import InputError
+from agents.common.importing import name_of
 from agents.common.runs import Run
 from agents.common.storage import part_of
 from agents.evaluation.battles import MakeEnv, evaluate
@@ -17,10 +18,10 @@ from agents.evaluation.seeds import derive
 from agents.features.network import FULL, Layout
 from agents.ppo.coach import Coach
 from agents.ppo.settings import Settings, need
-from agents.ppo.trained import TrainedNetwork
+from agents.ppo.trained import OwnCode, TrainedNetwork
 
 if TYPE_CHECKING:
-    from agents.ppo.network import Network
+    from agents.ppo.network import AnyNetwork
 
 STEPS = 5_000_000
 DEFAULTS = Settings()
@@ -48,6 +49,9 @@ class TrainingConfig:
     self_play: bool = False
     device: str = "cpu"
     priors: Sequence[TrainedNetwork] = ()  # which the seeds start from in turn
+    network: Callable[..., Any] | None = None  # this and the next two are a user's own
+    extra_loss: Callable[..., Any] | None = None
+    shape_reward: Callable[..., Any] | None = None
 
     @property
     def method(self) -> str:
@@ -56,6 +60,12 @@ class TrainingConfig:
     @property
     def name(self) -> str:
         return self.method.upper()
+
+    @property
+    def own_parts(self) -> list[str]:
+        """The names of the user's network, loss and reward."""
+        parts = self.network, self.extra_loss, self.shape_reward
+        return [name_of(each) for each in parts if each]
 
     @property
     def stretches(self) -> int:
@@ -75,7 +85,14 @@ class TrainingConfig:
 
     def trained(self, stretch: Stretch, metadata: Mapping[str, Any]) -> TrainedNetwork:
         battle, weights = BattleDescription.of(metadata), part_of(stretch, "weights")
-        return TrainedNetwork(weights, self.layout.name, battle, int(stretch["env_steps"]))
+        steps, curve = int(stretch["env_steps"]), stretch.get("curve", ())
+        return TrainedNetwork(weights, self.layout.name, battle, steps, curve, self.own_code())
+
+    def own_code(self) -> OwnCode | None:
+        if not self.network:
+            return self.priors[0].own if self.priors else None
+        widths = self.settings.embedding, self.settings.context
+        return OwnCode(name_of(self.network), *widths, self.network)
 
     def test_rows(self, episodes: int) -> int:
         return min(_MOST_PAIRS // pairs_in(self.make_env(num_envs=1).metadata) + 1, episodes)
@@ -89,6 +106,9 @@ def train(
     self_play: bool = False,
     device: str = "cpu",
     prior: TrainedNetwork | None = None,
+    network: Callable[..., Any] | None = None,
+    extra_loss: Callable[..., Any] | None = None,
+    shape_reward: Callable[..., Any] | None = None,
 ) -> TrainedNetwork:
     """Train by MAPPO, or by IPPO with `Settings(central=False)`, as `wargus-lite train` does.
 
@@ -101,12 +121,17 @@ def train(
         self_play: Play half the battles against past selves. Both sides need the same units.
         device: PyTorch's, such as "cuda".
         prior: A network to start from, which sets the sizes.
+        network: Your own `torch.nn.Module`'s class, or any function from `Sizes` to the module.
+        extra_loss: From a `Batch` to a term that is added to the loss.
+        shape_reward: From a `Step` to the rewards that the agents get in place of ours.
 
     Returns:
         The network, which knows the battle that it was trained on.
     """
-    config = TrainingConfig(make_env, steps, settings, self_play, device, [prior] if prior else [])
-    return train_one(config, seed)
+    priors, own = [prior] if prior else [], (network, extra_loss, shape_reward)
+    return train_one(
+        TrainingConfig(make_env, steps, settings, self_play, device, priors, *own), seed
+    )
 
 
 def train_one(config: TrainingConfig, seed: int) -> TrainedNetwork:
@@ -144,6 +169,7 @@ def check_config(config: TrainingConfig) -> None:
         raise InputError("steps must be at least 1")
     metadata = config.make_env(num_envs=1).metadata
     BattleDescription.of(metadata).refuse_to_train()
+    _check_own_parts(config)
     for prior in config.priors:
         if not isinstance(prior, TrainedNetwork):
             raise InputError("the prior must be a trained network, as load_policy(RUN).content is")
@@ -159,6 +185,18 @@ def check_config(config: TrainingConfig) -> None:
         )
 
 
+def _check_own_parts(config: TrainingConfig) -> None:
+    for name in "network", "extra_loss", "shape_reward":
+        if (part := getattr(config, name)) is not None and not callable(part):
+            raise InputError(f"{name} must be a function or a class, not {part!r}")
+    if hasattr(config.network, "state_dict") and not isinstance(config.network, type):
+        raise InputError("give your network's class, not an instance: each seed builds its own")
+    if config.network and config.settings.memory:
+        raise InputError("your own network cannot have a memory")
+    if config.network and config.priors:
+        raise InputError("a prior brings its own network, so give no other")
+
+
 def train_stretch(
     config: TrainingConfig,
     seed: int,
@@ -166,9 +204,12 @@ def train_stretch(
     before: Stretch | None,
     rivals: Sequence[Stretch],
 ) -> dict[str, Any]:
+    import torch
+
     from agents.ppo.network import one_thread
 
-    with one_thread():
+    with one_thread(), torch.random.fork_rng([]):
+        torch.manual_seed(derive(seed, "torch", number))  # for a user's dropout or noise
         return _train_stretch(config, seed, number, before, rivals)
 
 
@@ -193,13 +234,15 @@ def _train_stretch(
     if config.self_play:
         pool = [deepcopy(network), *(config.trained(each, metadata).network() for each in rivals)]
         enemies.append({"opponent": PastSelves(pool, derive(seed, "rivals", number))})
-    learner = Learner(network, settings, derive(seed, "minibatches", number), config.device)
+    order = derive(seed, "minibatches", number)
+    learner = Learner(network, settings, order, config.device, config.extra_loss)
     learner.optimizer.restore(part_of(before or {}, "momentum"))
     make_env = partial(config.make_env, observation="shared")
     envs = [make_env(num_envs=rows, info_state=True, **against) for against in enemies]
     coach = config.coach(metadata, seed, number, before)
+    payers = coach, config.shape_reward
     collectors = [
-        Collector(env, network, settings, derive(seed, "battles", number, place), coach=coach)
+        Collector(env, network, settings, derive(seed, "battles", number, place), None, *payers)
         for place, env in enumerate(envs)
     ]
     # Episodes that begin together would give each update one phase of the battle alone.
@@ -224,7 +267,8 @@ def _train_stretch(
     episodes = check_episodes(config, metadata)
     fresh = make_env(num_envs=config.test_rows(episodes))
     played = evaluate(config.trained(stretch, metadata), fresh, episodes, derive(seed, "check"))
-    return stretch | {"check": played.won.mean()}
+    check = float(played.won.mean())
+    return stretch | {"check": check, "curve": [*(before or {}).get("curve", ()), [steps, check]]}
 
 
 def pairs_in(metadata: Mapping[str, Any]) -> int:
@@ -238,7 +282,7 @@ def _rows(config: TrainingConfig, pairs: int, time_limit: int) -> int:
     return max(rows // (1 + config.self_play), 4)
 
 
-def _new(config: TrainingConfig, metadata: Mapping[str, Any], seed: int) -> "Network":
+def _new(config: TrainingConfig, metadata: Mapping[str, Any], seed: int) -> "AnyNetwork":
     import torch
 
     from agents.ppo.network import Network
@@ -246,6 +290,8 @@ def _new(config: TrainingConfig, metadata: Mapping[str, Any], seed: int) -> "Net
     settings = config.settings
     with torch.random.fork_rng([]):
         torch.manual_seed(derive(seed, "weights"))
+        if own := config.own_code():
+            return own.network(config.layout, metadata["moves"])
         sizes = settings.embedding, settings.context, settings.memory * metadata["fog"]
         return Network(config.layout, *sizes, metadata["moves"])
 

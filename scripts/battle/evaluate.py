@@ -10,7 +10,6 @@ import pandas as pd
 import typer
 
 from agents.common.description import BattleDescription
-from agents.common.errors import InputError
 from agents.common.workers import Job
 from agents.evaluation import report
 from agents.evaluation.battles import (
@@ -21,36 +20,24 @@ from agents.evaluation.battles import (
     rows_that_fit,
 )
 from agents.loading import LoadedPolicy, load_policies
+from agents.loading.loader import FUNCTION
 from agents.loading.sources import LIBRARY
 from agents.scripted import SCRIPTS
 from agents.scripted.fixed_sequence import best_fixed_sequence
-from wargus_lite.battle.catalogue import (
-    FAMILIES,
-    MAPS,
-    SPLITS,
-    check_variant,
-    family_of,
-    is_generated,
-)
-from wargus_lite.battle.families.splits import Variant
+from wargus_lite.battle.catalogue import family_of
 from wargus_lite.battle_v0 import TRAINING_BATTLES
 from wargus_lite.tabular.saved_policy import SavedPolicy
-from wargus_lite_scripts.battle import environment
+from wargus_lite_scripts.battle import environment, places
 from wargus_lite_scripts.battle import options as battle_options
 from wargus_lite_scripts.battle.options import learned_under
 from wargus_lite_scripts.output import Out, Seed, WorkerCount, open_run
 from wargus_lite_scripts.terminal import (
-    messages,
     print_report,
-    printable,
     progress_bar,
     run_command,
 )
 
-HELD_OUT, FIXED_SEQUENCE = "held-out", "fixed-sequence"
-EVERY_FAMILY, ALL = "families", "all"
-_DEFAULT_MAPS = ("training", "transfer1", "transfer1-two-knights", "transfer2", HELD_OUT)
-Place = tuple[str, Any]  # a battle's label, and its `scenario` argument
+FIXED_SEQUENCE = "fixed-sequence"
 
 
 def main(
@@ -58,18 +45,15 @@ def main(
         list[str],
         typer.Argument(
             metavar="POLICY...",
-            help=f"A script ({', '.join(SCRIPTS)}), {FIXED_SEQUENCE}, library, a saved policy or "
-            "prior, a run's folder, or MODULE:FUNCTION from a team's observation to its actions; "
-            "or a run of solve or search.",
+            help=f"A script ({', '.join(SCRIPTS)}), {FIXED_SEQUENCE}, library, mappo, "
+            "learned-roles, a saved policy or prior, a run's folder, or MODULE:FUNCTION from a "
+            "team's observation to its actions; or a run of solve or search.",
         ),
     ],
     scenario: Annotated[
         list[str] | None,
         typer.Option(
-            help=f"A map, a TOML file, {HELD_OUT}, a split such as siege:larger, all five as "
-            f"siege:{ALL}, or {EVERY_FAMILY}; repeat it for several. By default the paper's maps "
-            f"and {HELD_OUT}, or the family or your own battle that the policy was trained on. "
-            "For a run of solve or search, a game in place of its own."
+            help=f"{places.HELP} For a run of solve or search, a game in place of its own."
         ),
     ] = None,
     episodes: Annotated[
@@ -92,8 +76,14 @@ def main(
         ),
     ] = False,
     opponent: Annotated[
-        str | None, typer.Option(help="For a policy of solve or search: in place of its own.")
+        str | None,
+        typer.Option(
+            metavar="POLICY",
+            help="Commands the enemy in place of its AI. "
+            "For a policy of solve or search, in place of its own opponent.",
+        ),
     ] = None,
+    pad: battle_options.Pad = False,
     seed: Seed = 0,
     out: Out = None,
     workers: WorkerCount = 1,
@@ -109,38 +99,24 @@ def main(
         battle_options.refuse_for_a_finite_game(asked | variant)
         saved_policies.evaluate(names, scenario or [None], opponent, episodes, seed, out)
         return
-    if opponent is not None:
-        raise InputError(
-            "--opponent is for a policy of solve or search; a battle takes --defenders"
-        )
     found = {name: _load(name, seed) for name in names}
-    named = [(each, each) for each in scenario or ()]
-    named = named or _usual_places([seeds[0] for seeds in found.values()], variant)
-    places = _distinct([place for each in named for place in _spelled_out(*each)])
-    check_variant(Variant(**variant), list(places.values()))
+    rival = battle_options.load_opponent(opponent, seed, asked)
+    wanted = places.places_for(scenario, [seeds[0] for seeds in found.values()], variant)
     jobs: dict[str, Job] = {}
     numbers: dict[
         tuple[str, str], list[str]
     ] = {}  # of the jobs, by the row's name and the policy's
     maps = {}
-    for label, source in places.items():
+    for label, source in wanted.items():
         typed = asked | variant if family_of(source) else asked
         try:
             players = [
-                (
-                    name,
-                    loaded,
-                    *environment.portable(
-                        source, **learned_under(loaded, source, standard) | typed
-                    ),
-                )
+                (name, loaded, *_battle_for(loaded, source, typed, standard, rival, pad))
                 for name, seeds in found.items()
                 for loaded in seeds
             ]
         except ValueError as error:
-            if label in (scenario or ()) or not label.endswith((":larger", ":new-enemies")):
-                raise
-            messages.print(printable(f"{label} is left out: {error}"))
+            places.leave_out(label, scenario, error)
             continue
         for name, loaded, make_env, settings in players:
             number = str(len(jobs))
@@ -152,6 +128,7 @@ def main(
         name: [loaded and loaded.digest for loaded in seeds] for name, seeds in found.items()
     }
     settings = {"policies": sources, "maps": maps, "episodes": episodes, "seed": seed}
+    settings |= battle_options.given(opponent=rival and rival.digest, pad=pad or None)
     with open_run("evaluate", settings, out, workers) as run:
         with progress_bar("Evaluating") as progress:
             played = run.map("maps", jobs, progress)
@@ -177,47 +154,25 @@ def main(
         run.finish({"results": results} | compared)
 
 
-def _usual_places(
-    policies: Sequence[LoadedPolicy | None], variant: Mapping[str, Any]
-) -> list[Place]:
-    """The splits of the families, and the user's own battles, that the policies were trained on."""
-    homes: list[Place] = []
-    for policy in policies:
-        if policy is None or (home := policy.battle) is None:
-            continue
-        battle_options.note_an_older_battle(policy)
-        if family := family_of(home.scenario):
-            homes.append((f"{family}:{ALL}",) * 2)
-        elif not isinstance(home.scenario, str) or _is_a_file(home.scenario):
-            homes.append((home.label, home.scenario))
-    names: Sequence[str] = _DEFAULT_MAPS
-    if variant or any(policy and policy.name == "expert" for policy in policies):
-        names = [f"skirmish:{ALL}" if variant.get("mirrored") else EVERY_FAMILY]
-    return homes or [(name, name) for name in names]
-
-
-def _is_a_file(name: str) -> bool:
-    return name not in MAPS and not is_generated(name) and Path(name).is_file()
-
-
-def _spelled_out(label: str, source: Any) -> list[Place]:
-    families = [name for name in FAMILIES if source in (EVERY_FAMILY, f"{name}:{ALL}")]
-    splits = [f"{name}:{split}" for name in families for split in SPLITS]
-    own = f"generated:{HELD_OUT}" if source == HELD_OUT else source
-    return [(split, split) for split in splits] or [(label, own)]
-
-
-def _distinct(places: Sequence[Place]) -> dict[str, Any]:
-    """Each once. Two battles from files of one name are numbered."""
-    found: dict[str, Any] = {}
-    for label, source in places:
-        if source not in found.values():
-            found[f"{label} #{len(found) + 1}" if label in found else label] = source
-    return found
+def _battle_for(
+    policy: LoadedPolicy | None,
+    source: Any,
+    typed: Mapping[str, Any],
+    standard: bool,
+    rival: LoadedPolicy | None,
+    pad: bool,
+) -> tuple[MakeEnv, dict[str, Any]]:
+    options = battle_options.against(rival, source) | learned_under(policy, source, standard)
+    if rival:
+        options.pop("defenders", None)
+    if pad and policy and policy.kind == FUNCTION and family_of(source):
+        options["pad"] = True
+    return environment.portable(source, **options | typed)
 
 
 def _load(name: str, seed: int) -> Sequence[LoadedPolicy | None]:
     """None stands for the fixed sequence, which is searched for on each map."""
+    battle_options.say_which(name)
     return [None] if name == FIXED_SEQUENCE else load_policies(name, seed, by_type=True)
 
 

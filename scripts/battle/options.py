@@ -1,6 +1,7 @@
 """The battle's options, and what else `watch` and `play` share."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -52,6 +53,10 @@ TeamSize = Annotated[
 Mirrored = Annotated[
     bool | None,
     typer.Option("--mirrored/--no-mirrored", help="Equal armies, in skirmish.", **_FAMILIES),
+]
+Pad = Annotated[
+    bool,
+    typer.Option("--pad", help="Your own functions get one shape on all splits.", **_FAMILIES),
 ]
 MaxCycles = Annotated[
     int | None, typer.Option(min=1, metavar="STEPS", help="The time limit; by default the map's.")
@@ -107,20 +112,57 @@ def note_an_older_battle(policy: "LoadedPolicy") -> None:
 
 def home_of(policy: "LoadedPolicy") -> Any:
     """The scenario that it plays unless another is named."""
+    from agents.loading.loader import BASELINE
+
     note_an_older_battle(policy)
-    return policy.scenario or "training"
+    return policy.scenario or ("two-fronts" if policy.kind == BASELINE else "training")
+
+
+def say_which(name: str) -> None:
+    """Where a name could mean a folder or the baseline that ships."""
+    from agents.loading.baselines import METHODS, is_baseline
+
+    if is_baseline(name):
+        messages.print(printable(f"{name} is the baseline that ships."))
+    elif name in METHODS:
+        note = f"{name} is your own run of that name, not the baseline that ships; "
+        messages.print(printable(note + f"{name}:FAMILY names that."))
+
+
+def short_name(name: str) -> str:
+    """Without its folders, nor the code that a run's own network needs."""
+    from agents.loading.sources import split_code
+
+    return Path(split_code(name)[0]).absolute().name or name
 
 
 def load_one(name: str, seed: int) -> "LoadedPolicy":
     """For one battle. Of a run with several seeds it takes the first, and says so."""
     from agents.loading import load_policy
-    from agents.loading.sources import LIBRARY, files_of
+    from agents.loading.sources import LIBRARY, files_of, split_code
     from agents.scripted import SCRIPTS
 
-    if name not in (*SCRIPTS, LIBRARY) and Path(name).is_dir() and len(files := files_of(name)) > 1:
-        name = str(files[0])
-        messages.print(printable(f"Playing {name}, the first of {len(files)} seeds."))
+    say_which(name)
+    run, code = split_code(name)
+    if run not in (*SCRIPTS, LIBRARY) and Path(run).is_dir() and len(files := files_of(run)) > 1:
+        name = str(files[0]) + f"@{code}" * bool(code)
+        messages.print(printable(f"Playing {files[0]}, the first of {len(files)} seeds."))
     return load_policy(name, seed)
+
+
+def load_opponent(name: str | None, seed: int, options: dict[str, Any]) -> "LoadedPolicy | None":
+    """With a seed of its own, so that equal policies do not make the same draws."""
+    if name is None:
+        return None
+    if "defenders" in options:
+        raise InputError("give --opponent or --defenders, not both")
+    policy = load_one(name, seed + 1)
+    return policy if policy.kind == "function" else replace(policy, name=short_name(name))
+
+
+def against(opponent: "LoadedPolicy | None", scenario: Any) -> dict[str, Any]:
+    """The arguments that put it in command of the enemy."""
+    return {"opponent": opponent, **learned_under(opponent, scenario, True)} if opponent else {}
 
 
 def lasting_digest(policy: "LoadedPolicy", make_env: Any) -> str | None:
@@ -143,10 +185,7 @@ def make_battle(scenario: Any, opponent: str | None, seed: int, **options: Any) 
     """
     from wargus_lite import battle_v0
 
-    if opponent is not None and "defenders" in options:
-        raise InputError("give --opponent or --defenders, not both")
-    # Its own seed, so that equal policies do not make the same draws.
-    policy = None if opponent is None else load_one(opponent, seed + 1)
+    policy = load_opponent(opponent, seed, options)
     return battle_v0.gym_env(
         scenario, opponent=policy, record=True, **needs(policy, scenario) | options
     )

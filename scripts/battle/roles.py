@@ -10,17 +10,15 @@ import typer
 from agents.common import storage
 from agents.common.description import BattleDescription
 from agents.common.errors import InputError
-from agents.common.importing import names_a_function
 from agents.common.runs import Run
 from agents.evaluation.battles import rows_that_fit
 from agents.loading import LoadedPolicy
-from agents.loading.sources import EVERY_SEED, LIBRARY, TEAMS, files_of
+from agents.loading.sources import EVERY_SEED, TEAMS, files_of, is_named
 from agents.roles import FoundRoles, Team, explanation, find_recorded_roles, find_roles, team
 from agents.roles.imitation.finding import BATTLES, EPISODES, battles_to_watch
 from agents.roles.model.partitions import SWEEPS
 from agents.roles.prior.prior import fit_prior
 from agents.roles.units import Units
-from agents.scripted import SCRIPTS
 from wargus_lite.battle.envs.restaging import restage
 from wargus_lite_scripts.battle import options as battle_options
 from wargus_lite_scripts.battle.environment import portable
@@ -137,7 +135,7 @@ def _replays(path: Path) -> list[Path]:
 
 
 def _holds_teams(source: str) -> bool:
-    if (source in (*SCRIPTS, LIBRARY) and not Path(source).exists()) or names_a_function(source):
+    if is_named(source) and not Path(source).exists():
         return False
     return storage.kind_of(files_of(source, (*TEAMS, *EVERY_SEED))[0]) == team.KIND
 

@@ -13,10 +13,12 @@ import typer
 from agents import ppo
 from agents.common.description import BattleDescription
 from agents.common.errors import InputError
+from agents.common.importing import NamedCode
 from agents.evaluation import curves
 from agents.evaluation.report import episode_rows
 from agents.evaluation.tables import seed_range
 from agents.loading import LoadedPolicy, load_policies
+from agents.loading.fingerprint import fingerprint, source_digest
 from agents.olpomdp import Settings
 from agents.ppo import trained, training
 from agents.ppo.report import train_in_run
@@ -70,6 +72,10 @@ def _for_networks(text: str, *names: str, **more: Any) -> Any:
     return typer.Option(*names, help=text, rich_help_panel="MAPPO, IPPO and roles", **more)
 
 
+def _own(text: str) -> Any:
+    return typer.Option(help=text, metavar="FILE.py:NAME", rich_help_panel="Your own method")
+
+
 def main(
     scenario: Annotated[
         str,
@@ -78,8 +84,11 @@ def main(
         ),
     ],
     method: Annotated[
-        Method, typer.Option(help="All but OLPOMDP need the trainers extra.")
-    ] = Method.olpomdp,
+        Method | None,
+        typer.Option(
+            help="By default olpomdp, or mappo with code of your own. All but olpomdp need PyTorch."
+        ),
+    ] = None,
     seeds: environment.SeedCount = 1,
     seed: Seed = 0,
     reward: Annotated[
@@ -135,6 +144,9 @@ def main(
     own_sight: Annotated[
         bool, _for_networks("With roles: the gate does not pool the team's sight.", "--own-sight")
     ] = False,
+    network: Annotated[str | None, _own("Your torch.nn.Module, in place of ours.")] = None,
+    extra_loss: Annotated[str | None, _own("From a minibatch to a term of the loss.")] = None,
+    shape_reward: Annotated[str | None, _own("From a step to the agents' rewards.")] = None,
     out: Out = None,
     workers: WorkerCount = None,
     cluster: Cluster = None,
@@ -146,6 +158,8 @@ def main(
     variant = battle_options.given(difficulty=difficulty, team_size=team_size, mirrored=mirrored)
     where = out, workers, cluster
     rates = {"step_size": step_size, "trace_decay": trace_decay, "reward_limit": reward_limit}
+    parts = battle_options.given(network=network, extra_loss=extra_loss, shape_reward=shape_reward)
+    method = method or (Method.mappo if parts else Method.olpomdp)
     if method in (Method.olpomdp, Method.roles):
         _refuse("mappo or ippo", self_play=self_play or None)
     if method is not Method.roles:
@@ -153,7 +167,7 @@ def main(
     if method is Method.olpomdp:
         _refuse(_NETWORKS, steps=steps, learning_rate=learning_rate, device=device)
         _refuse(_NETWORKS, defenders=defenders, moves=moves, terrain=terrain)
-        _refuse(_NETWORKS, tensorboard=tensorboard or None)
+        _refuse(_NETWORKS, tensorboard=tensorboard or None, **parts)
         typed = battle_options.given(reward=reward, fog=fog) | variant
         _train_teams(scenario, standard, prior, episodes or EPISODES, own, typed, rates, *where)
         return
@@ -171,17 +185,23 @@ def main(
     if learning_rate is not None:
         learning = replace(learning, learning_rate=learning_rate)
     priors = load_policies(prior) if prior else []
+    priors = [each.suited_to(make_env(num_envs=1).metadata) for each in priors]
     if priors and priors[0].kind != trained.KIND:
         raise InputError(f"{prior} is a {priors[0].kind}, and --method {method} needs a network")
     given = battle_options.given(steps=steps, device=device)
     given |= {"settings": learning, "priors": [each.content for each in priors]}
+    code = {part: NamedCode.of(name) for part, name in parts.items()}
+    given |= code
+    settings |= {part: [each.name, source_digest(each)] for part, each in code.items()}
     config, explain = training.TrainingConfig(make_env, self_play=self_play, **given), None
     if method is Method.roles:
         config = RoleConfig(make_env, roles=RoleSettings(pooled=not own_sight), **given)
         explain = partial(explain_roles, config)
         settings["roles"] = asdict(config.roles)
     if priors:
-        settings |= {"prior": prior, "prior_digest": _digest(priors)}
+        battle_options.say_which(str(prior))
+        digests = (str(fingerprint(each, make_env).digest) for each in priors)
+        settings |= {"prior": prior, "prior_digest": " ".join(digests)}
     training.check_config(config)
     if tensorboard:
         need("tensorboard")

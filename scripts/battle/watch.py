@@ -144,14 +144,11 @@ def _kind_of(source: str | None) -> str:
         return (
             KIND if path.suffix.lower() == ".replay" or storage.kind_of(path) == KIND else "policy"
         )
-    from agents.common.importing import names_a_function
-    from agents.loading.sources import LIBRARY
-    from agents.scripted import SCRIPTS
+    from agents.loading.sources import is_named
 
     if source in MAPS or is_generated(source):
         return "scenario"
-    named = source in (*SCRIPTS, LIBRARY) or names_a_function(source)
-    return "policy" if named or path.is_dir() else "scenario"
+    return "policy" if is_named(source) or path.is_dir() else "scenario"
 
 
 def _refuse_for_a_replay(options: dict[str, Any]) -> None:
@@ -190,10 +187,11 @@ def _fight(
             | options
         )
     env = shared.make_battle(scenario, opponent, seed, **options)
+    policy = policy.suited_to(env.metadata)
     # Names only: a replay gets passed around, and should not tell where its maker keeps files.
-    against = f", against {Path(opponent).name}" if opponent else ""
+    against = f", against {shared.short_name(opponent)}" if opponent else ""
     replay = record_battle(
-        env, policy, seed, about=f"policy {Path(name).name}{against}, seed {seed}"
+        env, policy, seed, about=f"policy {shared.short_name(name)}{against}, seed {seed}"
     )
     if not tint or replay.label_names:
         return replay
@@ -204,7 +202,7 @@ def _fight(
     }
     same |= shared.given(
         defenders=options.get("defenders"),
-        opponent=opponent and shared.load_one(opponent, seed + 1),
+        opponent=opponent and shared.load_one(opponent, seed + 1).suited_to(env.metadata),
     )
     return _tinted(
         replay, policy, partial(vector_env, scenario=replay.recording.scenario, **same), seed

@@ -21,7 +21,7 @@ Sources = catalogue.Source | Sequence[catalogue.Source | int]
 class Pool:
     """Each row of `template` is for one kind of unit. A battle leaves absent the rows it lacks."""
 
-    def __init__(self, sources: Sources, variant: Variant) -> None:
+    def __init__(self, sources: Sources, variant: Variant, pad: bool = False) -> None:
         self.listed = isinstance(sources, Sequence | np.ndarray) and not isinstance(sources, str)
         each: Sequence = sources if self.listed else [sources]  # type: ignore[assignment]
         if not 1 <= len(each) <= MAX_BATTLES:
@@ -38,8 +38,10 @@ class Pool:
         fixed = dict.fromkeys(entry for entry in self.entries if isinstance(entry, Scenario))
         self.scenarios = [*self.examples.values(), *fixed]
         self.has_arrivals = any(each.units["arrives"].any() for each in self.scenarios)
-        self.template = _merged(self.scenarios)
+        self.template = _merged(self.scenarios, _padding(each, variant) if pad else [])
         self._rows = {slot: row for row, slot in enumerate(_slots(self.template))}
+        if pad:
+            self.template = self.padded(self.scenarios[0])
         self.rows_by_maker = {maker: self._rows_of(one) for maker, one in self.examples.items()}
         self.name = self.template.name
         if self.varies:
@@ -77,10 +79,26 @@ def _slots(scenario: Scenario) -> Iterator[tuple]:
         seen[kind] += 1
 
 
-def _merged(scenarios: Sequence[Scenario]) -> Scenario:
-    """The first scenario, with rows added for the units that only others have."""
+def _padding(sources: Sequence[Any], variant: Variant) -> list[Scenario]:
+    """A battle of each family's `larger`, with the types that the source has."""
+    names = dict.fromkeys(source for source in sources if catalogue.family_of(source))
+    if not names:
+        raise InputError(f"pad is only for the families: {', '.join(catalogue.FAMILIES)}")
+    padding = {}
+    for name in names:
+        own: Any = catalogue.supply(name, variant).maker
+        larger: Any = catalogue.supply(f"{own.name}:larger", variant).maker
+        padding[replace(own, sizes=larger.sizes)] = None
+    return [maker.scenario(0) for maker in padding]
+
+
+def _merged(scenarios: Sequence[Scenario], padding: Sequence[Scenario]) -> Scenario:
+    """The first scenario, with rows added for the units that only others have.
+
+    The `padding` decides their order.
+    """
     found: dict[tuple, tuple] = {}
-    for scenario in scenarios:
+    for scenario in (*padding, *scenarios):
         rows = zip(scenario.units, scenario.kinds, scenario.looks, strict=True)
         for slot, row in zip(_slots(scenario), rows, strict=True):
             found.setdefault(slot, row)

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from agents.common.policy import Observation
-from agents.ppo.network import Network
+from agents.ppo.network import AnyNetwork
 from agents.ppo.policy import NetworkPolicy
 from agents.roles.learned.casting import Casting
 
 
 class RolePolicy(NetworkPolicy):
     def __init__(
-        self, network: Network, metadata: Mapping[str, Any], seed: int, casting: Casting
+        self, network: AnyNetwork, metadata: Mapping[str, Any], seed: int, casting: Casting
     ) -> None:
         self.casting = casting
         self._names = np.array([*casting.gate.names, ""])

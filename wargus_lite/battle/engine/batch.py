@@ -34,7 +34,7 @@ class Battles:
     def __init__(self, count: int, sources: Sources, options: Options, both_sides: bool) -> None:
         self.count = count = whole_number("num_envs", count, 1, 2**20)
         self.pool = pool = Pool(
-            sources, Variant(options.difficulty, options.team_size, options.mirrored)
+            sources, Variant(options.difficulty, options.team_size, options.mirrored), options.pad
         )
         given = options
         self.options = options = given.settled(pool.scenarios)

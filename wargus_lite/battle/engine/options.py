@@ -40,6 +40,7 @@ class Options:
     difficulty: str | None = None  # this and the next two are for the families
     team_size: int | Sequence[int] | None = None
     mirrored: bool = False
+    pad: bool = False  # to the rows of `larger`, so that a family's splits have one shape
     weights: Sequence[float] | None = None  # of a pool's scenarios
     record: bool = False
     threads: int = 1
@@ -54,7 +55,7 @@ class Options:
         listed = isinstance(self.defenders, list | tuple) and len(self.defenders) > 0
         for behaviour in self.defenders if listed else [self.defenders]:  # type: ignore[union-attr]
             one_of("defenders", behaviour, (*[None] * (not listed), *schema.BEHAVIOURS))
-        for name in "keep_dead", "mirrored", "record":
+        for name in "keep_dead", "mirrored", "pad", "record":
             flag(name, getattr(self, name))
         for name in (*_SWITCHES, "time_and_size"):
             if getattr(self, name) is not None:

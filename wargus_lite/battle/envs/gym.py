@@ -40,6 +40,7 @@ class TeamBattle(gymnasium.Env):
             max_cycles: The time limit, in steps.
             defenders: The enemy's behaviour, in place of the scenario's.
             difficulty, team_size, mirrored: For the families.
+            pad: Gives all five splits of a family the spaces of `larger`.
             weights: How often each of a pool's scenarios is drawn.
             keep_dead: Dead agents stay to the episode's end.
             record: Keep each episode's events for `recording()`.

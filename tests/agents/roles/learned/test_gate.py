@@ -55,9 +55,8 @@ def searched(score):
             a.reshape(500, 10, *a.shape[1:]) for a in gate.divide(survey, tried)
         )
         returns = score(roles, survey.traits) + random.normal(size=500)
-        gate = improved(
-            gate, Trials(kinds, scaled, tried.units, tried.shares, returns), noise, 1, 4
-        )
+        trials = Trials(kinds, scaled, tried.units, tried.shares, returns, np.zeros(500))
+        gate = improved(gate, trials, noise, 1, 4)
     return gate
 
 

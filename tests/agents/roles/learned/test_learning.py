@@ -14,12 +14,14 @@ from agents import ppo
 from agents.common import InputError, parallel_actions
 from agents.common.observation import Reader
 from agents.evaluation import evaluate
-from agents.features.duties import DUTIES
+from agents.features.duties import BUILDINGS, DUTIES, GOAL, HOME, NEAREST
 from agents.features.network import FULL
 from agents.loading import load_policy
-from agents.roles import RoleSettings, learn_roles
+from agents.roles import RoleSettings, learn_roles, learn_without_roles
 from agents.roles.learned.casting import Casting
+from agents.roles.learned.rewards import RoleRewards
 from agents.roles.learned.starts import Starts
+from agents.roles.learned.training import usual_steps
 from wargus_lite.battle_v0 import parallel_env, vector_env
 
 pytest.importorskip("torch", reason="needs the trainers extra")
@@ -159,3 +161,51 @@ def test_training_starts_from_the_priors_weights(untrained):
         learn_roles(make_env, prior="run")
     with pytest.raises(InputError, match="last noise"):
         RoleSettings(last_noise=0)
+
+
+@pytest.mark.parametrize(
+    ("battle", "duty", "posts"),
+    [
+        (BATTLES / "two-guns.toml", BUILDINGS, [0, 1]),
+        (BATTLES / "two-chiefs.toml", GOAL, [0, 1]),
+        ("convoy", HOME, [NEAREST]),
+    ],
+)
+def test_only_things_that_stand_far_apart_get_a_role_each(battle, duty, posts):
+    env = vector_env(5, battle, observation="shared")
+    gate = Starts(env, True, 0).blank_gate()
+    assert gate.roles[gate.roles[:, 0] == duty, 1].tolist() == posts
+    casting = Casting(env.metadata, gate)
+    casting(env.reset(seed=0)[0])
+    own = (casting.roles >= 0) & (gate.roles[casting.roles, 0] == duty)
+    assert len(posts) == 1 or len(set(casting.anchors.row[own])) == len(posts)
+
+
+def test_a_role_is_paid_for_the_whole_of_its_anchor_and_the_way_there():
+    env = vector_env(1, BATTLES / "two-guns.toml", observation="shared")
+    gate = Starts(env, True, 0).blank_gate()
+    only = (gate.roles == (BUILDINGS, 0)).all(axis=1)[None]
+    casting, (observation, _) = Casting(env.metadata, replace(gate, kept=only)), env.reset(seed=0)
+    pay, paid, gaps, gun = RoleRewards(RoleSettings()), 0, [], None
+    while True:
+        casting(observation, view := casting.read(observation))
+        gun = casting.anchors.row[0] if gun is None else gun
+        gaps.append(casting.anchors.gap[0])
+        paid += pay(view, np.full(8, BUILDINGS), casting.anchors, np.array([len(gaps) == 1]))[0]
+        if casting.anchors.row[0] != gun:
+            break
+        observation, *_ = env.step(np.full((1, 8), gun))
+    walked, away = gaps[0] - gaps[-2], np.minimum(gaps, 1).sum()
+    assert paid == pytest.approx(1 / 2 + 0.01 * walked - 0.003 * away)  # one gun of two
+
+
+def test_a_large_battle_gets_fewer_steps():
+    steps = [usual_steps(partial(vector_env, scenario="two-fronts", team_size=n)) for n in (9, 24)]
+    assert steps == [9_000_000, 2_300_000]
+
+
+def test_the_control_plays_other_teams_and_is_not_saved(tmp_path):
+    control = learn_without_roles(partial(vector_env, scenario="convoy", max_cycles=3), 1)
+    assert evaluate(control, vector_env(2, "convoy:larger", max_cycles=3), 2).steps.min() == 3
+    with pytest.raises(InputError, match="cannot be saved"):
+        control.save(tmp_path / "control.npz")

@@ -1,0 +1,47 @@
+"""The trained networks that ship: several seeds of each method, for each family."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from agents.common.errors import InputError
+
+FOLDER = Path(__file__).parent / "data"
+METHODS = {"mappo": "mappo", "learned-roles": "roles"}  # by name, what `train --method` calls it
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """One seed of a method, with its file for each family."""
+
+    name: str
+    files: Mapping[str, Path]
+
+    def file_for(self, metadata: Mapping[str, Any]) -> Path:
+        battle = metadata["description"]
+        if battle["family"] not in self.files:
+            raise InputError(
+                f"{self.name} ships for {', '.join(self.files)}, and not for {battle['label']}; "
+                f"{self.name}:{next(iter(self.files))} plays that family's networks anywhere"
+            )
+        return self.files[battle["family"]]
+
+
+def is_baseline(name: object) -> bool:
+    """Whether it is METHOD or METHOD:FAMILY. A path that exists wins."""
+    return isinstance(name, str) and name.partition(":")[0] in METHODS and not Path(name).exists()
+
+
+def seeds_of(name: str) -> list[Baseline]:
+    method, colon, family = name.partition(":")
+    files = {each.name: _in_order(each) for each in sorted((FOLDER / method).iterdir())}
+    if colon and family not in files:
+        raise InputError(f"{method} ships for {', '.join(files)}, and not for {family!r}")
+    files = {family: files[family]} if colon else files
+    seeds = zip(*files.values(), strict=True)
+    return [Baseline(method, dict(zip(files, each, strict=True))) for each in seeds]
+
+
+def _in_order(folder: Path) -> list[Path]:
+    return sorted(folder.glob("seed-*.npz"), key=lambda file: (len(file.name), file.name))
