@@ -1,7 +1,7 @@
 """The one description of a battle, which every policy, run, recording and row of results keeps."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, Self
 
 from agents.common.errors import InputError
@@ -87,6 +87,12 @@ class BattleDescription:
     def name(self, label: str | None = None) -> str:
         """For a row of results. A bare label always means the standard battle."""
         return ", ".join([label or self.label, *self.changes])
+
+    @property
+    def name_without_reward(self) -> str:
+        """For what a policy was trained on. Its wins are of the same battle under any reward."""
+        options = {name: each for name, each in self.options.items() if name != "reward"}
+        return replace(self, options=options).name()
 
     def name_of_episode(self, played: str) -> str:
         """For one episode, whose scenario is called `played`, as in a replay."""

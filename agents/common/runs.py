@@ -193,9 +193,12 @@ def read_table(path: Path, texts: Sequence[str]) -> "pd.DataFrame":
     import pandas as pd
 
     try:
-        table = pd.read_csv(path, converters=dict.fromkeys(texts, str))
+        table = pd.read_csv(
+            path, dtype=dict.fromkeys(texts, str), keep_default_na=False, na_values=[""]
+        )
     except (ValueError, EOFError) as error:
         raise InputError(f"{path} is no table: {error}") from None
+    table = table.fillna(dict.fromkeys(texts, ""))
     return table.replace("^'" + _FORMULA_START[1:], "", regex=True)
 
 

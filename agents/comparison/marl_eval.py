@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 _ENVIRONMENT = "wargus-lite"
-_CHECKS = 20
+_CHECKS = 41  # its plots put the first at step 0
 
 
 def seeds_kept(episodes: pd.DataFrame, curves: pd.DataFrame) -> int:
@@ -22,7 +22,7 @@ def seeds_kept(episodes: pd.DataFrame, curves: pd.DataFrame) -> int:
 def content(episodes: pd.DataFrame, curves: pd.DataFrame) -> dict[str, Any]:
     count = seeds_kept(episodes, curves)
     longest = curves["steps"].max() if len(curves) else _CHECKS
-    grid = np.rint(np.linspace(0, longest, _CHECKS + 1)[1:]).astype(int)
+    grid = np.rint(np.linspace(0, longest, _CHECKS)).astype(int)
     tasks: dict[Any, Any] = {}
     for (scenario, method), own in episodes.groupby(["scenario", "method"], sort=False):
         finals = own.groupby("seed", sort=False)["won"].mean()

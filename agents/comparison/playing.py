@@ -76,7 +76,7 @@ class Contest:
         if not places:
             raise InputError("name at least one scenario")
         self.battles: dict[str, BattleDescription] = {}
-        self._players: dict[tuple[str, str], list[tuple[LoadedPolicy, MakeEnv]]] = {}
+        self._players: dict[tuple[str, str], list[tuple[LoadedPolicy, partial]]] = {}
         everyone = [policy for policies in methods.values() for policy in policies]
         for scenario, options in places:
             metadata = make_env(num_envs=1, scenario=scenario, **options).metadata
@@ -102,7 +102,9 @@ class Contest:
     ) -> Comparison:
         work: dict[str, Job] = {}
         for policy, make_env in (each for own in self._players.values() for each in own):
-            job = partial(_play, policy, make_env, episodes, seed)
+            job: Job = partial(_play, policy, make_env, episodes, seed)
+            if isinstance(rival := make_env.keywords.get("opponent"), LoadedPolicy):
+                job = partial(seeded, rival, seed + 1, job)
             work[str(len(work))] = partial(seeded, policy, seed, job)
         played = iter(jobs(stage, work).values())
         tables, training, curves = [], [], []
@@ -116,8 +118,8 @@ class Contest:
             table = episode_rows(row, self.battles[row], name, seeds, Outcomes(*outcomes), numbers)
             tables.append(table.assign(units_lost=lost.ravel()))
             for label, policy in zip(seeds, policies, strict=True):
-                steps, battle, curve = training_of(policy)
-                training.append((row, name, label, policy.origin, battle, steps))
+                steps, battle, remarks, curve = training_of(policy)
+                training.append((row, name, label, policy.origin, battle, steps, remarks))
                 curves += [(name, label, battle, *point) for point in curve.tolist()]
         return Comparison(
             pd.concat(tables, ignore_index=True),
@@ -147,7 +149,7 @@ def _needs(policy: LoadedPolicy, metadata: Mapping[str, Any]) -> list[str]:
 
 def _maker(
     make_env: MakeEnv, battle: BattleDescription, options: Mapping[str, Any], policy: LoadedPolicy
-) -> MakeEnv:
+) -> partial:
     """It needs no file."""
     own = {k: v for k, v in options.items() if k != _FOR_FUNCTIONS or policy.kind == FUNCTION}
     return partial(make_env, scenario=battle.scenario, **own)

@@ -21,7 +21,7 @@ from agents.evaluation.intervals import by_battle, on_shared_battles
 from agents.evaluation.tables import Report, ResultTable, markdown, percent, seed_range
 
 EPISODES = "scenario", "method", "seed", "episode", "battle", "won", "units_lost"  # at least
-TRAINING = "scenario", "method", "seed", "policy", "trained_on", "steps"
+TRAINING = "scenario", "method", "seed", "policy", "trained_on", "steps", "remarks"
 CURVES = "method", "seed", "trained_on", "steps", "win_rate"
 RAW = {"episodes": EPISODES, "training": TRAINING, "curves": CURVES}
 _MOST_COLUMNS = 5
@@ -72,6 +72,7 @@ class Comparison:
                 | {"worst": rates.min(), "best": rates.max()}
                 | {"units_lost": own["units_lost"].mean(), "steps": trained["steps"].mean()}
                 | {"trained_on": " / ".join(trained["trained_on"].unique())}
+                | {"remarks": " / ".join(trained["remarks"].unique())}
             )
         return pd.DataFrame(rows)
 
@@ -83,8 +84,8 @@ class Comparison:
             present = [each for each in self.methods if (scenario, each) in self._wins]
             for pair in permutations(present, 2):
                 (first, battles), (second, _) = (self._wins[scenario, each] for each in pair)
-                sides = (by_battle(_as_seeds(won), battles) for won in (first, second))
-                lead = np.array(on_shared_battles(*sides))
+                ours, theirs = (by_battle(_as_seeds(won), battles) for won in (first, second))
+                lead = np.array([*on_shared_battles(ours, theirs)])
                 lead += first.mean() - second.mean() - lead[0]  # some battles may be played oftener
                 rows.append([scenario, *pair, *lead.clip(-1, 1)])
         return pd.DataFrame(rows, columns=["scenario", "method", "against", "mean", "low", "high"])
@@ -105,8 +106,8 @@ class Comparison:
         for pair in permutations(self.methods, 2):
             sides = [self.rates(each) for each in pair]
             seeds = max(map(len, sides))
-            sides = [each.repeat(seeds if len(each) == 1 else 1, axis=0) for each in sides]
-            rows.append([*pair, *probability_of_improvement(*sides, same_runs=True)])
+            ours, theirs = [each.repeat(seeds if len(each) == 1 else 1, axis=0) for each in sides]
+            rows.append([*pair, *probability_of_improvement(ours, theirs, same_runs=True)])
         return pd.DataFrame(rows, columns=["method", "against", "mean", "low", "high"])
 
     @property
@@ -244,14 +245,14 @@ def _training(row: Any) -> str:
         told = row["trained_on"] + ", steps unknown" * bool(np.isnan(steps))
         return f"{seeds}, " * (row["seeds"] > 1) + told
     length = f"{steps / 1e6:.1f}M" if steps >= 1e6 else f"{steps:,.0f}"
-    return f"{seeds}, {length} steps on {row['trained_on']}"
+    return f"{seeds}, {length} steps on {row['trained_on']}, {row['remarks']}".removesuffix(", ")
 
 
 def _read(folder: Path, name: str) -> pd.DataFrame:
     files = [file for end in ("csv", "csv.gz") if (file := folder / f"{name}.{end}").is_file()]
     if not files:
         raise InputError(f"{folder} has no {name}.csv; give a folder that `compare` wrote")
-    table = read_table(files[0], ("scenario", "method", "policy", "trained_on"))
+    table = read_table(files[0], ("scenario", "method", "policy", "trained_on", "remarks"))
     if missing := [column for column in RAW[name] if column not in table]:
         raise InputError(f"{files[0]} lacks the column {missing[0]}")
     return table

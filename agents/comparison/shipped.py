@@ -3,7 +3,7 @@
 from os import PathLike
 from pathlib import Path
 
-from agents.comparison.results import Comparison
+from agents.comparison.results import RAW, Comparison
 
 FOLDER = Path(__file__).parent / "data"
 
@@ -17,4 +17,14 @@ def scoreboard(*folders: str | PathLike[str]) -> Comparison:
     Returns:
         All as one. Its `results`, `curves` and `tables()` allow for methods that lack some splits.
     """
-    return Comparison.read(FOLDER, *folders)
+    ours = Comparison.read(FOLDER)
+    return Comparison.joined([ours, *(_set_apart(Comparison.read(each), ours) for each in folders)])
+
+
+def _set_apart(theirs: Comparison, ours: Comparison) -> Comparison:
+    """A user's run may be called mappo too, and must not pass for ours."""
+    other = theirs.training[~theirs.training["policy"].isin(ours.training["policy"])]
+    names = {
+        name: f"{name} (yours)" for name in set(other["method"]) & set(ours.training["method"])
+    }
+    return Comparison(*(getattr(theirs, name).replace({"method": names}) for name in RAW))

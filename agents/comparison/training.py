@@ -1,6 +1,6 @@
 """What is known of how a policy was trained: for how long, on what, and its learning curve."""
 
-from dataclasses import replace
+from numbers import Real
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,24 +8,30 @@ import numpy as np
 import pandas as pd
 
 from agents.evaluation.curves import block_means
-from agents.loading.loader import FUNCTION, SCRIPT, LoadedPolicy
+from agents.loading.loader import SCRIPT, LoadedPolicy
 
 
 class Training(NamedTuple):
     steps: float  # or NaN, if nothing says
     battle: str
+    remarks: str
     curve: np.ndarray  # (checks, 2) the steps so far, and the win rate
 
 
 def training_of(policy: LoadedPolicy) -> Training:
-    if (battle := policy.battle) is None:
-        told = {SCRIPT: "hand-written", FUNCTION: "a function"}.get(policy.kind, f"a {policy.kind}")
-        return Training(0 if policy.kind == SCRIPT else np.nan, told, np.zeros((0, 2)))
-    # The reward only taught it, and the wins are of the same battle whatever it was.
-    options = {name: each for name, each in battle.options.items() if name != "reward"}
-    curve = np.reshape(getattr(policy.content, "curve", ()) or _from_its_run(policy), (-1, 2))
-    steps = getattr(policy.content, "steps", None) or (curve[-1, 0] if len(curve) else np.nan)
-    return Training(steps, replace(battle, options=options).name(), curve)
+    """A user's function tells it by the attributes `steps`, `trained_on` and `curve`."""
+    content, battle = policy.content, policy.battle
+    if policy.kind == SCRIPT:
+        return Training(0, "hand-written", "", np.zeros((0, 2)))
+    curve = getattr(content, "curve", ())
+    curve = np.reshape(_from_its_run(policy) if battle and not len(curve) else curve, (-1, 2))
+    steps: Any = getattr(content, "steps", None)
+    if not isinstance(steps, Real):
+        steps = curve[-1, 0] if len(curve) else np.nan
+    steps = float(steps)
+    unknown = f"a {policy.kind}" if np.isnan(steps) else "an unnamed battle"
+    name = battle.name_without_reward if battle else getattr(content, "trained_on", unknown)
+    return Training(steps, str(name), ", ".join(getattr(content, "remarks", ())), curve)
 
 
 def seed_of(policy: LoadedPolicy) -> int | None:

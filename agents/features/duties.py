@@ -15,6 +15,7 @@ from agents.features.packed import Packed
 
 FREE, GOAL, HOME, BUILDINGS, TROOPS = range(5)
 DUTIES = "free", "enemy objective", "own objective", "enemy buildings", "enemy troops"
+OWN_COLUMNS, PAIR_COLUMNS = WITH_ROLES.own - FULL.own, WITH_ROLES.pair - FULL.pair
 _ANCHOR = len(DUTIES)  # the first of an agent's columns that tell of its anchor
 NEAREST = -1  # in place of an anchor's row
 _BESIDE = 4  # tiles from a friend, within which a unit is at its anchor
@@ -48,13 +49,12 @@ def with_roles(
     seen: Packed, view: View, duties: np.ndarray, posts: np.ndarray
 ) -> tuple[Packed, Anchors]:
     """Each observer's anchor is its post or, once that is gone, the nearest of its duty."""
-    own = np.zeros((len(seen.own), WITH_ROLES.own), np.float32)
-    pairs = np.empty((len(seen.pairs), WITH_ROLES.pair), np.float32)
-    own[:, : FULL.own], pairs[:, : FULL.pair] = seen.own, seen.pairs
-    anchors = Anchors(
-        np.full(len(duties), -1), *np.zeros((3, len(duties))), np.zeros_like(view.alive)
-    )
-    added = own[:, FULL.own :], pairs[:, FULL.pair :]
+    own = np.zeros((len(seen.own), seen.own.shape[1] + OWN_COLUMNS), np.float32)
+    pairs = np.empty((len(seen.pairs), seen.pairs.shape[1] + PAIR_COLUMNS), np.float32)
+    own[:, :-OWN_COLUMNS], pairs[:, :-PAIR_COLUMNS] = seen.own, seen.pairs
+    gap, health, share = np.zeros((3, len(duties)))
+    anchors = Anchors(np.full(len(duties), -1), gap, health, share, np.zeros_like(view.alive))
+    added = own[:, -OWN_COLUMNS:], pairs[:, -PAIR_COLUMNS:]
     _mark(view, (seen.place, seen.bounds, seen.target_row), duties, posts, added, anchors)
     return seen._replace(own=own, pairs=pairs), anchors
 

@@ -1,5 +1,6 @@
 """The trained networks that ship: several seeds of each method, for each family."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,14 +31,15 @@ class Baseline:
 
 def is_baseline(name: object) -> bool:
     """Whether it is METHOD or METHOD:FAMILY. A path that exists wins."""
-    return isinstance(name, str) and name.partition(":")[0] in METHODS and not Path(name).exists()
+    if not isinstance(name, str) or Path(name).exists():
+        return False
+    method, colon, family = name.partition(":")
+    return method in METHODS and (not colon or family in os.listdir(FOLDER / method))
 
 
 def seeds_of(name: str) -> list[Baseline]:
     method, colon, family = name.partition(":")
     files = {each.name: _in_order(each) for each in sorted((FOLDER / method).iterdir())}
-    if colon and family not in files:
-        raise InputError(f"{method} ships for {', '.join(files)}, and not for {family!r}")
     files = {family: files[family]} if colon else files
     seeds = zip(*files.values(), strict=True)
     return [Baseline(method, dict(zip(files, each, strict=True))) for each in seeds]

@@ -15,6 +15,7 @@ from agents.common.importing import NamedCode, import_function, names_a_function
 from agents.common.policy import Policy
 from agents.common.team_by_team import TeamByTeam
 from agents.loading.baselines import Baseline, is_baseline, seeds_of
+from agents.loading.reach import source_digest
 from agents.loading.sources import EVERY_SEED, LIBRARY, files_of, split_code
 from agents.ppo import trained
 from agents.ppo.settings import need
@@ -251,8 +252,10 @@ def _load_file(
             f"{name} holds a network of your own, whose code is run only if you name it. "
             f"If you trust that code, give {run}@{own.name}"
         )
+    digest = storage.digest(path.read_bytes())
     if own:
         content = replace(content, own=own._replace(build=network))
+        digest += f", source {source_digest(network)}"
     elif network is not None:
         raise InputError(f"{name} holds no network of your own, so it needs no code")
-    return LoadedPolicy(name, kind, content, storage.digest(path.read_bytes()), seed, by_type)
+    return LoadedPolicy(name, kind, content, digest, seed, by_type)

@@ -9,6 +9,7 @@ from torch import Tensor
 from agents.common.errors import InputError
 from agents.ppo.custom.hooks import Batch, checked_loss
 from agents.ppo.custom.inputs import Inputs
+from agents.ppo.custom.networks import as_users_see
 from agents.ppo.distribution import Distribution
 from agents.ppo.minibatches import Minibatch, minibatches
 from agents.ppo.muon import Muon
@@ -53,7 +54,7 @@ class Learner:
         settings, network = self._settings, self.network
         noted = batch.weights, batch.log_probs, batch.advantages, batch.returns
         weights, old_log_probs, advantages, returns = map(network.tensor, noted)
-        logits, hidden, _ = network(batch.seen, batch.memory)
+        logits, hidden, _, context = network.outputs(batch.seen, batch.memory)
         log_probs, entropy = Distribution(logits, batch.seen).log_prob_and_entropy(batch.choices)
         values = network.values(hidden, batch.states if settings.central else None, batch.teams)
         ratio = (log_probs - old_log_probs).exp()
@@ -62,8 +63,8 @@ class Learner:
         value_loss = (values - returns).square()
         loss = (value_loss - policy_gain - entropy_bonus * entropy) @ weights
         if self._extra_loss:
-            called = getattr(network, "own", network), Inputs(batch.seen, weights.device)
-            fresh = *logits, hidden, log_probs, entropy, values
+            called = as_users_see(network), Inputs(batch.seen, weights.device)
+            fresh = *logits, context, log_probs, entropy, values
             given = Batch(*called, *fresh, old_log_probs, advantages, returns, weights, done)
             loss = loss + checked_loss(self._extra_loss, given)
         return loss, torch.stack([entropy.detach(), value_loss.detach()]) @ weights

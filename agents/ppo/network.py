@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -38,6 +38,11 @@ class AnyNetwork(nn.Module):
         self.layout, self.memory = layout, memory
         self.register_buffer("headings", torch.stack([_ANGLES.sin(), -_ANGLES.cos()]), False)
 
+    def outputs(self, seen: Packed, memory: Memory | None) -> tuple[Logits, Tensor, Any, Tensor]:
+        """What `forward` returns, and the hidden layer that a user's loss gets."""
+        logits, hidden, last = self(seen, memory)
+        return logits, hidden, last, hidden
+
     def values(self, hidden: Tensor, states: np.ndarray | None, teams: np.ndarray) -> Tensor:
         """Each agent's. A central critic also reads the state of its team's battle."""
         raise NotImplementedError
@@ -56,6 +61,8 @@ class Network(AnyNetwork):
     From the context come a query that scores each target, one by which each unit attracts or
     repels, the scores of holding and of moving, and the agent's value.
     """
+
+    _relu = staticmethod(torch.relu_)
 
     def __init__(
         self,
@@ -96,9 +103,12 @@ class Network(AnyNetwork):
 
     def forward(self, seen: Packed, memory: Memory | None) -> tuple[Logits, Tensor, Tensor | None]:
         """The living agents' logits, what `values` needs of them, and the memory afterwards."""
+        return self.outputs(seen, memory)[:3]
+
+    def outputs(self, seen: Packed, memory: Memory | None) -> tuple[Logits, Tensor, Any, Tensor]:
         own, pairs = self.tensor(seen.own), self.tensor(seen.pairs)
-        units = self.embed(pairs).relu_()
-        context = self.combine(torch.cat([own, pool(units, seen.bounds) * 0.3], 1)).relu_()
+        units = self._relu(self.embed(pairs))
+        context = self._relu(self.combine(torch.cat([own, pool(units, seen.bounds) * 0.3], 1)))
         last = None
         if self.remember and memory:
             recalled, last = _recall(self.remember(context), self.tensor(seen.place), memory)
@@ -112,7 +122,7 @@ class Network(AnyNetwork):
             stay_or_go = torch.cat([stay_or_go, walks], 1)
         if self.layout.situation:  # so that many targets are no more likely than one
             stay_or_go = stay_or_go + own[:, LOG_TARGETS]
-        return Logits(targets, stay_or_go), critic, last
+        return Logits(targets, stay_or_go), critic, last, context
 
     def values(self, hidden: Tensor, states: np.ndarray | None, teams: np.ndarray) -> Tensor:
         if states is None:

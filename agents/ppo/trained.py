@@ -67,6 +67,7 @@ class TrainedNetwork:
         battle: What it was trained on.
         steps: For how long, or None if its file does not say.
         curve: The steps so far and the win rate, at each check in training.
+        remarks: What else a fair comparison must say of its training, such as a prior's.
         own: The name and the code of your own module, if it is one.
     """
 
@@ -75,6 +76,7 @@ class TrainedNetwork:
     battle: BattleDescription
     steps: int | None = None
     curve: Sequence[Sequence[float]] = ()
+    remarks: Sequence[str] = ()
     own: OwnCode | None = None
 
     @property
@@ -122,7 +124,8 @@ class TrainedNetwork:
     def save(self, path: str | PathLike[str]) -> None:
         """Write an .npz file, which `load_policy` reads."""
         about: dict[str, Any] = {"feature_set": self.feature_set, "battle": self.battle.stored()}
-        about |= {"steps": self.steps, "curve": self.curve, "own": self.own and self.own[:-1]}
+        about |= {"steps": self.steps, "curve": self.curve, "remarks": self.remarks}
+        about["own"] = self.own and self.own[:-1]
         storage.save(Path(path), KIND, FORMAT_VERSION, self._arrays() | about)
 
     @classmethod
@@ -141,7 +144,7 @@ class TrainedNetwork:
                 sound = False
         if sound and content.get("feature_set") in list(LAYOUTS):
             battle = BattleDescription.from_stored(content.get("battle"), path)
-            history = content.get("steps"), content.get("curve", ())
+            history = content.get("steps"), content.get("curve", ()), content.get("remarks", ())
             return cls(weights, content["feature_set"], battle, *history, own and OwnCode(*own))
         options = content.get("options")
         if sound and isinstance(options, dict) and {"fog", "moves"} <= options.keys():

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -42,7 +42,6 @@ Stretch = Mapping[str, Any]  # arrays named weights/…, momentum/… and log/�
 class TrainingConfig:
     """MAPPO's or IPPO's. A method that builds on them overrides the methods here."""
 
-    layout: ClassVar[Layout] = FULL
     make_env: MakeEnv
     steps: int = STEPS
     settings: Settings = DEFAULTS
@@ -52,6 +51,10 @@ class TrainingConfig:
     network: Callable[..., Any] | None = None  # this and the next two are a user's own
     extra_loss: Callable[..., Any] | None = None
     shape_reward: Callable[..., Any] | None = None
+
+    @property
+    def layout(self) -> Layout:
+        return FULL
 
     @property
     def method(self) -> str:
@@ -85,8 +88,11 @@ class TrainingConfig:
 
     def trained(self, stretch: Stretch, metadata: Mapping[str, Any]) -> TrainedNetwork:
         battle, weights = BattleDescription.of(metadata), part_of(stretch, "weights")
+        remarks = stretch.get("remarks", ())
         steps, curve = int(stretch["env_steps"]), stretch.get("curve", ())
-        return TrainedNetwork(weights, self.layout.name, battle, steps, curve, self.own_code())
+        return TrainedNetwork(
+            weights, self.layout.name, battle, steps, curve, remarks, self.own_code()
+        )
 
     def own_code(self) -> OwnCode | None:
         if not self.network:
@@ -263,12 +269,21 @@ def _train_stretch(
     stretch: dict[str, Any] = {f"weights/{name}": each for name, each in weights.items()}
     stretch |= {f"momentum/{name}": each for name, each in learner.optimizer.arrays().items()}
     stretch |= {f"log/{name}": np.array([update[name] for update in log]) for name in log[0]}
-    stretch = config.reviewed(stretch | coach.arrays() | {"env_steps": steps}, seed, number)
+    stretch |= coach.arrays() | {"env_steps": steps, "remarks": _remarks(config, seed)}
+    stretch = config.reviewed(stretch, seed, number)
     episodes = check_episodes(config, metadata)
     fresh = make_env(num_envs=config.test_rows(episodes))
     played = evaluate(config.trained(stretch, metadata), fresh, episodes, derive(seed, "check"))
     check = float(played.won.mean())
     return stretch | {"check": check, "curve": [*(before or {}).get("curve", ()), [steps, check]]}
+
+
+def _remarks(config: TrainingConfig, seed: int) -> list[str]:
+    remarks = ["in self-play"] * config.self_play
+    if prior := config.prior(seed):
+        length = f"{prior.steps:,} steps" if prior.steps else "training"
+        remarks += [f"after {length} on {prior.battle.name_without_reward}", *prior.remarks]
+    return remarks
 
 
 def pairs_in(metadata: Mapping[str, Any]) -> int:

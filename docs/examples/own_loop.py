@@ -5,6 +5,7 @@ At the end the network plays the held-out battles beside the script `roles`.
 """
 
 import time
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -66,6 +67,8 @@ class Player:
         self.hold = np.array(metadata["agent_rows"])  # a unit holds by choosing its own row
 
     def __call__(self, observation: dict[str, np.ndarray]) -> np.ndarray:
+        if observation["action_mask"].ndim == 2:  # the commands give one team at a time
+            return self({key: each[None] for key, each in observation.items()})[0]
         return self.act(observation)[0]
 
     @torch.no_grad()
@@ -85,7 +88,29 @@ class Decision(NamedTuple):
     values: Tensor  # (rows,)
 
 
-def main(family: str = "siege", steps: int = 2_500_000, seed: int = 0, episodes: int = 200) -> None:
+class Saved:
+    """What --save wrote, as a policy for the commands: put `mine = Saved("mine.pt")` in a file."""
+
+    def __init__(self, path: str) -> None:
+        saved = torch.load(path, weights_only=True)
+        self.weights = saved["weights"]
+        self.trained_on, self.curve = saved["family"], saved["curve"]  # `compare` reads these
+
+    def for_battle(self, metadata: dict[str, Any]) -> Player:
+        agent = Agent(InputReader(metadata).sizes)
+        agent.load_state_dict(self.weights)
+        return Player(agent, metadata)
+
+
+def main(
+    family: str = "siege",
+    steps: int = 2_500_000,
+    seed: int = 0,
+    episodes: int = 200,
+    save: Path | None = None,
+) -> None:
+    if save and save.exists():
+        raise typer.BadParameter(f"{save} exists already")
     torch.manual_seed(seed)
     torch.set_num_threads(1)  # more are slower for so small a network
     env = vector_env(ROWS, family, observation="shared", rewards=REWARDS)
@@ -97,6 +122,7 @@ def main(family: str = "siege", steps: int = 2_500_000, seed: int = 0, episodes:
     shape = observation["action_mask"].shape
     over = np.zeros(ROWS, bool)
     wins: list[bool] = []
+    curve: list[tuple[int, float]] = []
     updates, began = max(steps // (ROWS * HORIZON), 1), time.process_time()
 
     for update in range(updates):
@@ -144,11 +170,14 @@ def main(family: str = "siege", steps: int = 2_500_000, seed: int = 0, episodes:
             nn.utils.clip_grad_norm_(agent.parameters(), MAX_GRADIENT)
             optimizer.step()
 
-        if (update + 1) % 50 == 0 and wins:
+        if ((update + 1) % 50 == 0 or update + 1 == updates) and wins:
             done, seconds = (update + 1) * ROWS * HORIZON, time.process_time() - began
             print(f"{done:>10,} steps {seconds:4.0f} CPU s  wins {np.mean(wins):.0%}", flush=True)
+            curve.append((done, float(np.mean(wins))))
             wins.clear()
 
+    if save:
+        torch.save({"weights": agent.state_dict(), "family": family, "curve": curve}, save)
     test = vector_env(min(episodes, 100), f"{family}:held-out", observation="shared")
     for name, played in (
         ("This network", Player(agent, test.metadata)),

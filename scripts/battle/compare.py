@@ -1,5 +1,6 @@
 """wargus-lite compare"""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -68,10 +69,14 @@ def main(
         ]
         for name, own in loaded.items()
     }
+    source, options = wanted[0]
+    unopposed = {name: each for name, each in options.items() if name != "opponent"}
+    trial = partial(environment.make_env, scenario=source, **unopposed)
+    rival_digest = rival and battle_options.lasting_digest(rival, trial)
     names = {name: [policy.origin for policy in own] for name, own in loaded.items()}
-    settings = {"methods": list(loaded), "policies": names, "digests": digests}
+    settings: dict[str, Any] = {"methods": list(loaded), "policies": names, "digests": digests}
     settings |= {"maps": [battle.stored() for battle in contest.battles.values()], "pad": pad}
-    settings |= {"opponent": rival and rival.digest, "episodes": episodes, "seed": seed}
+    settings |= {"opponent": rival_digest, "episodes": episodes, "seed": seed}
     with open_run("compare", settings, out, workers, cluster) as run:
         comparison = contest.play(episodes, seed, stages(run))
         comparison.write(run)

@@ -32,6 +32,7 @@ def portable(scenario: Any, **options: Any) -> tuple[partial, dict[str, Any]]:
     """
     battle = BattleDescription.of(metadata_of(scenario, **options))
     label = scenario if isinstance(scenario, str) else battle.label
-    undescribed = {name: options.pop(name) for name in ("opponent", "pad") if name in options}
+    undescribed = {name: options[name] for name in ("opponent", "pad") if name in options}
+    options.pop("opponent", None)
     settings = {"scenario": label, **options, "battle": battle.stored()}
     return partial(make_env, **battle.arguments, **undescribed), settings

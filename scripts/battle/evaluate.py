@@ -167,7 +167,7 @@ def _battle_for(
         options.pop("defenders", None)
     if pad and policy and policy.kind == FUNCTION and family_of(source):
         options["pad"] = True
-    return environment.portable(source, **options | typed)
+    return environment.portable(source, **{**options, **typed})
 
 
 def _load(name: str, seed: int) -> Sequence[LoadedPolicy | None]:

@@ -171,8 +171,9 @@ def _tests(family: str, count: int, tuning: bool, trials: dict[str, Any]) -> dic
 
 def _playable(name: str, plan: LifelongPlan) -> list[LoadedPolicy]:
     """One that cannot play these battles is refused before any work starts."""
-    policies = load_policies(name, by_type=True)
+    battle_options.say_which(name)
     env = make_env(num_envs=1, scenario=plan.family, max_cycles=2, **plan.options)
+    policies = [each.suited_to(env.metadata) for each in load_policies(name, by_type=True)]
     if policies[0].options.get("moves") and not env.metadata["moves"]:
         raise InputError(f"{name} was trained with moves, and {plan.family} has none")
     if policies[0].kind != FUNCTION:  # a function is tried when its digest is taken

@@ -56,7 +56,9 @@ Mirrored = Annotated[
 ]
 Pad = Annotated[
     bool,
-    typer.Option("--pad", help="Your own functions get one shape on all splits.", **_FAMILIES),
+    typer.Option(
+        "--pad", help="One shape on all splits, for a policy of fixed width.", **_FAMILIES
+    ),
 ]
 MaxCycles = Annotated[
     int | None, typer.Option(min=1, metavar="STEPS", help="The time limit; by default the map's.")

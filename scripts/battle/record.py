@@ -44,6 +44,7 @@ def main(
     difficulty: battle_options.Difficulty = None,
     team_size: battle_options.TeamSize = None,
     mirrored: battle_options.Mirrored = None,
+    pad: battle_options.Pad = False,
     defenders: battle_options.Defenders = None,
     max_cycles: battle_options.MaxCycles = None,
     seed: Seed = 0,
@@ -64,6 +65,7 @@ def main(
         max_cycles=max_cycles,
     )
     options |= battle_options.given(difficulty=difficulty, team_size=team_size, mirrored=mirrored)
+    options |= battle_options.given(pad=pad or None)
     make_env, settings = environment.portable(source, **options)
     metadata = make_env(num_envs=1).metadata
     loaded.for_battle(metadata)  # a misfit is refused here

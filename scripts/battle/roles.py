@@ -52,6 +52,7 @@ def main(
     difficulty: battle_options.Difficulty = None,
     team_size: battle_options.TeamSize = None,
     mirrored: battle_options.Mirrored = None,
+    pad: battle_options.Pad = False,
     sweeps: Annotated[
         int, typer.Option(min=1, max=10**5, help="Of each of a prior's chains.")
     ] = SWEEPS,
@@ -64,6 +65,7 @@ def main(
     """
     asked = battle_options.given(fog=fog, moves=moves, terrain=terrain, defenders=defenders)
     asked |= battle_options.given(difficulty=difficulty, team_size=team_size, mirrored=mirrored)
+    asked |= battle_options.given(pad=pad or None)
     replays = [_replays(Path(source)) for source in sources]
     if all(replays):
         if scenario or asked:

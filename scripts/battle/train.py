@@ -18,7 +18,7 @@ from agents.evaluation import curves
 from agents.evaluation.report import episode_rows
 from agents.evaluation.tables import seed_range
 from agents.loading import LoadedPolicy, load_policies
-from agents.loading.fingerprint import fingerprint, source_digest
+from agents.loading.reach import source_digest
 from agents.olpomdp import Settings
 from agents.ppo import trained, training
 from agents.ppo.report import train_in_run
@@ -200,8 +200,7 @@ def main(
         settings["roles"] = asdict(config.roles)
     if priors:
         battle_options.say_which(str(prior))
-        digests = (str(fingerprint(each, make_env).digest) for each in priors)
-        settings |= {"prior": prior, "prior_digest": " ".join(digests)}
+        settings |= {"prior": prior, "prior_digest": _digest(priors)}
     training.check_config(config)
     if tensorboard:
         need("tensorboard")

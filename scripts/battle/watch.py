@@ -32,7 +32,7 @@ def main(
         typer.Option(
             "--policy",
             metavar="POLICY",
-            help="A script, library, a saved policy or prior, a run's folder, or MODULE:FUNCTION.",
+            help="A script, library, mappo, learned-roles, a file, a run, or MODULE:FUNCTION.",
         ),
     ] = None,
     seed: Annotated[
@@ -44,6 +44,7 @@ def main(
     difficulty: shared.Difficulty = None,
     team_size: shared.TeamSize = None,
     mirrored: shared.Mirrored = None,
+    pad: shared.Pad = False,
     opponent: shared.Opponent = None,
     defenders: shared.Defenders = None,
     max_cycles: shared.MaxCycles = None,
@@ -82,6 +83,7 @@ def main(
         fog=fog, moves=moves, terrain=terrain, defenders=defenders, max_cycles=max_cycles
     )
     options |= shared.given(difficulty=difficulty, team_size=team_size, mirrored=mirrored)
+    options |= shared.given(pad=pad or None)
     if finite := _finite_policy(source, policy):
         from wargus_lite_scripts.finite import saved_policies
 

@@ -84,7 +84,7 @@ def _padding(sources: Sequence[Any], variant: Variant) -> list[Scenario]:
     names = dict.fromkeys(source for source in sources if catalogue.family_of(source))
     if not names:
         raise InputError(f"pad is only for the families: {', '.join(catalogue.FAMILIES)}")
-    padding = {}
+    padding: dict[Any, None] = {}
     for name in names:
         own: Any = catalogue.supply(name, variant).maker
         larger: Any = catalogue.supply(f"{own.name}:larger", variant).maker

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import torch
 from torch import Tensor, nn
 
 from agents.common.errors import InputError
@@ -22,16 +23,20 @@ class MappoNetwork(Network):
         sizes: What the trainer gives every network.
     """
 
+    _relu = staticmethod(torch.relu)  # a user's layer may need its own output for its gradient
+
     def __init__(self, sizes: Sizes) -> None:
         moves = sizes.own_actions > 1
         super().__init__(LAYOUTS[sizes.feature_set], sizes.embedding, sizes.context, 0, moves)
 
     def forward(self, inputs: Inputs) -> tuple[Tensor, Tensor, Tensor]:  # type: ignore[override]
-        logits, hidden, _ = super().forward(inputs.packed, None)
-        return *logits, hidden
+        """Its `hidden` is the context."""
+        logits, *_, context = self.outputs(inputs.packed, None)
+        return *logits, context
 
     def critic(self, hidden: Tensor, state: Tensor | None) -> Tensor:
-        return self._valued(hidden, None if state is None else self.survey(state))
+        own = self.heads(hidden)[:, -self._heads[-1] :]
+        return self._valued(own, None if state is None else self.survey(state))
 
 
 class OwnNetwork(AnyNetwork):
@@ -57,6 +62,15 @@ class OwnNetwork(AnyNetwork):
         values = self.own.critic(hidden, None if states is None else self.tensor(states[teams]))
         _check("values", values, "(agents,)", len(teams))
         return values
+
+
+def as_users_see(network: AnyNetwork) -> nn.Module:
+    """Their own module, or ours with the same weights and the same `forward` as theirs."""
+    if isinstance(network, OwnNetwork):
+        return network.own
+    shown = MappoNetwork.__new__(MappoNetwork)
+    vars(shown).update(vars(network))
+    return shown
 
 
 def _check(name: str, found: Any, meaning: str, *shape: int) -> None:

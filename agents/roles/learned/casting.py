@@ -72,10 +72,10 @@ class Casting(Packer):
         """The row of each one's anchor, which it keeps while it sees it, whatever comes nearer."""
         duties, numbers = self.gate.roles[roles].T
         units = view.units[view.table[observers]]
-        fitting = duty_of(units) == duties[:, None]
+        fitting = (duty_of(units) == duties[:, None]) & units["alive"]
+        named = fitting & (numbered(units, fitting) == numbers[:, None])  # as the team counts them
         fitting &= view.masks[observers, : self._units] > 0
         fitting[np.arange(len(observers)), view.own_row[observers]] = False
         nearest = np.where(fitting, view.relations["distance"][observers], np.inf).argmin(axis=1)
-        named = fitting & (numbered(units, fitting) == numbers[:, None])
         found = [named.any(axis=1), fitting.any(axis=1)]
         return np.select(found, [named.argmax(axis=1), nearest], NEAREST)

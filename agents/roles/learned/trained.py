@@ -24,7 +24,7 @@ class LearnedRoles(TrainedNetwork):
     """What `learn_roles` returns. It plays and is saved as any trained network.
 
     Attributes:
-        weights, feature_set, battle, steps, curve, own: As in `TrainedNetwork`.
+        weights, feature_set, battle, steps, curve, remarks, own: As in `TrainedNetwork`.
         gate: Which units take which roles.
     """
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Any
 
 from agents.evaluation.battles import MakeEnv
 from agents.evaluation.seeds import derive
@@ -38,6 +38,7 @@ def learn_roles(
     settings: Settings = PPO_DEFAULTS,
     prior: LearnedRoles | None = None,
     device: str = "cpu",
+    **own: Any,
 ) -> LearnedRoles:
     """Find a battle's roles from its rewards, as `wargus-lite train --method roles` does.
 
@@ -52,12 +53,13 @@ def learn_roles(
             (0.93) and `entropy` (0.008).
         prior: What an earlier call returned, to start from.
         device: PyTorch's, such as "cuda".
+        **own: `network`, `extra_loss` and `shape_reward`, as for `ppo.train`.
 
     Returns:
         The network and its gate.
     """
     priors, steps = [prior] if prior else [], usual_steps(make_env) if steps is None else steps
-    config = RoleConfig(make_env, steps, settings, device=device, priors=priors, roles=roles)
+    config = RoleConfig(make_env, steps, settings, device=device, priors=priors, roles=roles, **own)
     return train_one(config, seed)  # type: ignore[return-value]
 
 
@@ -74,8 +76,11 @@ def training_wins(stretch: Stretch) -> float:
 class RoleConfig(TrainingConfig):
     """Its stretches also hold the gate and its shares, and the last what each role does."""
 
-    layout: ClassVar[Layout] = WITH_ROLES
     roles: RoleSettings = ROLE_DEFAULTS
+
+    @property
+    def layout(self) -> Layout:
+        return WITH_ROLES
 
     @property
     def method(self) -> str:

@@ -53,3 +53,11 @@ def test_a_path_wins_over_a_shipped_name_and_the_output_says_so(command):
 def test_without_pytorch_the_message_says_how_to_get_it(command, monkeypatch):
     monkeypatch.setattr("agents.ppo.settings.find_spec", lambda _: None)
     assert "pip install torch" in command("evaluate", "learned-roles")[2]
+
+
+def test_a_users_own_mappo_is_no_baseline(command):
+    Path("mappo.py").write_text("def act(seen):\n    return seen['action_mask'].argmax(axis=-1)")
+    arguments = "--scenario", "siege:held-out", "--episodes", 1, "--workers", 1, "--out", "own"
+    assert command("compare", "mappo=mappo:act", "roles", *arguments)[0] == 0
+    methods = scoreboard("own").training["method"].unique()
+    assert {"mappo", "mappo (yours)"} <= set(methods) and "roles (yours)" not in methods

@@ -24,7 +24,7 @@ def made_up(wins, curves=()):
         for seed, own in enumerate(won)
     ]
     table = pd.concat(episodes).assign(scenario="a:b", units_lost=0)
-    training = [("a:b", name, 0, name, "a", 10) for name in wins]
+    training = [("a:b", name, 0, name, "a", 10, "") for name in wins]
     return Comparison(
         table.assign(battle=table["episode"] % 50),
         pd.DataFrame(training, columns=TRAINING),
@@ -65,8 +65,8 @@ def test_marl_evals_file_has_equal_seeds_and_checks_for_all():
     found = made_up(wins, [*curves, ("c", 0, "a", 10, 0.3), ("c", 1, "a", 10, 0.4)])
     [task] = marl_eval.content(found.episodes, found.curves)["wargus-lite"].values()
     assert list(task) == ["a;b", "c", "script"]
-    assert {(*runs, len(runs["run_1"])) for runs in task.values()} == {("run_0", "run_1", 21)}
-    at_15 = [runs["run_1"]["step_15"] for runs in task.values()]
+    assert {(*runs, len(runs["run_1"])) for runs in task.values()} == {("run_0", "run_1", 42)}
+    at_15 = [runs["run_1"]["step_31"] for runs in task.values()]
     assert at_15 == [{"step_count": 15, "win_rate": [rate]} for rate in (0.375, 0.4, 0.25)]
     assert task["a;b"]["run_0"]["absolute_metrics"] == {"win_rate": [1]}
 
@@ -116,9 +116,11 @@ def test_only_a_function_is_given_the_padding():
         shapes.add(observation["observation"].shape)
         return observation["action_mask"].argmax(axis=-1)
 
+    hold.curve, hold.trained_on = [(5, 0.1), (9, 0.2)], "skirmish"
     splits = ["skirmish:held-out", "skirmish:larger"]
     found = compare({"f": hold, "s": "nearest"}, vector_env, splits, 1, pad=True, max_cycles=2)
     assert len(shapes) == 1 and found.scenarios[1] == "skirmish:larger, max cycles 2"
+    assert found.tables()[0].rows[1][0] == "1 seed, 9 steps on skirmish"
     with pytest.raises(InputError, match="at least one scenario"):
         compare({"f": hold}, vector_env, [])
 

@@ -10,6 +10,7 @@ import pytest
 
 from agents import ppo
 from agents.common import InputError
+from agents.comparison import compare
 from agents.evaluation import evaluate
 from agents.loading import load_policy
 from wargus_lite.battle_v0 import vector_env
@@ -58,6 +59,27 @@ def test_our_network_and_idle_hooks_given_as_your_own_train_alike(plain):
 @pytest.fixture(scope="module")
 def longer():
     return ppo.train(make_env, 1500)
+
+
+def test_a_layer_may_end_in_an_activation_and_a_loss_may_call_the_network():
+    def squashed(sizes):
+        network = MappoNetwork(sizes)
+        network.embed = torch.nn.Sequential(network.embed, torch.nn.Tanh())
+        return network
+
+    def again(batch):
+        assert torch.equal(batch.network(batch.inputs)[2], batch.hidden)
+        assert batch.hidden.shape[1] == ppo.Settings.context
+        return batch.hidden.mean()
+
+    for network in squashed, None:
+        assert ppo.train(make_env, 1, network=network, extra_loss=again).steps
+
+
+def test_a_priors_steps_are_told(plain, tmp_path):
+    ppo.train(make_env, 1, prior=plain).save(tmp_path / "tuned.npz")
+    found = compare({"tuned": tmp_path / "tuned.npz"}, make_env, ["siege"], 1)
+    assert f"after {plain.steps} steps on siege" in found.tables()[0].rows[1][0]
 
 
 def holding_share(network):
@@ -136,17 +158,22 @@ def test_a_run_resumes_and_its_code_runs_only_when_named(command):
     with pytest.raises(InputError, match="trained in another network"):
         load_policy("whole", network=MappoNetwork).content.network()
 
-    Path("mine.py").write_text(CODE + "# edited")
+    digest = load_policy(named).digest
+    for file in "mine.py", "moved.py":
+        Path(file).write_text(CODE + "# edited")
+    assert load_policy(named).digest != digest
     assert "holds another run" in command(*train, "--out", "whole")[2]
 
 
 @pytest.mark.parametrize(
     ("steps", "lead"), [(1, -1), pytest.param(2_500_000, 0, marks=pytest.mark.slow)]
 )
-def test_the_whole_loop_runs_and_at_length_beats_the_script(steps, lead, capsys):
+def test_the_whole_loop_runs_and_at_length_beats_the_script(steps, lead, capsys, tmp_path):
     threads = torch.get_num_threads()
     example = runpy.run_path(str(Path(__file__).parents[3] / "docs/examples/own_loop.py"))
-    example["main"](steps=steps, episodes=min(steps, 200))
+    example["main"](steps=steps, episodes=min(steps, 200), save=tmp_path / "own.pt")
+    saved = {"own": example["Saved"](tmp_path / "own.pt")}
+    assert compare(saved, make_env, ["siege:larger"], 1).episodes["steps"].tolist() == [5]
     torch.set_num_threads(threads)
     lines = capsys.readouterr().out.splitlines()[-2:]
     ours, theirs = (int(line.split(" wins ")[1].partition("%")[0]) / 100 for line in lines)
