@@ -43,13 +43,16 @@ class RoleCoach(Coach):
         return self._done
 
     def pay(self, team_rewards: np.ndarray, over: np.ndarray, won: np.ndarray) -> np.ndarray:
-        casting = self._casting
-        casting.trials.scores[:] += score(team_rewards, won)
+        casting, share = self._casting, fading(self._done, self._settings)
+        # A unit with no anchor soon does any job passably, and would crowd out the roles whose
+        # rewards teach one job well. Only wins are marked down, so it stays where it is needed.
+        wins = won * np.exp(-share * self._settings.free_cost * casting.unanchored)
+        casting.trials.scores[:] += score(team_rewards, wins)
         if over.any():
             self._finished.append(casting.trials.only(over))
         if casting.steps % _PAUSE == 0:
             self._improve(GENERATION)
-        return fading(self._done, self._settings) * casting.earned.reshape(len(over), -1)
+        return share * casting.earned.reshape(len(over), -1)
 
     def arrays(self) -> dict[str, Any]:
         self._improve(1)
@@ -92,12 +95,17 @@ class _TrialCasting(Casting):
             self.trials = Trials(
                 np.full(shape, -1), *map(np.zeros, sizes), *np.zeros((2, shape[0]))
             )
+            self.unanchored = np.zeros(shape[0])  # the share of each team, at its start
         trials, count = self.trials, np.count_nonzero(starts)
         self.steps += 1
         trials.kind[starts], trials.scores[starts], trials.begun[starts] = -1, 0, self.steps
         trials.unit_noise[starts] = self._random.normal(0, self.noise, (count, shape[1], roles))
         trials.share_noise[starts] = self._random.normal(0, self.noise, (count, kinds, roles))
         seen = super().__call__(observation, view)
+        alive, lacking = (
+            each.reshape(shape)[starts] for each in (view.alive, self.anchors.row < 0)
+        )
+        self.unanchored[starts] = (alive & lacking).sum(axis=1) / alive.sum(axis=1).clip(1)
         self.earned = self._rewards(view, self.gate.roles[self.roles, 0], self.anchors, starts)
         return seen
 
