@@ -17,7 +17,7 @@ from wargus_lite_scripts.battle import environment, train
 from wargus_lite_scripts.output import Cluster, WorkerCount, open_run, stages
 from wargus_lite_scripts.terminal import print_report, run_command
 
-_FIRST_SEEDS = {"mappo": 5, "learned-roles": 10}  # the first that each was not developed on
+_FIRST_SEEDS = {"mappo": 5, "learned-roles": 20}  # the first that each was not developed on
 _UNTRAINED = "expert", "roles", "library"
 _UNDATED = {"method": "gzip", "mtime": 0, "filename": ""}
 

@@ -17,6 +17,7 @@ from agents.roles.learned.traits import TRAITS, Survey
 
 _LEADS = (0, 0.5), (1.0, 4.0)  # how far a role may fall behind, by the share of training
 _WARM_UP = 0.06  # the share of training for which the gate waits, while every role is learned
+_NO_ANCHOR, _ON_THE_WAY, _REACHED = range(3)
 _PAUSE = 16  # steps between looks at the finished episodes
 
 
@@ -44,9 +45,11 @@ class RoleCoach(Coach):
 
     def pay(self, team_rewards: np.ndarray, over: np.ndarray, won: np.ndarray) -> np.ndarray:
         casting, share = self._casting, fading(self._done, self._settings)
-        # A unit with no anchor soon does any job passably, and would crowd out the roles whose
-        # rewards teach one job well. Only wins are marked down, so it stays where it is needed.
-        wins = won * np.exp(-share * self._settings.free_cost * casting.unanchored)
+        # Units that ignore their anchors soon do any job passably, and would crowd out the roles
+        # that teach one job well. Only wins are marked down, so they stay where they are needed.
+        strayed = (casting.progress != _REACHED) & (casting.trials.kind >= 0)
+        strays = strayed.sum(axis=1) / (casting.trials.kind >= 0).sum(axis=1).clip(1)
+        wins = won * np.exp(-share * self._settings.stray_cost * strays)
         casting.trials.scores[:] += score(team_rewards, wins)
         if over.any():
             self._finished.append(casting.trials.only(over))
@@ -95,17 +98,16 @@ class _TrialCasting(Casting):
             self.trials = Trials(
                 np.full(shape, -1), *map(np.zeros, sizes), *np.zeros((2, shape[0]))
             )
-            self.unanchored = np.zeros(shape[0])  # the share of each team, at its start
+            self.progress = np.full(shape, _NO_ANCHOR)
         trials, count = self.trials, np.count_nonzero(starts)
         self.steps += 1
         trials.kind[starts], trials.scores[starts], trials.begun[starts] = -1, 0, self.steps
         trials.unit_noise[starts] = self._random.normal(0, self.noise, (count, shape[1], roles))
         trials.share_noise[starts] = self._random.normal(0, self.noise, (count, kinds, roles))
         seen = super().__call__(observation, view)
-        alive, lacking = (
-            each.reshape(shape)[starts] for each in (view.alive, self.anchors.row < 0)
-        )
-        self.unanchored[starts] = (alive & lacking).sum(axis=1) / alive.sum(axis=1).clip(1)
+        anchored, gaps = (self.anchors.row >= 0).reshape(shape), self.anchors.gap.reshape(shape)
+        self.progress[starts] = np.where(anchored[starts], _ON_THE_WAY, _NO_ANCHOR)
+        self.progress[(self.progress == _ON_THE_WAY) & anchored & (gaps < 1)] = _REACHED
         self.earned = self._rewards(view, self.gate.roles[self.roles, 0], self.anchors, starts)
         return seen
 

@@ -24,8 +24,8 @@ class RoleSettings:
         last_noise: And at the end.
         gate_rate: The size of the gate's steps.
         role_cost: What a role must add to the gate's score, or be dropped. A win adds about 1.3.
-        free_cost: In the search a win counts exp(-this × the share of units that began with no
-            anchor in sight). It fades as the rewards do.
+        stray_cost: In the search a win counts exp(-this × the share of units that strayed): they
+            began with no anchor in sight, or never reached one. It fades as the rewards do.
     """
 
     pooled: bool = True
@@ -37,7 +37,7 @@ class RoleSettings:
     last_noise: float = 0.2
     gate_rate: float = 1.5
     role_cost: float = 0.04
-    free_cost: float = 0.6
+    stray_cost: float = 0.6
 
     def __post_init__(self) -> None:
         check_ranges(self, _RANGES, (0, 100))

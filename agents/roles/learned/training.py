@@ -20,7 +20,7 @@ from agents.roles.learned.trained import LearnedRoles
 from agents.roles.learned.watching import Played, play
 
 ROLE_DEFAULTS = RoleSettings()
-STEPS = 9_000_000
+STEPS = 8_000_000
 _USUAL_PAIRS = 300  # of agents and units; a step's time grows with them
 _LEAST_STRETCHES = 5
 _SAMPLE = 200  # first observations
@@ -45,7 +45,7 @@ def learn_roles(
     Args:
         make_env: `make_env(num_envs=, **options)` makes a vector battle. The network learns best
             with `reward="killer"`.
-        steps: How many steps of the battle to learn from. By default 9,000,000, and fewer in a
+        steps: How many steps of the battle to learn from. By default 8,000,000, and fewer in a
             large battle, so that a run stays under ten minutes.
         seed: Decides the first weights, the battles, the divisions that are tried and the actions.
         roles: How roles are taught, tried and dropped.

@@ -201,7 +201,7 @@ def test_a_role_is_paid_for_the_whole_of_its_anchor_and_the_way_there():
 
 def test_a_large_battle_gets_fewer_steps():
     steps = [usual_steps(partial(vector_env, scenario="two-fronts", team_size=n)) for n in (9, 24)]
-    assert steps == [9_000_000, 2_300_000]
+    assert steps == [8_000_000, 2_100_000]
 
 
 def test_the_control_plays_other_teams_and_is_not_saved(tmp_path):
