@@ -33,8 +33,9 @@ def ablations(learned: LearnedRoles, scenario: str, episodes: int) -> dict[str, 
     }
 
 
-def main(run: Path, scenario: str, episodes: Annotated[int, typer.Option(min=1)] = 200) -> None:
-    """Print the wins on a family's split, for each seed of a run of `train --method roles`."""
+def main(run: str, scenario: str, episodes: Annotated[int, typer.Option(min=1)] = 200) -> None:
+    """Print the wins on a family's split, for each seed of a run of `train --method roles`,
+    or of a shipped name such as learned-roles:convoy."""
     policies = load_policies(run)
     if not isinstance(policies[0].content, LearnedRoles):
         raise InputError(f"{run} is no run of --method roles")

@@ -17,7 +17,7 @@ from wargus_lite_scripts.battle import environment, train
 from wargus_lite_scripts.output import Cluster, WorkerCount, open_run, stages
 from wargus_lite_scripts.terminal import print_report, run_command
 
-_FIRST_SEEDS = {"mappo": 5, "learned-roles": 20}  # the first that each was not developed on
+_SEEDS = {"mappo": range(5, 10), "learned-roles": range(20, 23)}  # none was developed on
 _UNTRAINED = "expert", "roles", "library"
 _UNDATED = {"method": "gzip", "mtime": 0, "filename": ""}
 
@@ -26,7 +26,10 @@ def main(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Holds a folder for each run.")] = Path(
         "results/baselines"
     ),
-    seeds: environment.SeedCount = 5,
+    seeds: Annotated[
+        int | None,
+        typer.Option(min=1, max=1000, help="Of each method; by default as many as ship."),
+    ] = None,
     steps: Annotated[
         int | None, typer.Option(min=1, help="Of each run; by default the method's own.")
     ] = None,
@@ -34,15 +37,15 @@ def main(
     workers: WorkerCount = None,
     cluster: Cluster = None,
 ) -> None:
-    """Train and score the networks that ship again. That takes about four CPU hours.
+    """Train and score the networks that ship again. That takes about three CPU hours.
 
     DIR/package then holds the files of the package's own folders, to copy over them.
     """
     runs = {(name, family): out / f"{name}-{family}" for name in METHODS for family in FAMILIES}
     where: dict[str, Any] = {"workers": workers, "cluster": cluster}
     for (name, family), folder in runs.items():
-        method = train.Method(METHODS[name])
-        train.main(family, method, seeds, _FIRST_SEEDS[name], steps=steps, out=folder, **where)
+        method, own = train.Method(METHODS[name]), _SEEDS[name]
+        train.main(family, method, seeds or len(own), own[0], steps=steps, out=folder, **where)
     package({key: load_policies(folder) for key, folder in runs.items()}, episodes, out, **where)
 
 

@@ -25,13 +25,13 @@ def test_the_page_is_what_the_raw_results_give(board):
     assert sum(file.stat().st_size for file in files) < 5e6
 
 
-@pytest.mark.parametrize("name", ["mappo", "learned-roles"])
-def test_the_shipped_networks_are_those_behind_the_results(board, name):
+@pytest.mark.parametrize(("name", "count"), [("mappo", 5), ("learned-roles", 3)])
+def test_the_shipped_networks_are_those_behind_the_results(board, name, count):
     pytest.importorskip("torch")
     for family in FAMILIES:
         seeds = load_policies(f"{name}:{family}")
         curves = board.curves.query("method == @name and trained_on == @family")
-        assert [each.scenario for each in seeds] == [family] * 5
+        assert [each.scenario for each in seeds] == [family] * count
         assert curves["win_rate"].tolist() == [rate for p in seeds for _, rate in p.content.curve]
     played = compare({name: load_policy(name)}, vector_env, ["two-fronts:held-out"], 8).episodes
     stored = board.episodes.query("method == @name and scenario == 'two-fronts:held-out'")
