@@ -12,7 +12,7 @@ import pandas as pd
 from agents.common.description import BattleDescription
 from agents.common.errors import InputError
 from agents.common.workers import Job, Jobs, in_turn
-from agents.comparison.results import CURVES, TRAINING, Comparison
+from agents.comparison.results import CURVES, POLICIES, Comparison
 from agents.comparison.training import seed_of, training_of
 from agents.evaluation.battles import MakeEnv, Outcomes, evaluate, rows_that_fit
 from agents.evaluation.report import episode_rows
@@ -123,7 +123,7 @@ class Contest:
                 curves += [(name, label, battle, *point) for point in curve.tolist()]
         return Comparison(
             pd.concat(tables, ignore_index=True),
-            pd.DataFrame(training, columns=TRAINING),
+            pd.DataFrame(training, columns=POLICIES),
             pd.DataFrame(list(dict.fromkeys(curves)), columns=CURVES),
         )
 

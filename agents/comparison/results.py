@@ -21,9 +21,9 @@ from agents.evaluation.intervals import by_battle, on_shared_battles
 from agents.evaluation.tables import Report, ResultTable, markdown, percent, seed_range
 
 EPISODES = "scenario", "method", "seed", "episode", "battle", "won", "units_lost"  # at least
-TRAINING = "scenario", "method", "seed", "policy", "trained_on", "steps", "remarks"
+POLICIES = "scenario", "method", "seed", "policy", "trained_on", "steps", "remarks"
 CURVES = "method", "seed", "trained_on", "steps", "win_rate"
-RAW = {"episodes": EPISODES, "training": TRAINING, "curves": CURVES}
+RAW = {"episodes": EPISODES, "policies": POLICIES, "curves": CURVES}
 _MOST_COLUMNS = 5
 
 
@@ -33,12 +33,12 @@ class Comparison:
 
     Attributes:
         episodes: A row for each episode of each seed.
-        training: For each scenario, method and seed: what was played, and how it was trained.
+        policies: For each scenario, method and seed: what was played, and how it was trained.
         curves: Each seed's win rate at its checks in training.
     """
 
     episodes: pd.DataFrame
-    training: pd.DataFrame
+    policies: pd.DataFrame
     curves: pd.DataFrame
 
     @classmethod
@@ -62,7 +62,7 @@ class Comparison:
     def results(self) -> pd.DataFrame:
         """A row for each scenario and method: the win rate, and the worst and the best seed."""
         rows = []
-        training = self.training.groupby(["scenario", "method"])
+        training = self.policies.groupby(["scenario", "method"])
         for (scenario, method), own in self.episodes.groupby(["scenario", "method"], sort=False):
             won, battles = self._wins[scenario, method]
             trained, rates = training.get_group((scenario, method)), won.mean(axis=1)

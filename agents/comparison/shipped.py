@@ -23,8 +23,8 @@ def scoreboard(*folders: str | PathLike[str]) -> Comparison:
 
 def _set_apart(theirs: Comparison, ours: Comparison) -> Comparison:
     """A user's run may be called mappo too, and must not pass for ours."""
-    other = theirs.training[~theirs.training["policy"].isin(ours.training["policy"])]
+    other = theirs.policies[~theirs.policies["policy"].isin(ours.policies["policy"])]
     names = {
-        name: f"{name} (yours)" for name in set(other["method"]) & set(ours.training["method"])
+        name: f"{name} (yours)" for name in set(other["method"]) & set(ours.policies["method"])
     }
     return Comparison(*(getattr(theirs, name).replace({"method": names}) for name in RAW))

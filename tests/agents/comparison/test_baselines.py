@@ -59,5 +59,5 @@ def test_a_users_own_mappo_is_no_baseline(command):
     Path("mappo.py").write_text("def act(seen):\n    return seen['action_mask'].argmax(axis=-1)")
     arguments = "--scenario", "siege:held-out", "--episodes", 1, "--workers", 1, "--out", "own"
     assert command("compare", "mappo=mappo:act", "roles", *arguments)[0] == 0
-    methods = scoreboard("own").training["method"].unique()
+    methods = scoreboard("own").policies["method"].unique()
     assert {"mappo", "mappo (yours)"} <= set(methods) and "roles (yours)" not in methods

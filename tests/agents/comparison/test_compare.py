@@ -9,7 +9,7 @@ import pytest
 
 from agents.common import InputError
 from agents.comparison import Comparison, compare, marl_eval
-from agents.comparison.results import CURVES, TRAINING
+from agents.comparison.results import CURVES, POLICIES
 from agents.evaluation import difference, evaluate
 from agents.evaluation.tables import ResultTable
 from agents.loading import load_policy
@@ -27,7 +27,7 @@ def made_up(wins, curves=()):
     training = [("a:b", name, 0, name, "a", 10, "") for name in wins]
     return Comparison(
         table.assign(battle=table["episode"] % 50),
-        pd.DataFrame(training, columns=TRAINING),
+        pd.DataFrame(training, columns=POLICIES),
         pd.DataFrame(curves, columns=CURVES),
     )
 
