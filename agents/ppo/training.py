@@ -281,7 +281,7 @@ def _train_stretch(
 def _remarks(config: TrainingConfig, seed: int) -> list[str]:
     remarks = ["in self-play"] * config.self_play
     if prior := config.prior(seed):
-        length = f"{prior.steps:,} steps" if prior.steps else "training"
+        length = f"{prior.steps:,} steps" if prior.steps else "a run"
         remarks += [f"after {length} on {prior.battle.name_without_reward}", *prior.remarks]
     return remarks
 
