@@ -44,15 +44,18 @@ class NamedCode:
     def of(cls, name: str) -> Self:
         if not _FUNCTION.fullmatch(name):
             raise InputError(f"name your code as MODULE:NAME or FILE.py:NAME, not {name!r}")
-        module, _, attribute = name.rpartition(":")
         if not callable(import_function(name)):
             raise InputError(f"{name} is not callable")
-        return cls(
-            name, f"{Path(module).resolve()}:{attribute}" if module.endswith(".py") else name
-        )
+        return cls(name, with_whole_path(name))
 
     def __call__(self, *arguments: Any) -> Any:
         return import_function(self.source)(*arguments)
+
+
+def with_whole_path(name: str) -> str:
+    """FILE.py:NAME as a worker in another folder finds it. MODULE:NAME stays as it is."""
+    module, _, attribute = name.rpartition(":")
+    return f"{Path(module).resolve()}:{attribute}" if module.endswith(".py") else name
 
 
 def name_of(code: Any) -> str:

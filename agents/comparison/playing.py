@@ -13,11 +13,12 @@ from agents.common.description import BattleDescription
 from agents.common.errors import InputError
 from agents.common.workers import Job, Jobs, in_turn
 from agents.comparison.results import CURVES, POLICIES, Comparison
-from agents.comparison.training import seed_of, training_of
+from agents.comparison.training import training_of
 from agents.evaluation.battles import MakeEnv, Outcomes, evaluate, rows_that_fit
 from agents.evaluation.report import episode_rows
 from agents.loading.fingerprint import seeded
 from agents.loading.loader import FUNCTION, LoadedPolicy, load_policies, load_policy
+from agents.loading.sources import seed_in
 
 _ROWS = 100
 _FOR_FUNCTIONS = "pad"  # it changes the spaces and not the battle, and our policies take any
@@ -157,8 +158,9 @@ def _maker(
 
 def _labels(policies: Sequence[LoadedPolicy]) -> list[Any]:
     """Their seeds, or their places in the list if those do not tell them apart."""
-    seeds = [seed_of(policy) for policy in policies]
-    return seeds if None not in seeds and len(set(seeds)) == len(seeds) else [*range(len(seeds))]
+    seeds = [seed_in(policy.name) for policy in policies]
+    numbers = {seed for seed in seeds if isinstance(seed, int)}
+    return seeds if len(numbers) == len(seeds) else [*range(len(seeds))]
 
 
 def _play(policy: LoadedPolicy, make_env: MakeEnv, episodes: int, seed: int) -> dict[str, Any]:

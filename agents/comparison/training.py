@@ -9,6 +9,7 @@ import pandas as pd
 
 from agents.evaluation.curves import block_means
 from agents.loading.loader import SCRIPT, LoadedPolicy
+from agents.loading.sources import seed_in
 
 
 class Training(NamedTuple):
@@ -34,12 +35,6 @@ def training_of(policy: LoadedPolicy) -> Training:
     return Training(steps, str(name), ", ".join(getattr(content, "remarks", ())), curve)
 
 
-def seed_of(policy: LoadedPolicy) -> int | None:
-    """The one that it was trained with, which names its file."""
-    number = Path(policy.name).stem.removeprefix("seed-")
-    return int(number) if number.isdecimal() else None
-
-
 def _from_its_run(policy: LoadedPolicy) -> np.ndarray:
     """For the files that hold no curve: OLPOMDP's teams, and networks up to format 2."""
     file = Path(policy.name)
@@ -48,7 +43,7 @@ def _from_its_run(policy: LoadedPolicy) -> np.ndarray:
     if not ((run / "policies").is_dir() and (checks.is_file() or episodes.is_file())):
         return np.zeros(0)
     table = pd.read_csv(checks if checks.is_file() else episodes)
-    own = table[table["seed"] == seed_of(policy)]
+    own = table[table["seed"] == seed_in(policy.name)]
     if checks.is_file():
         return own[["env_steps", "win_rate"]].to_numpy()
     if own.empty or table["scenario"].nunique() > 1:

@@ -60,10 +60,8 @@ def probability_of_improvement(
         signs = [np.sign(x[..., None] - y[..., None, :]).mean(axis=(-2, -1)) for x, y in pairs]
         return (1 + np.mean(signs, axis=0)) / 2
 
-    found, seeds = (
-        _estimate([first, second], statistic, seed, same_runs),
-        min(len(first), len(second)),
-    )
+    found = _estimate([first, second], statistic, seed, same_runs)
+    seeds = min(len(first), len(second))
     # A few seeds that all agree leave the jackknife no spread, but prove no certainty.
     return wilson(found.mean * seeds, seeds) if same_runs and found.low == found.high else found
 

@@ -39,11 +39,12 @@ def is_baseline(name: object) -> bool:
 
 def seeds_of(name: str) -> list[Baseline]:
     method, colon, family = name.partition(":")
-    files = {each.name: _in_order(each) for each in sorted((FOLDER / method).iterdir())}
+    files = {each.name: by_seed(each, "seed-*.npz") for each in sorted((FOLDER / method).iterdir())}
     files = {family: files[family]} if colon else files
     seeds = zip(*files.values(), strict=True)
     return [Baseline(method, dict(zip(files, each, strict=True))) for each in seeds]
 
 
-def _in_order(folder: Path) -> list[Path]:
-    return sorted(folder.glob("seed-*.npz"), key=lambda file: (len(file.name), file.name))
+def by_seed(folder: Path, pattern: str) -> list[Path]:
+    """The files that match, in the order of the seeds that name them."""
+    return sorted(folder.glob(pattern), key=lambda file: (len(file.name), file.name))

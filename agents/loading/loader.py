@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 from agents.common import storage
 from agents.common.description import BattleDescription
 from agents.common.errors import InputError
-from agents.common.importing import NamedCode, import_function, names_a_function
+from agents.common.importing import NamedCode, import_function, names_a_function, with_whole_path
 from agents.common.policy import Policy
 from agents.common.team_by_team import TeamByTeam
 from agents.loading.baselines import Baseline, is_baseline, seeds_of
@@ -102,10 +102,9 @@ class LoadedPolicy:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker cannot import a FILE.py by a module's name, so it loads the file itself."""
-        file, _, attribute = self.name.rpartition(":")
+        file = self.name.rpartition(":")[0]
         if self.kind == FUNCTION and file.endswith(".py") and names_a_function(self.name):
-            source = f"{Path(file).resolve()}:{attribute}"
-            return _load_again, (source, self.name, self.digest, self.seed)
+            return _load_again, (with_whole_path(self.name), self.name, self.digest, self.seed)
         return LoadedPolicy, tuple(getattr(self, field.name) for field in fields(self))
 
     def __call__(self, *_: object) -> NoReturn:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from agents.common.errors import InputError
 from agents.common.importing import names_a_function
-from agents.loading.baselines import METHODS, is_baseline
+from agents.loading.baselines import METHODS, by_seed, is_baseline
 from agents.roles.library.library import SHIPPED
 from agents.scripted import SCRIPTS
 
@@ -28,6 +28,12 @@ def split_code(name: str) -> tuple[str, str | None]:
     return name, None
 
 
+def seed_in(file: str) -> int | str:
+    """The seed that names a policy's file, or else the file's stem."""
+    label = Path(file).stem.removeprefix("seed-")
+    return int(label) if label.isdecimal() else label
+
+
 def is_named(name: str) -> bool:
     """Whether it stands for a policy, and is no plain path."""
     own = names_a_function(name) or split_code(name)[1] is not None
@@ -44,6 +50,6 @@ def files_of(name: str | PathLike[str], patterns: tuple[str, ...] = _IN_A_RUN) -
         advice = f"did you mean {close[0]!r}?" if close else f"scripts are {', '.join(SCRIPTS)}"
         raise InputError(f"there is no file or folder {name}" + f"; {advice}" * (not path.suffix))
     for pattern in patterns:
-        if found := sorted(path.glob(pattern), key=lambda file: (len(file.name), file.name)):
+        if found := by_seed(path, pattern):
             return found
     raise InputError(f"{path} holds none of {', '.join(patterns)}")

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
@@ -21,7 +20,7 @@ from agents.evaluation.battles import (
 )
 from agents.loading import LoadedPolicy, load_policies
 from agents.loading.loader import FUNCTION
-from agents.loading.sources import LIBRARY
+from agents.loading.sources import LIBRARY, seed_in
 from agents.scripted import SCRIPTS
 from agents.scripted.fixed_sequence import best_fixed_sequence
 from wargus_lite.battle.catalogue import family_of
@@ -136,7 +135,7 @@ def main(
         tables = []
         for (row, name), own in numbers.items():
             each = [played[number] for number in own]
-            labels = [_seed_of(one["name"]) for one in each] if len(each) > 1 else [seed]
+            labels = [seed_in(one["name"]) for one in each] if len(each) > 1 else [seed]
             results.append(report.summary(row, name, each, labels))
             *outcomes, battle, lost = (
                 np.array([one[key] for one in each])
@@ -174,11 +173,6 @@ def _load(name: str, seed: int) -> Sequence[LoadedPolicy | None]:
     """None stands for the fixed sequence, which is searched for on each map."""
     battle_options.say_which(name)
     return [None] if name == FIXED_SEQUENCE else load_policies(name, seed, by_type=True)
-
-
-def _seed_of(file: str) -> Any:
-    label = Path(file).stem.removeprefix("seed-")
-    return int(label) if label.isdecimal() else label
 
 
 def _play(
