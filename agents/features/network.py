@@ -69,6 +69,9 @@ LAYOUTS = {each.name: each for each in (FULL, PLAIN, EXTENDED, WITH_ROLES)}
 DIRECTION = slice(PLAIN.pair - 2, PLAIN.pair)  # the columns `east` and `south`
 ROOM = slice(EXTENDED.own - HEADINGS, EXTENDED.own)
 LOG_TARGETS = slice(FULL.own - 1, FULL.own)
+_COLUMNS = np.arange(FULL.own, dtype=f32).view(OWN)[0]
+_SUMMED = "count", "closeness", "hit_points", "close_hit_points", "towers", "damage", "close_blades"
+_SUMS = [int(_COLUMNS["enemies"]), *(int(_COLUMNS["friends"][name]) for name in _SUMMED)]
 
 
 class Packer:
@@ -105,7 +108,15 @@ class Packer:
             own_row,
             target_row[:used],
             view.masks[place, len(self._traits) :],
+            np.ones((len(place), 1), f32),
         )
+
+
+def thinned(seen: Packed, weights: np.ndarray) -> Packed:
+    """With each agent's sums over the units in its sight multiplied by its weight."""
+    own, weight = seen.own.copy(), weights.astype(f32)[:, None]
+    own[:, _SUMS] *= weight
+    return seen._replace(own=own, weight=weight)
 
 
 @kernel(fastmath=True)

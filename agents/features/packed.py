@@ -18,6 +18,7 @@ class Packed(NamedTuple):
     own_row: np.ndarray  # (living,)
     target_row: np.ndarray  # (pairs,) or ~row, for a friend that needs no healing and is no target
     moves: np.ndarray  # (living, 8 or 0) int8: the mask of the move actions
+    weight: np.ndarray  # (living, 1) float32: what a unit in sight counts for in its sums
 
     def take(self, agents: np.ndarray) -> "Packed":
         """Some of the living agents, by their indices."""
@@ -30,6 +31,7 @@ class Packed(NamedTuple):
             self.own_row[agents],
             self.target_row[pairs],
             self.moves.take(agents, 0),
+            self.weight.take(agents, 0),
         )
 
     @classmethod

@@ -108,7 +108,8 @@ class Network(AnyNetwork):
     def outputs(self, seen: Packed, memory: Memory | None) -> tuple[Logits, Tensor, Any, Tensor]:
         own, pairs = self.tensor(seen.own), self.tensor(seen.pairs)
         units = self._relu(self.embed(pairs))
-        context = self._relu(self.combine(torch.cat([own, pool(units, seen.bounds) * 0.3], 1)))
+        sums = pool(units, seen.bounds) * self.tensor(0.3 * seen.weight)
+        context = self._relu(self.combine(torch.cat([own, sums], 1)))
         last = None
         if self.remember and memory:
             recalled, last = _recall(self.remember(context), self.tensor(seen.place), memory)

@@ -70,7 +70,7 @@ class Inputs:
 
     def sum_pairs(self, by_pair: Tensor) -> Tensor:
         """From (pairs, width) to each agent's sum, (agents, width)."""
-        return pool(by_pair, self.packed.bounds)
+        return pool(by_pair, self.packed.bounds) * self._tensor(self.packed.weight)
 
     def masked_logits(self, target_logits: Tensor, own_logits: Tensor, actions: int) -> Tensor:
         """(agents, actions), in the order of a battle that has so many. Illegal ones get -1e9."""

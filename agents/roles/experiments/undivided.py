@@ -21,25 +21,28 @@ from agents.roles.learned.gate import Division, RoleGate
 from agents.roles.learned.rewards import RoleRewards, fading
 from agents.roles.learned.settings import PPO_DEFAULTS, RoleSettings
 from agents.roles.learned.trained import LearnedRoles
-from agents.roles.learned.training import RoleConfig, usual_steps
+from agents.roles.learned.training import ROLE_DEFAULTS, RoleConfig, usual_steps
 from agents.roles.learned.traits import TRAITS, Survey
 
 
-def learn_without_roles(make_env: MakeEnv, steps: int | None = None, seed: int = 0) -> Any:
-    """The control for `learn_roles`, with its default settings.
+def learn_without_roles(
+    make_env: MakeEnv, steps: int | None = None, seed: int = 0, roles: RoleSettings = ROLE_DEFAULTS
+) -> Any:
+    """The control for `learn_roles`, with its settings for PPO.
 
     Every unit reads the traits that the gate would, and the anchor of every role. It is paid what
     all those roles pay, but is charged for being away only if it is at none of the anchors.
 
     Args:
         make_env, steps, seed: As for `learn_roles`.
+        roles: What the roles would pay. With the three rewards at 0, it has their inputs alone.
 
     Returns:
         A network for `evaluate`. It cannot be saved.
     """
     steps = usual_steps(make_env) if steps is None else steps
-    gate = RoleConfig(make_env).starts(seed).blank_gate()
-    return train_one(_Config(make_env, steps, PPO_DEFAULTS, gate=gate), seed)
+    gate = RoleConfig(make_env, roles=roles).starts(seed).blank_gate()
+    return train_one(_Config(make_env, steps, PPO_DEFAULTS, roles=roles, gate=gate), seed)
 
 
 def _layout_for(gate: RoleGate) -> Layout:

@@ -9,7 +9,7 @@ from agents.common.errors import InputError
 from agents.common.observation.reader import View
 from agents.common.policy import elapsed_in, episode_starts
 from agents.features.duties import NEAREST, duty_of, numbered, with_roles
-from agents.features.network import FULL, Packer
+from agents.features.network import FULL, Packer, thinned
 from agents.features.packed import Packed
 from agents.roles.learned.gate import Division, RoleGate
 from agents.roles.learned.traits import Survey, survey
@@ -35,14 +35,14 @@ class Casting(Packer):
         self.gate = gate
         self._agent_rows = np.array(metadata["agent_rows"], int)
         self._units = len(metadata["unit_names"])
-        self._cast = np.zeros((0, 3), np.int64)  # the role, the kind and the post, by team and row
+        self._cast = np.zeros((0, 4), np.int64)  # role, kind, post and team size, by team and row
         self._times = np.zeros(0, np.float32)
 
     def __call__(self, observation: Any, view: View | None = None) -> Packed:
         view = self.read(observation) if view is None else view
         teams = episode_starts(observation).size
         if len(self._cast) != teams * self._units:
-            self._cast = np.full((teams * self._units, 3), NO_ROLE)
+            self._cast = np.full((teams * self._units, 4), NO_ROLE)
             self._times = np.zeros(teams, np.float32)
         team = np.arange(teams).repeat(len(view.table) // teams)
         times = elapsed_in(observation).reshape(teams, -1)[:, 0]
@@ -55,10 +55,13 @@ class Casting(Packer):
                 raise InputError(_NEEDS_THE_TEAM)
             surveyed = survey(view, new, self._agent_rows, self.gate.pooled)
             kinds, roles, _ = self._divide(surveyed, team[new])
-            self._cast[slots[new]] = np.column_stack([roles, kinds, self._posts(view, new, roles)])
-        roles, self.kinds, posts = self._cast[slots].T
+            cast = roles, kinds, self._posts(view, new, roles), surveyed.team_sizes()
+            self._cast[slots[new]] = np.column_stack(cast)
+        roles, self.kinds, posts, sizes = self._cast[slots].T
         self.roles = np.where(view.alive, roles, NO_ROLE)
         seen = super().__call__(observation, view)
+        if sizes.max() > self.gate.team_size:
+            seen = thinned(seen, np.minimum(self.gate.team_size / sizes[seen.place], 1))
         return self._told(seen, view, self.gate.roles[roles, 0], np.ascontiguousarray(posts))
 
     def _told(self, seen: Packed, view: View, duties: np.ndarray, posts: np.ndarray) -> Packed:

@@ -48,6 +48,8 @@ class RoleGate:
         kept: (kinds, roles) False once a role has been dropped for a kind.
         pooled: Whether it sees what any unit of the team sees. Otherwise each unit divides the
             teammates that it sees by itself, and takes its own part.
+        team_size: The largest team that it saw in training. To a unit of a larger one, each unit
+            in sight counts for less, so that the network's sums stay in the range that it knows.
     """
 
     roles: np.ndarray
@@ -57,6 +59,7 @@ class RoleGate:
     biases: np.ndarray
     kept: np.ndarray
     pooled: bool
+    team_size: int
 
     @property
     def names(self) -> list[str]:
@@ -106,8 +109,8 @@ class RoleGate:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Any]) -> Self:
-        *tables, pooled = (arrays[f"gate/{each.name}"] for each in fields(cls))
-        return cls(*tables, bool(pooled))  # type: ignore[call-arg]
+        *tables, pooled, size = (arrays[f"gate/{each.name}"] for each in fields(cls))
+        return cls(*tables, bool(pooled), int(size))  # type: ignore[call-arg]
 
 
 def _rounded(shares: np.ndarray) -> np.ndarray:

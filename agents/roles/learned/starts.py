@@ -61,6 +61,7 @@ class Starts:
             np.zeros(shape),
             np.ones(shape, bool),
             self._pooled,
+            int(self._survey.team_sizes().max()),
         )
 
 
@@ -77,7 +78,7 @@ def carried(known: RoleGate, blank: RoleGate) -> RoleGate:
         slopes[kind] = (passed / shares[kind]).T @ known.slopes[old]
         slopes[kind] *= blank.spreads[kind] / known.spreads[old]
     biases = np.log(shares / shares.max(axis=1, keepdims=True)).clip(-_MOST_LEAD)
-    return replace(blank, slopes=slopes, biases=biases)
+    return replace(blank, slopes=slopes, biases=biases, team_size=known.team_size)
 
 
 def _kinds(figures: np.ndarray) -> np.ndarray:

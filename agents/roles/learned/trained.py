@@ -73,4 +73,5 @@ def _is_sound(gate: RoleGate) -> bool:
         and gate.kept.any(axis=1).all()
         and all(np.isfinite(each).all() for each in tables)
         and gate.spreads.min() > 0
+        and gate.team_size > 0
     )

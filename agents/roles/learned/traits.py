@@ -34,6 +34,10 @@ class Survey(NamedTuple):
         """Each observer's entry of an array over viewers and agents."""
         return by_viewer[self.viewer, self.agent]
 
+    def team_sizes(self) -> np.ndarray:
+        """As each observer's gate sees its team."""
+        return self.mates.sum(axis=1)[self.viewer]
+
 
 def survey(view: View, observers: np.ndarray, agent_rows: np.ndarray, pooled: bool) -> Survey:
     if pooled:

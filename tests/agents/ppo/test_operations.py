@@ -8,7 +8,7 @@ from agents.features.packed import Packed
 BOUNDS = np.array([0, 3, 3, 5, 5])  # two agents have no pair
 MOVES = np.int8([[1, 0] * 4, [0] * 8, [1] * 8, [0] * 7 + [1]])
 TARGETS = np.array([4, ~1, 6, 5, 4])
-SEEN = Packed(None, None, BOUNDS, np.arange(4), np.arange(4), TARGETS, MOVES)
+SEEN = Packed(None, None, BOUNDS, np.arange(4), np.arange(4), TARGETS, MOVES, None)
 
 
 def results_and_gradients(torch, outputs, inputs):

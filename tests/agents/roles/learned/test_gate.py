@@ -20,7 +20,7 @@ THREE = (FREE, NEAREST), (GOAL, NEAREST), (HOME, NEAREST)
 def gate_of(shares, roles=THREE):
     table = np.zeros((1, len(TRAITS)))
     slopes, kept = np.zeros((1, len(roles), len(TRAITS))), np.ones((1, len(roles)), bool)
-    return RoleGate(np.array(roles), table, table + 1, slopes, np.log([shares]), kept, True)
+    return RoleGate(np.array(roles), table, table + 1, slopes, np.log([shares]), kept, True, 32)
 
 
 def teams(random, count, size=10):

@@ -15,7 +15,7 @@ from agents.common import InputError, parallel_actions
 from agents.common.observation import Reader
 from agents.evaluation import evaluate
 from agents.features.duties import BUILDINGS, DUTIES, GOAL, HOME, NEAREST
-from agents.features.network import FULL
+from agents.features.network import FULL, OWN
 from agents.loading import load_policy
 from agents.roles import RoleSettings, learn_roles, learn_without_roles
 from agents.roles.learned.casting import Casting
@@ -75,6 +75,16 @@ def test_the_marked_pair_is_the_nearest_of_the_duty_at_the_start():
         assert np.maximum(marked, ~marked).tolist() == rows[:1]
         assert seen.own[agent, FULL.own : FULL.own + 5].argmax() == duty
     assert len(set(casting.roles)) > 4
+
+
+def test_a_larger_team_than_in_training_counts_as_the_largest_there():
+    gate = random_gate(vector_env(20, "convoy", observation="shared", team_size=(10, 12)))
+    for size, counted in (11, 11), (12, 12), (18, 12):
+        env = vector_env(2, "convoy", observation="shared", team_size=size)
+        seen = Casting(env.metadata, gate)(env.reset(seed=0)[0])
+        friends = seen.own[:, : FULL.own].copy().view(OWN)["friends"]["count"] / 0.2
+        assert seen.weight == pytest.approx(counted / size)
+        assert friends == pytest.approx((size - 1) * counted / size, 1e-5)
 
 
 def test_a_gate_of_own_sight_is_blind_to_what_only_teammates_see():
