@@ -2,7 +2,7 @@
 
 from agents.common.description import BattleDescription
 from agents.common.errors import InputError
-from agents.common.observation.forms import full_form, shared_form
+from agents.common.observation.forms import flat_form, full_form, shared_form
 from agents.common.policy import EpisodeStarts, Observation, Policy, parallel_actions
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "InputError",
     "Observation",
     "Policy",
+    "flat_form",
     "full_form",
     "parallel_actions",
     "shared_form",

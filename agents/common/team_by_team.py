@@ -53,7 +53,7 @@ class TeamByTeam:
 
     def __call__(self, observation: Observation) -> np.ndarray:
         if isinstance(observation, np.ndarray):
-            raise InputError(NO_MASK)
+            raise InputError(f"{NO_MASK}. Your function can make one by agents.common.flat_form")
         shape = np.shape(observation["action_mask"])[:-1]
         rows = list(np.ndindex(shape[:-1]))
         if len(self._players) != len(rows):

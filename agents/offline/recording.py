@@ -9,6 +9,7 @@ from gymnasium.spaces import flatdim
 
 from agents.common import storage
 from agents.common.errors import InputError
+from agents.common.observation.forms import flat_form
 from agents.evaluation.battles import MakeEnv, PolicyMaker
 from agents.evaluation.seeds import derive
 
@@ -63,12 +64,9 @@ def record(make_env: MakeEnv, maker: PolicyMaker, numbers: range, seed: int) -> 
     step = 0
     while True:
         masks = observation["action_mask"]
-        tables = observation["observation"].reshape(*masks.shape[:2], -1)
-        if "terrain" in observation:  # as in the flat form
-            tables = np.dstack([tables, observation["terrain"].reshape(*masks.shape[:2], -1)])
         state = infos["state"].reshape(len(masks), -1)
-        keep(step, shown, observations=tables, state=state, alive=infos["unit_alive"])
-        keep(step, shown, action_masks=masks > 0)
+        keep(step, shown, observations=flat_form(observation), state=state)
+        keep(step, shown, alive=infos["unit_alive"], action_masks=masks > 0)
         if not playing.any():
             break
         actions = np.asarray(policy(observation))

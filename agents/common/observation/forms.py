@@ -1,4 +1,4 @@
-"""Turning a battle's full observations into shared ones, and back."""
+"""Turning a battle's full observations into shared ones and back, or into flat ones."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -39,6 +39,22 @@ def full_form(observation: Mapping[str, Any], metadata: Mapping[str, Any]) -> Ar
     tables[observers, view.own_row, column("self")] = view.alive
     tables = tables.reshape(*np.shape(observation["own_row"]), *units.shape[-2:])
     return {"observation": tables, **_in_both_forms(observation)}
+
+
+def flat_form(observation: Mapping[str, Any]) -> np.ndarray:
+    """Convert a full observation to the flat form, which outside trainers' networks read.
+
+    Args:
+        observation: An agent's, a team's or a batch's, in the full form.
+
+    Returns:
+        The same, as `observation="flat"` gives it by default: without the time and the map's size.
+    """
+    if isinstance(observation, np.ndarray) or "observation" not in observation:
+        raise InputError("this takes the full form; full_form makes that from the shared one")
+    each = np.shape(observation["action_mask"])[:-1]
+    parts = (observation[name] for name in ("observation", "terrain") if name in observation)
+    return np.concatenate([np.reshape(part, (*each, -1)) for part in parts], -1, dtype=np.float32)
 
 
 def shared_form(observation: Mapping[str, Any], metadata: Mapping[str, Any]) -> Arrays:

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from agents.common import InputError, full_form, shared_form
+from agents.common import InputError, flat_form, full_form, shared_form
 from agents.common.observation.reader import Reader
 from agents.scripted import Script
 from wargus_lite import battle_v0
@@ -82,3 +82,15 @@ def test_what_cannot_be_read_is_refused():
         Script("expert", env.metadata)(observation)
     with pytest.raises(InputError, match="must be rows"):
         Reader(env.metadata)(observation | {"target": observation["target"] + 99})
+
+
+@pytest.mark.parametrize("terrain", [False, True])
+def test_a_flattened_observation_is_the_environments_flat_one(terrain):
+    full, flat, shared = (
+        battle_v0.vector_env(2, "siege", terrain=terrain, observation=form).reset(seed=0)[0]
+        for form in ("full", "flat", "shared")
+    )
+    assert np.array_equal(flat_form(full), flat) and flat_form(full).dtype == flat.dtype
+    assert np.array_equal(flat_form({key: each[1, 3] for key, each in full.items()}), flat[1, 3])
+    with pytest.raises(InputError, match="full form"):
+        flat_form(shared)
