@@ -48,6 +48,10 @@ class ChoiceRows(NamedTuple):
     paid: np.ndarray
     neighbours: np.ndarray  # (options, 4)
     sides: np.ndarray
+    offered: np.ndarray  # (rows, slots) the options shown, or NO_STATE; no slots if all are
+    fresh: np.ndarray  # likewise, whether one is shown to this learner for the first time
+    middle: float  # of the rewards' range, as they stand in the file
+    width: float
 
 
 class CompiledModel:
@@ -95,7 +99,7 @@ class CompiledModel:
         payoffs: np.ndarray = _NO_TABLE,
     ) -> np.ndarray:
         """An option drawn at each row. The learner goes on from the recorded choice or, given
-        every option's `payoffs` from 0 to 1 at each row, from its own.
+        what every option would be paid at each row, from its own.
         """
         return self._chosen(bandit, values, who, uniforms, payoffs).astype(int)
 
@@ -103,7 +107,9 @@ class CompiledModel:
         self, bandit: ChoiceRows, values: Values, who: np.ndarray, *drawing: Any
     ) -> np.ndarray:
         found = np.zeros(len(who))
-        scratch = np.empty((5, len(bandit.sides))), np.empty((len(bandit.sides), MEMORIES))
+        options = len(bandit.sides)
+        slots = np.empty((4, bandit.offered.shape[1] or options))
+        scratch = np.empty(options), slots, np.empty((options, MEMORIES))
         self._run(self._choose, bandit, self._people(values), who, *scratch, *drawing, found)
         return found
 
@@ -199,59 +205,77 @@ def _choosing(learn: Any, weigh: Any, bonus: Any, start: Any) -> Callable[..., N
         bandit: ChoiceRows,
         people: np.ndarray,
         who: np.ndarray,
-        scratch: np.ndarray,
+        values: np.ndarray,
+        slots: np.ndarray,
         memory: np.ndarray,
         uniforms: np.ndarray,
         payoffs: np.ndarray,
         found: np.ndarray,
     ) -> None:
-        # An option's score, and its weight exp(score − shift), are kept while its value and bonus
+        # A slot's score, and its weight exp(score − shift), are kept while its value and bonus
         # stay as they were.
-        values, scored, bonuses = scratch[0], scratch[1], scratch[2]
-        scores, weights = scratch[3], scratch[4]
+        scored, bonuses, scores, weights = slots[0], slots[1], slots[2], slots[3]
         shift, last, person = 0.0, NO_STATE, NO_STATE
+        some = bandit.offered.shape[1] > 0
         for row in bandit.order:
             p = people[who[row]]
             if bandit.restarts[row]:
                 shift, last = 0.0, NO_STATE
                 for option in range(len(values)):
-                    values[option] = start(p) - 0.5
-                    for slot in range(MEMORIES):
-                        memory[option, slot] = 0
+                    _forget(values, memory, option, start(p))
             if bandit.restarts[row] or who[row] != person:
                 person = who[row]
-                for option in range(len(values)):
-                    scored[option] = math.nan
+                for slot in range(len(scored)):
+                    scored[slot] = math.nan
+            taken = bandit.option[row]
+            for slot in range(bandit.offered.shape[1]):
+                if bandit.fresh[row, slot]:
+                    _forget(values, memory, bandit.offered[row, slot], start(p))
+                if bandit.offered[row, slot] == bandit.option[row]:
+                    taken = slot
             if bandit.option[row] == NO_STATE:
                 continue
-            for option in range(len(values)):
-                value, extra = values[option], bonus(option, last, memory, p)
-                if value == scored[option] and extra == bonuses[option]:
+            for slot in range(len(scored)):
+                option = bandit.offered[row, slot] if some else slot
+                if some and option == NO_STATE:
+                    scored[slot], scores[slot], weights[slot] = math.nan, -math.inf, 0.0
                     continue
-                if option and value == scored[option - 1] and extra == bonuses[option - 1]:
-                    scores[option], weights[option] = scores[option - 1], weights[option - 1]
+                value, extra = values[option], bonus(option, last, memory, p)
+                if value == scored[slot] and extra == bonuses[slot]:
+                    continue
+                if slot and value == scored[slot - 1] and extra == bonuses[slot - 1]:
+                    scores[slot], weights[slot] = scores[slot - 1], weights[slot - 1]
                 else:
                     # Outside the rewards' range a value goes on rising, so β = 1 changes nothing.
                     chance = _within(value + 0.5)
-                    scores[option] = (value + (weigh(chance, p) - chance)) / p.temperature + extra
-                    weights[option] = math.exp(min(scores[option] - shift, 500.0))
-                scored[option], bonuses[option] = value, extra
+                    scores[slot] = (value + (weigh(chance, p) - chance)) / p.temperature + extra
+                    weights[slot] = math.exp(min(scores[slot] - shift, 500.0))
+                scored[slot], bonuses[slot] = value, extra
             total = _total(weights)
             if not 1e-100 < total < 1e100:  # at a low temperature, scores leave a float's range
                 shift = _rescaled(scores, weights)
                 total = _total(weights)
             last, reward, paid = bandit.option[row], bandit.reward[row], bandit.paid[row]
             if len(uniforms):
-                found[row] = drawn = _drawn(weights, uniforms[row] * total)
+                drawn = _drawn(weights, uniforms[row] * total)
+                found[row] = drawn = bandit.offered[row, drawn] if some else drawn
                 if len(payoffs):
-                    last, reward, paid = drawn, payoffs[row, drawn] - 0.5, payoffs[row, drawn]
+                    last, paid = drawn, payoffs[row, drawn]
+                    reward = (paid - bandit.middle) / bandit.width
             else:
-                found[row] = math.log(total) + shift - scores[last]
+                found[row] = math.log(total) + shift - scores[taken]
             if not math.isnan(reward):
                 near = bandit.neighbours[last, : bandit.sides[last]]
                 learn(values, Lesson(last, reward, 0.0, near, paid, memory), p)
 
     return choose
+
+
+@either_way
+def _forget(values: np.ndarray, memory: np.ndarray, option: int, start: float) -> None:
+    values[option] = start - 0.5
+    for place in range(MEMORIES):
+        memory[option, place] = 0
 
 
 @either_way

@@ -44,6 +44,7 @@ RANGES = {
     "temperature": (0.08, 0.4),
 }
 _MIDDLE = 0.2, 0.8
+_UNSETTLED = "unsettled"
 # Each kind of estimate: its table's title, its file, and its key in the summary.
 _KINDS = {
     "typical": ("Parameter recovery", "estimates.csv", "parameters"),
@@ -135,7 +136,8 @@ class Recovery:
             }
             for rule, title in titles.items():
                 counts = pd.crosstab(selections["generating"], selections[rule])
-                counts = counts.reindex(index=models, columns=models, fill_value=0)
+                columns = models + [_UNSETTLED] * (_UNSETTLED in counts)
+                counts = counts.reindex(index=models, columns=columns, fill_value=0)
                 report.append(_shown(f"{title} ({self.description})", "generating", counts))
                 summary.setdefault("confusion", {})[rule] = counts.to_dict("index")
         estimates = results("estimates", self.estimates, self.estimated)
@@ -159,7 +161,11 @@ class Recovery:
             people = fit_hierarchical(steps, method)
             table = people.table().set_index("model")
             best, share = table["log_evidence"].idxmax(), table["share"].get(model)
-            return found | {"selected": people.selected, "lowest": best, "share": share}
+            return found | {
+                "selected": people.selected or _UNSETTLED,
+                "lowest": best,
+                "share": share,
+            }
         result = compare(steps, method)
         return found | {"selected": result.selected, "lowest": result.heldout.sum().idxmin()}
 
@@ -204,11 +210,12 @@ class Recovery:
 
     def _steps(self, population: Population, seed: int) -> Steps:
         table = simulate(self.protocol, population, self.participants, self.noise, seed)
+        known: dict[str, Any]
         if isinstance(self.protocol, BanditTask):
-            return prepare(table, reward_range=(0, 1), real=table["state"].unique())
-        return prepare(
-            table, judged="before", reward_range=self.protocol.env.metadata["reward_range"]
-        )
+            known = {"real": table["state"].unique(), "reward_range": self.protocol.reward_range}
+        else:
+            known = {"judged": "before", "reward_range": self.protocol.env.metadata["reward_range"]}
+        return replace(prepare(table, **known), unused=None)  # the task needs no check
 
 
 def _row(name: str, true: float, ends: Iterable[float | None]) -> dict[str, Any]:

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Row = dict[str, Any]
-MAX_ARMS = 20
-_CHANCES = 0.1, 0.9
+MAX_ARMS = MAX_CUES = 20
+_CHANCES, _FAVOURED = (0.1, 0.9), 0.8
 DECIMALS = 4
 
 
@@ -64,15 +64,33 @@ class BanditTask:
         arms: From 2 to 20.
         trials: In a block.
         blocks: For each participant. Learning restarts with each.
+        offered: How many of the arms a trial shows, drawn at random; by default all. Each block
+            then has new arms.
+        cues: Each trial shows one of so many, and each has chances of its own.
+        go_no_go: The two arms are to go and not to. The cues take turns to favour each, four times
+            in five. Half of them pay 1 or 0, and half 0 or -1.
     """
 
     arms: int = 2
     trials: int = 20
     blocks: int = 5
+    offered: int | None = None
+    cues: int = 1
+    go_no_go: bool = False
 
     def __post_init__(self) -> None:
         if not (2 <= self.arms <= MAX_ARMS and self.trials >= 2 and self.blocks >= 1):
             raise InputError(f"a bandit needs 2 to {MAX_ARMS} arms, and a block of two trials")
+        if self.offered is not None and not 2 <= self.offered <= self.arms:
+            raise InputError(f"a trial offers from 2 to all {self.arms} arms, not {self.offered}")
+        if not 1 <= self.cues <= MAX_CUES:
+            raise InputError(f"a bandit has 1 to {MAX_CUES} cues, not {self.cues}")
+        if self.go_no_go and (self.arms > 2 or self.offered or self.cues < 2):
+            raise InputError("go/no-go has two arms, both always on offer, and two cues or more")
+
+    @property
+    def reward_range(self) -> tuple[float, float]:
+        return -1.0 if self.go_no_go and self.cues > 2 else 0.0, 1.0
 
 
 def simulate(
@@ -138,21 +156,46 @@ def _judgments(
 
 
 def _choices(task: BanditTask, population: Population, people: int, seed: int) -> dict[str, Any]:
+    from agents.behavioral.files.offers import within_learners
+    from agents.behavioral.files.steps import combined
+
     random = np.random.default_rng(derive(seed, "bandit"))
+    design = np.random.default_rng(derive(seed, "design"))
     who, block, trial = np.indices((people, task.blocks, task.trials)).reshape(3, -1)
-    chances = random.uniform(*_CHANCES, (people, task.blocks, 1, task.arms))
-    paying = random.random((people, task.blocks, task.trials, task.arms)) < chances
-    payoffs = paying.reshape(-1, task.arms).astype(float)
-    rows, nothing = np.arange(len(who)), np.zeros(len(who))
-    apart = np.zeros((task.arms, 4), np.int64), np.zeros(task.arms, np.int64)
-    bandit = ChoiceRows(rows, trial == 0, 0 * rows, nothing, nothing, *apart)
+    rows, cue = np.arange(len(who)), design.integers(task.cues, size=len(who))
+    chances = random.uniform(*_CHANCES, (people, task.blocks, task.cues, task.arms))[
+        who, block, cue
+    ]
+    if task.go_no_go:
+        chances = np.where(cue[:, None] % 2 == np.arange(2), _FAVOURED, 1 - _FAVOURED)
+    payoffs = (random.random(chances.shape) < chances).astype(float)
+    payoffs -= task.go_no_go * (cue[:, None] // 2 % 2)
+    shown = np.ascontiguousarray(design.random(chances.shape).argsort()[:, : task.offered or 0])
+    learner, (low, high) = combined(who, block, cue), task.reward_range
+    firsts = np.isin(rows, np.unique(learner, return_index=True)[1])
+    bandit = ChoiceRows(
+        np.argsort(learner, kind="stable"),
+        firsts,
+        0 * rows,
+        np.zeros(len(rows)),
+        np.zeros(len(rows)),
+        np.zeros((task.arms, 4), np.int64),
+        np.zeros(task.arms, np.int64),
+        shown,
+        within_learners(learner, shown)[1] if task.offered else shown.astype(bool),
+        (low + high) / 2,
+        high - low,
+    )
     values = population.people(people, seed, choices=True)
     compiled = compiled_model(model_named(population.model))
     arms = compiled.choices(bandit, values, who, random.random(len(rows)), payoffs)
+    first_label = 1 + block * task.arms * bool(task.offered)
     return {
         "participant": [f"simulated-{number}" for number in who + 1],
         "block": block + 1,
         "episode": trial + 1,
-        "state": arms + 1,
+        **({"context": cue + 1} if task.cues > 1 else {}),
+        **{f"offered_{slot + 1}": own + first_label for slot, own in enumerate(shown.T)},
+        "state": np.array(["go", "no-go"])[arms] if task.go_no_go else arms + first_label,
         "reward": payoffs[rows, arms].astype(int),
     }

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from agents.behavioral.files.folders import files_in, read_tables
 from agents.behavioral.files.preparing import prepare
 from agents.behavioral.fitting import Comparison, Method, compare, compare_each
+from agents.behavioral.fitting.comparison import checked_steps
 from agents.behavioral.fitting.report import describe
 from agents.behavioral.hierarchy import Hierarchy, fit_hierarchical
 from agents.behavioral.models import identity
@@ -41,11 +42,21 @@ def _many(form: str, text: str) -> Any:
 class ColumnOptions:
     participant: Annotated[str | None, _column("Who answered; or filename, or folder.")] = None
     block: Annotated[str | None, _column("Optional. Learning restarts with each; or none.")] = None
+    restart: Annotated[
+        str | None, _column("Optional. Learning restarts when it changes, or counts from 1 again.")
+    ] = None
     episode: Annotated[str | None, _column("The trial, of one step or several.")] = None
     x: Annotated[str | None, _column("Optional. The sector, or the chosen cell.")] = None
     y: Annotated[str | None, _column("Goes with --x.")] = None
     state: Annotated[str | None, _column("In place of x and y: a state or option; or none.")] = None
-    context: Annotated[str | None, _column("Optional. Each has its own values.")] = None
+    context: Annotated[str | None, _column("Optional. A cue: each has its own values.")] = None
+    offered: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COLUMN,COLUMN",
+            help="Optional. The options shown; left=f,right=j if the answer is a key; or none.",
+        ),
+    ] = None
     reward: Annotated[str | None, _column("The step's outcome.")] = None
     loss: Annotated[str | None, _column("Optional. Comes off the reward; or none.")] = None
     judgment: Annotated[str | None, _column("The stated chance; empty if missed.")] = None
@@ -84,6 +95,12 @@ def main(
     ] = None,
     where: Annotated[
         list[str] | None, _many("COLUMN=VALUE", "Use only these rows; != leaves them out.")
+    ] = None,
+    value: Annotated[
+        list[str] | None, _many("WORD=NUMBER", "A reward that is written as a word.")
+    ] = None,
+    ignore: Annotated[
+        list[str] | None, _many("COLUMN", "Is no cue, block, offer or phase, whatever it seems.")
     ] = None,
     rename: Annotated[
         list[str] | None, _many("OLD=NEW", "A column's other name in some files.")
@@ -142,10 +159,12 @@ def main(
     reading: dict[str, Any] = {"columns": columns, "judged": judged and judged.value}
     reading |= {"choices": choices, "reward_range": reward_range, "judgment_range": judgment_range}
     reading |= {"missing": missing or [], "real": real or [], "where": where or []}
+    reading |= {"values": _values(value or []), "ignore": ignore or []}
     joining: dict[str, Any] = {"names": names, "rename": _renaming(rename or [])}
     fixed = options.assignments("--fix", fix)
     method = Method(folds, starts, seed, fit_discount, spill_every_step, fixed, model or [], effort)
     steps = prepare(read_tables(files, columns, encoding, skip=skip or [], **joining), **reading)
+    steps = checked_steps(steps, {}, method)
 
     # A file's own and its folder's name can be data.
     inputs = [
@@ -178,6 +197,13 @@ def _write(run: Run, result: Comparison | Hierarchy, figure: Figure) -> None:
         run.write_table(name, table)
     run.write_figure("fit.png", figure)
     run.write_figure("behaviour.png", behaviour_figure(result))
+
+
+def _values(texts: list[str]) -> dict[str, float]:
+    try:
+        return {word: float(number) for word, number in (text.rsplit("=", 1) for text in texts)}
+    except ValueError:
+        raise InputError("--value takes WORD=NUMBER, like win=1") from None
 
 
 def _renaming(texts: list[str]) -> dict[str, str]:

@@ -86,6 +86,15 @@ class SimulationOptions(MissionOptions):
     blocks: Annotated[
         int | None, Option(min=1, max=1000, help="Of --trials each, in a bandit.  [default: 5]")
     ] = None
+    offered: Annotated[
+        int | None, Option(help="How many of the arms a trial shows. Each block has new ones.")
+    ] = None
+    cues: Annotated[
+        int | None, Option(help="Each has chances of its own.  [default: 1, or 4 in go/no-go]")
+    ] = None
+    go_no_go: Annotated[
+        bool, Option("--go-no-go", help="Cues for going or not going, to win or to avoid a loss.")
+    ] = False
     participants: Annotated[int, Option(min=1, max=10_000, help="Simulated participants.")] = 43
     noise: Annotated[float, Option(help="The standard deviation of each judgment's noise.")] = 0.1
     spread: Annotated[
@@ -108,14 +117,20 @@ class SimulationOptions(MissionOptions):
     ] = None
     spill_every_step: SpillEveryStep = False
 
+    def __post_init__(self) -> None:
+        if self.cues is not None or self.go_no_go:
+            self.arms = self.arms or 2
+
     def task(self) -> tuple[Protocol | BanditTask, dict[str, Any]]:
         """A bandit if it has `arms`, or else the mission; and the simulation's settings."""
         task: Protocol | BanditTask
         if self.arms:
-            task = BanditTask(self.arms, self.trials, self.blocks or BanditTask.blocks)
+            cues = (4 if self.go_no_go else 1) if self.cues is None else self.cues
+            design = self.blocks or BanditTask.blocks, self.offered, cues, self.go_no_go
+            task = BanditTask(self.arms, self.trials, *design)
             settings, rows = asdict(task), task.blocks
-        elif self.blocks:
-            raise InputError("only a bandit has --blocks; add --arms")
+        elif self.blocks or self.offered:
+            raise InputError("only a bandit has --blocks or --offered; add --arms")
         else:
             task, settings = self.protocol()
             rows = len(task.path)

@@ -138,6 +138,20 @@ def test_an_own_model_from_simulation_to_a_comparison_of_groups(command):
     assert Path("fit/behaviour.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_offers_and_words_from_a_simulation_to_the_fit(command):
+    command("simulate", "--arms", 4, "--offered", 2, "--participants", 8, "--out", "made")
+    table = pd.read_csv("made/choices.csv").rename(columns={"offered_1": "l", "offered_2": "r"})
+    table.replace({"reward": {0: "lose", 1: "win"}}).to_csv("lab.csv", index=False)
+    options = ["fit", "lab.csv", "--model", "default", "--out", "fit", *QUICK]
+    assert "--value win=1" in command(*options)[2]
+    assert "WORD=NUMBER" in command(*options, "--value", "win")[2]
+    options += "--value", "Win=1", "--value", "lose=0"
+    assert "add --offered l,r;" in command(*options)[2]
+    assert "chance is 0.693" in command(*options, "--offered", "l,r")[1]
+    assert summary("fit")["study_at_chance"] is False
+    assert len(pd.read_csv("fit/chance.csv")) == 8
+
+
 def test_recover(command):
     options = "--datasets", 1, "--participants", 8, "--noise", 0, "--workers", 1
     assert command("recover", *options, "--out", "check")[0] == 0

@@ -12,9 +12,7 @@ from agents.behavioral.files.parsing import Column
 from agents.behavioral.files.screens import Screens, like
 from agents.common.errors import shell_word
 
-_PRACTICE = re.compile(
-    r"(?i:prac|warm.?up|tutorial)|(?<![a-z])(?i:train(ing)?|demo)(?![a-z])|Train"
-)
+_PRACTICE = re.compile("prac", re.IGNORECASE)  # under another name, the choices must show it
 _FEW_LABELS = 12
 _MANY = 0.2  # of the whole trials
 

@@ -25,6 +25,7 @@ ROLES = {
         "prolificpid",
     ),
     "block": ("session", "round", "run", "game"),
+    "restart": (),
     "episode": ("trial", "trialnumber", "trialindex", "mission"),
     "x": ("column", "col"),
     "y": ("row",),
@@ -35,7 +36,7 @@ ROLES = {
     "judgment": ("estimate", "rating", "probability", "confidence", "belief", "prediction"),
     "group": (),
 }
-_ONLY_IF_NAMED = "loss", "group"
+ONLY_IF_NAMED = "loss", "group", "restart"
 LOOP = re.compile(r"(.+)[._]this(N|RepN|TrialN)", re.IGNORECASE)  # PsychoPy's counters
 _SPELLINGS = {"judgement": "judgment", "judgmentpercent": "judgment", "judgmentpct": "judgment"}
 
@@ -68,7 +69,7 @@ def assign(header: Iterable[object], named: Mapping[str, str], choices: bool) ->
     own = [place for role, place in found.items() if role != "group"]  # a block can be a condition
     if len(set(own)) < len(own):
         raise InputError("one column is given for two roles; each role needs its own")
-    for role in [role for role in ROLES if role not in (*found, *_ONLY_IF_NAMED)]:
+    for role in [role for role in ROLES if role not in (*found, *ONLY_IF_NAMED)]:
         places = [place for place in places_of(role, names) if place not in own]
         if len(places) > 1:
             raise InputError(f"{len(places)} columns are named {role}; rename all but one")
@@ -112,8 +113,6 @@ def _check_complete(found: Mapping[str, int], names: list[str], choices: bool) -
     needed = ["participant", "reward"]
     if judged:
         needed += ["episode", "judgment"]
-    elif "episode" in guesses and not _counts_screens(guesses["episode"], names):
-        needed += ["episode"]  # choices need none, but its order shows a forgotten block
     if "x" in found or "y" in found:
         needed += ["x", "y"]
     elif not judged:
@@ -144,16 +143,12 @@ def _guesses(found: Mapping[str, int], names: list[str]) -> dict[str, str]:
         if (
             role not in found
             and likely
-            and (role not in _ONLY_IF_NAMED or (role == "loss" and gains))
+            and (role not in ONLY_IF_NAMED or (role == "loss" and gains))
         ):
             guesses[role] = likely[0]
     if "x" in found or "x" in guesses:
         guesses.pop("state", None)
     return guesses
-
-
-def _counts_screens(name: str, names: list[str]) -> bool:
-    return bool(LOOP.fullmatch(name)) or (name == "trial_index" and "trial_type" in names)
 
 
 def _as_exported(name: str, role: str) -> bool:

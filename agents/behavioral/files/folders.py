@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from agents.behavioral.files.columns import ROLES, places_of, plain
+from agents.behavioral.files.columns import ONLY_IF_NAMED, ROLES, places_of, plain
 from agents.behavioral.files.reader import NoRows, read_table
 from agents.behavioral.files.steps import MAX_ROWS
 from agents.common.errors import InputError, shell_word
@@ -174,9 +174,7 @@ def _or_skip(path: Path) -> str:
 
 def _complete(tables: Tables, named: Mapping[str, str], notes: list[str]) -> Tables:
     """Without the files that ended before their trials. No other may lack a column that is used."""
-    roles = [
-        role for role in ROLES if role not in ("participant", "loss", "group") or role in named
-    ]
+    roles = [role for role in ROLES if role not in ("participant", *ONLY_IF_NAMED) or role in named]
     wanted = [part for role in roles for part in named.get(role, role).split("+")]
     wanted = [n for n in wanted if any(_place(table, n) is not None for table in tables.values())]
     lacking = {

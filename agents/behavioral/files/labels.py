@@ -9,7 +9,7 @@ import pandas as pd
 from agents.behavioral.files.columns import places_of, sounds_like
 from agents.behavioral.files.missing_codes import Declared
 from agents.behavioral.files.parsing import Column
-from agents.behavioral.files.steps import combined, starts_of
+from agents.behavioral.files.steps import combined, restarted, starts_of
 from agents.common.errors import shell_word
 
 _NUMBERED = re.compile(r"(?P<stem>\D{1,40})(?P<number>\d{1,15})")
@@ -25,6 +25,10 @@ def labels_of(cells: Mapping[str, Column], rows: int, notes: list[str]) -> dict[
     same = np.zeros(rows, np.int64)
     participant = labels("participant", same)
     block = combined(participant, labels("block", same))
+    if "restart" in cells:
+        order = np.argsort(participant, kind="stable")
+        restarts = Column(cells["restart"].cells().iloc[order]).restarts()
+        block[order] = restarted(block[order], restarts)
     episode = combined(block, labels("episode", np.arange(rows)))
     others = {role: labels(role, same) for role in ("context", "group")}
     return {"participant": participant, "block": block, "episode": episode} | others

@@ -1,7 +1,7 @@
 """Values that may be codes for a missed trial. Taken as real, one can change a whole fit."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, NoReturn
 
 import numpy as np
@@ -16,11 +16,10 @@ _NO_CHOICE = re.compile(
     r"no(resp(onse)?|answer|choice|key|press)|(timed?|ranout)(out|oftime)|too(slow|late)"
     r"|miss(ed)?(trial|response)?|omi(tted|ssion)|skipped|invalid"
 )
-_CODE = re.compile(r"-(9+|9+[78]|[78]{2,})|9+|9{2,}[78]|[78]{3,}")
+_CODE = re.compile(r"-(9+|9+[78]|[78]{2,})|9+|9{2,}[78]|[78]{3,}|-?3276[78]")
 _PLAINLY_A_CODE = re.compile(r"-9{2,}[78]?|9{3,}")
 _GAP = 2.0  # how far beyond the others a value may lie, in widths of their range
 _GAP_OF_A_CODE = 0.5
-_FEW_OPTIONS = 12  # among more, a real option is often chosen once and never again
 
 
 class Declared(NamedTuple):
@@ -51,25 +50,9 @@ def refuse_shared_codes(columns: Mapping[Column, np.ndarray], known: Declared) -
             raise InputError(f"several columns hold {code}; say where it is missing: {options}")
 
 
-def plainly_real(far: np.ndarray, arrays: Mapping[str, np.ndarray]) -> list[float]:
-    """The far rewards that need no question. None looks like a code, and three people met it.
-
-    It is a round prize, or comes only from one option, or only when no choice is left to learn for.
-    """
-    rewards = arrays["reward"]
-    place = combined(arrays["x"], arrays["y"])
-    last = ~pd.Index(arrays["block"]).duplicated(keep="last") & np.isnan(arrays["judgment"])
-    real = []
-    for amount in np.unique(rewards[far])[:_FEW_OPTIONS]:
-        rows = rewards == amount
-        if _CODE.fullmatch(f"{amount:g}") or len(set(arrays["participant"][rows])) < 3:
-            continue
-        prize = amount > 0 and float(f"{amount:.1e}") == float(f"{amount:.9e}")
-        here = place == place[rows][0]
-        tied = here[rows].all() and here.mean() ** (rows.sum() - 1) < 0.01
-        if prize or tied or last[rows].all():
-            real.append(float(amount))
-    return real
+def like_a_code(numbers: np.ndarray) -> np.ndarray:
+    distinct, rows = np.unique(numbers, return_inverse=True)
+    return np.array([bool(_CODE.fullmatch(f"{value:g}")) for value in distinct])[rows]
 
 
 def refuse_far_values(column: Column, numbers: np.ndarray, known: Declared) -> None:
@@ -84,7 +67,7 @@ def far_values(column: Column, numbers: np.ndarray, known: Declared) -> np.ndarr
     distinct, counts = np.unique(numbers[given], return_counts=True)
     if len(distinct) < 3:
         return np.zeros(len(numbers), bool)
-    codes = np.array([bool(_CODE.fullmatch(f"{value:g}")) for value in distinct])
+    codes = like_a_code(distinct)
     low, high = _bulk(distinct, counts * ~codes if (~codes).sum() > 1 else counts)
     settled = np.isin(distinct, numbers[column.among(known.real)])
     allowed = np.where(settled, np.inf, np.where(codes, _GAP_OF_A_CODE, _GAP))
@@ -123,8 +106,8 @@ def missed_choices(column: Column, known: Declared, notes: list[str]) -> np.ndar
     likely = unanswered(column, known) & ~declared
     written = likely & column.by_row(map(bool, column.texts))
     others = len(set(column.codes[~likely & ~declared]))
-    if written.mean() > 1 / 5 or (written.any() and others < 2):  # not responding can be a choice
-        ask(column, written, "which may be a missed trial or an option")
+    if (doubtful := likely if others < 2 else written & (written.mean() > 1 / 5)).any():
+        ask(column, doubtful, "which may be a missed trial or an option, as in go/no-go")
     if written.any():
         notes.append(
             f"{column.name}: read {column.text(int(written.argmax()))!r} as a missed trial"
@@ -132,39 +115,13 @@ def missed_choices(column: Column, known: Declared, notes: list[str]) -> np.ndar
     return declared | likely
 
 
-def refuse_odd_options(
-    column: Column, options: np.ndarray, rewards: np.ndarray, chosen: np.ndarray, known: Declared
-) -> None:
-    """Refuse an option named like a code, or a third that never pays or is hardly ever chosen."""
-    real = column.among(known.real)
-    numbers = column.numbers_or_nan()
-    coded = column.by_row(bool(_CODE.fullmatch(text)) for text in column.texts)
-    in_a_series = np.isin(numbers - 1, numbers) | np.isin(numbers + 1, numbers)
-    if (coded := coded & chosen & ~real & ~in_a_series).any():
-        ask(column, coded, "which looks like a code")
-    counts = np.bincount(options[chosen])
-    if not 3 <= len(counts) <= _FEW_OPTIONS:
-        return
-    floor = 0, np.nanmin(rewards)
-    for label in np.argsort(counts):
-        rows = chosen & (options == label)
-        usual = np.median(np.delete(counts, label))
-        paid = np.unique(rewards[rows])
-        if real[rows].any():
-            continue
-        if len(paid) == 1 and (paid[0] in floor or np.isnan(paid[0])):
-            least = " above the least" * bool(np.nan_to_num(paid[0]))
-            ask(column, rows, f"chosen {counts[label]:,} time(s) and never rewarded{least}")
-        if counts[label] < usual / 25:
-            ask(column, rows, f"chosen only {counts[label]:,} time(s), as a slip would be")
-
-
-def refuse_lone_corner(
-    column: Column, x: np.ndarray, y: np.ndarray, chosen: np.ndarray, known: Declared
-) -> None:
-    """Refuse a cell such as (-1, -1) that alone adds a row and a column to the grid."""
-    corner = chosen & (x == x.min()) & (y == y.min()) & ~column.among(known.real)
-    rest = chosen & ~corner
-    alone = corner.any() and not ((x[rest] == x.min()) | (y[rest] == y.min())).any()
-    if alone and len(set(zip(x[rest], y[rest], strict=True))) >= 9:
-        ask(column, corner, "in a cell outside the grid of all other choices")
+def refuse_coded_options(columns: Sequence[Column], chosen: np.ndarray, known: Declared) -> None:
+    """Refuse an option named like a code, or a lone negative one such as the cell (-1, -1)."""
+    numbers = np.array([np.where(chosen, each.numbers_or_nan(), np.nan) for each in columns])
+    first, negative = numbers[0], (numbers < 0).all(axis=0)
+    coded = like_a_code(first) & ~np.isin(first - 1, first) & ~np.isin(first + 1, first)
+    others = combined(*(each.codes for each in columns))[chosen & ~negative]
+    lone = len(set(first[negative])) == 1 and not (numbers[:, ~negative] < 0).any()
+    coded |= negative & (lone and len(set(others)) > 1 and set(first[chosen]) != {-1, 0, 1})
+    if (coded := coded & ~columns[0].among(known.real)).any():
+        ask(columns[0], coded, "which looks like a code")

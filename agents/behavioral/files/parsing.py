@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from agents.behavioral.files.columns import plain
+from agents.behavioral.files.steps import starts_of
 from agents.common.errors import InputError, shell_word
 
 MISSING = {
@@ -56,6 +57,24 @@ class Column:
     def text(self, row: int) -> str:
         return self.texts[self.codes[row]][:40]
 
+    def cells(self) -> pd.Series:
+        """Each row's text."""
+        return pd.Series(np.array(self.texts, object)[self.codes], self.index, object, self.name)
+
+    def relabel(self, rows: np.ndarray, text: str) -> None:
+        """All of these rows' cells, wherever they stand."""
+        for code in np.unique(self.codes[rows]):
+            self.texts[code] = text
+
+    def counts_trials(self) -> bool:
+        return bool(np.mean(np.diff(self.numbers_or_nan(), prepend=np.nan) == 1) > 0.6)
+
+    def restarts(self) -> np.ndarray:
+        """The rows at which it changes or, if it counts trials, starts again."""
+        if self.counts_trials():
+            return np.diff(self.numbers_or_nan(), prepend=np.nan) < 0
+        return starts_of(self.codes)
+
     def fail(self, row: int, problem: str) -> NoReturn:
         cell = repr(self.text(row)) if self.text(row) else "empty"
         raise InputError(f"{self.place(row)}: {self.name} is {cell}, {problem}")
@@ -87,7 +106,7 @@ class Column:
         return self.by_row(_key(text) in wanted for text in self.texts)
 
     def refuse_gaps(self) -> None:
-        """RowMasks that lack a label must not come to share one, as if NA were a state."""
+        """Rows that lack a label must not come to share one, as if NA were a state."""
         gaps = self.by_row(text.casefold() in _NO_VALUE for text in self.texts)
         if not gaps.all():
             self.refuse(gaps, "but every row needs one; rename it if it is a real label")
@@ -114,7 +133,7 @@ class Column:
             float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else np.nan for text in bare
         )
 
-    def numbers(self, absent: np.ndarray, suffix: str = "") -> np.ndarray:
+    def numbers(self, absent: np.ndarray, suffix: str = "", hint: str = "") -> np.ndarray:
         """The rows' numbers, with NaN in those that are known to be `absent`."""
         numbers = np.where(absent, np.nan, self.numbers_or_nan(suffix))
         if (faulty := np.isnan(numbers) & ~absent).any():
@@ -122,7 +141,7 @@ class Column:
             advice = (
                 f"if it stands for a missing value, add {self.option('missing', self.text(row))}"
             )
-            self.fail(row, f"which is not a number; {advice}")
+            self.fail(row, f"which is not a number; {hint}{advice}")
         self.refuse(np.abs(numbers) > LARGEST, f"which is beyond the limit of {LARGEST:g}")
         return numbers
 

@@ -1,15 +1,17 @@
 """From a table to its steps, with every check."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from agents.behavioral.files.columns import GAINS, assign, listed, plain
+from agents.behavioral.files.columns import GAINS, assign, listed, named_column, plain, sounds_like
 from agents.behavioral.files.exports import trial_rows
 from agents.behavioral.files.labels import check_order, first_texts, labels_of, participants_names
 from agents.behavioral.files.missing_codes import Declared, refuse_shared_codes
+from agents.behavioral.files.offers import default_offers, named_offers, with_offers
 from agents.behavioral.files.options import (
     chosen_rows,
     option_labels,
@@ -19,17 +21,16 @@ from agents.behavioral.files.options import (
 )
 from agents.behavioral.files.parsing import Column, judgments_of
 from agents.behavioral.files.rewards import range_of, rewards_of
-from agents.behavioral.files.screens import loop_runs
-from agents.behavioral.files.spare_columns import (
-    IF_VARYING,
-    refuse_new_loops,
-    refuse_unused_column,
+from agents.behavioral.files.rewriting import (
     with_joined_columns,
+    with_values,
     without_empty_columns,
 )
-from agents.behavioral.files.steps import MAX_ROWS, Range, Steps, combined
-from agents.common.errors import InputError
+from agents.behavioral.files.screens import condition, loop_runs
+from agents.behavioral.files.steps import MAX_ROWS, Range, Steps, combined, starts_of
+from agents.common.errors import InputError, shell_word
 
+_MAY_BE_NONE = "block", "state", "context", "loss", "offered"
 _STUDY_COLUMNS = {"step", "context", "judgment", "exact"}  # mark a file of `study` or `simulate`
 
 
@@ -44,14 +45,17 @@ def prepare(
     missing: Iterable[object] = (),
     real: Iterable[object] = (),
     where: Iterable[str] = (),
+    values: Mapping[str, float] | None = None,
+    ignore: Iterable[str] = (),
 ) -> Steps:
     """Check a table with one row a step. `fitting.compare` describes the arguments."""
     _check_arguments(table, judged, reward_range, judgment_range)
     known = Declared(_listed(missing), _listed(real))
     notes = list(table.attrs.get("notes", ()))
-    named = columns or {}
-    unwanted = [role for role in IF_VARYING if plain(named.get(role, "")) == "none"]
-    named = {role: name for role, name in named.items() if role not in unwanted}
+    named = dict(columns or {})
+    unwanted = [role for role in _MAY_BE_NONE if plain(named.get(role, "")) == "none"]
+    offered = named.get("offered") or default_offers(list(map(str, table.columns)))
+    named = {role: name for role, name in named.items() if role not in (*unwanted, "offered")}
     by_loop = named.get("block") == "loop" and "loop" not in table
     table = table.assign(loop=0) if by_loop else table
     table = with_joined_columns(without_empty_columns(table, named, notes), named)
@@ -59,18 +63,25 @@ def prepare(
     places = {role: place for role, place in places.items() if role not in unwanted}
     if not places.keys() & {"judgment", "state", "x"}:
         raise InputError("choices need --state, or --x and --y")
-    rows = len(table)
+    header, rows = list(map(str, table.columns)), len(table)
+    offered = "" if "offered" in unwanted else ",".join(map(str, _listed(offered or ())))
+    if offered and ("state" not in places or "judgment" in places):
+        raise InputError("--offered is for choices, with the one that was made in --state")
+    shown, picks = named_offers(offered, header) if offered else ([], [])
+    settled = [named_column("--ignore", str(name), header) for name in _listed(ignore)]
+    settled += [condition(table, str(text))[0] for text in _listed(where)]
+    table = with_values(table, places["reward"], values) if values else table
     table, positions = trial_rows(table, places, map(str, _listed(where)), known, notes)
     runs = loop_runs(table)
     table = table.assign(loop=runs) if by_loop else table
     cells = {role: Column(table.iloc[:, place]) for role, place in places.items()}
-    spare = table.iloc[:, [i for i in range(table.shape[1]) if i not in places.values()]]
+    spare = table.iloc[:, [i for i in range(len(header)) if i not in (*places.values(), *shown)]]
     from_the_study = set(map(plain, table.columns)) >= _STUDY_COLUMNS
 
     arrays = labels_of(cells, len(table), notes)
     order = np.argsort(arrays["participant"], kind="stable")
     if plain(cells["reward"].name) in GAINS and "loss" not in (*cells, *unwanted):
-        refuse_unused_column("loss", spare, arrays["participant"])
+        _refuse_unused_losses(spare)
     arrays["chosen"] = chosen = chosen_rows(cells, len(table), known, notes)
     answer = next(cells[role] for role in ("judgment", "x", "state") if role in cells)
     refuse_shared_codes({answer: np.ones_like(chosen), cells["reward"]: chosen}, known)
@@ -86,20 +97,25 @@ def prepare(
             cells["judgment"], arrays["participant"], judgment_range, known.missing, notes
         )
     else:
-        options = options_of(cells, arrays, known, notes)
+        options = options_of(cells, arrays, known, notes, bool(offered))
     check_order(cells, spare, order, arrays["block"], arrays["episode"])
     if options is not None and not choices:
         refuse_long_episodes(cells, arrays["episode"])
-    settled = {*cells, *unwanted, *["state"] * ("x" in cells)}
-    for role in [role for role in ("block", "state") if role not in settled]:
-        refuse_unused_column(role, spare, arrays["participant"])
     if "block" not in unwanted and arrays["block"].max() == arrays["participant"].max():
-        refuse_new_loops(answer, runs, arrays["participant"])
-    if unused := [str(name) for name in spare.columns if plain(name) not in ("", "step")]:
-        notes.append(f"columns not used: {listed(unused)}")
+        answer.refuse(
+            starts_of(runs) & ~starts_of(arrays["participant"]),
+            "where a loop starts within a participant. If learning restarts there, add --block "
+            "loop; if not, add --block none; and --where can leave a loop out",
+        )
+    if names := [str(name) for name in spare.columns if plain(name) not in ("", "step")]:
+        notes.append(f"columns not used: {listed(names)}")
     grouped = {name: array[order] for name, array in arrays.items()}
     grouped |= {name: combined(grouped[name]) for name in ("block", "episode")}
-    return Steps(
+    answers = answer.cells().iloc[order]
+    asked = [i for i in range(len(header)) if i not in (*places.values(), *shown, *settled)]
+    unused = table.iloc[order, asked].copy()
+    unused.insert(0, answer.name, answers.to_numpy(), allow_duplicates=True)
+    steps = Steps(
         row=positions[order],
         **grouped,
         names=participants_names(cells["participant"], arrays["participant"], known, notes),
@@ -112,7 +128,23 @@ def prepare(
         columns={role: column.name for role, column in cells.items()},
         passed_over=rows - len(table),
         notes=tuple(notes),
+        unused=unused,
+        declined=frozenset(unwanted),
     )
+    if not offered:
+        return steps
+    offers = [Column(table.iloc[order, place]) for place in shown]
+    steps = with_offers(steps, Column(answers), offers, picks)
+    return replace(steps, columns=steps.columns | {"offered": offered})
+
+
+def _refuse_unused_losses(spare: pd.DataFrame) -> None:
+    for name, cells in spare.items():
+        if sounds_like(name, "loss") and cells.nunique() > 1:
+            raise InputError(
+                f"the rewards are gains, and the column {name} is not used. If it comes off the "
+                f"reward, add --loss {shell_word(name)}; if not, add --loss none"
+            )
 
 
 def _listed(values: Iterable[object]) -> list[object]:

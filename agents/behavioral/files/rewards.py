@@ -9,12 +9,13 @@ from agents.behavioral.files.missing_codes import (
     Declared,
     ask,
     far_values,
-    plainly_real,
-    refuse_far_values,
+    like_a_code,
 )
 from agents.behavioral.files.parsing import Column
 from agents.behavioral.files.steps import Range
 from agents.common.errors import InputError
+
+_WORDS = "give each word its number, as in --value win=1 --value lose=0, or "
 
 
 def _net_of_losses(
@@ -57,7 +58,7 @@ def rewards_of(
             empty,
             f"but there was an answer. If it is unknown, add {missing}; if it is 0, add {real}",
         )
-    rewards = np.where(empty, 0, column.numbers(declared | empty | ~chosen))
+    rewards = np.where(empty, 0, column.numbers(declared | empty | ~chosen, hint=_WORDS))
     column.refuse_thousands(cells["judgment"].decimal_marks() if "judgment" in cells else set())
     if np.isnan(rewards).all():
         raise InputError("every reward is missing")
@@ -80,10 +81,10 @@ def range_of(
     excess = np.maximum(low - rewards, rewards - high)
     if not given:
         far = far_values(column, rewards, Declared())
-        real = [*known.real, *plainly_real(far, arrays)]
-        refuse_far_values(column, rewards, known._replace(real=real))
+        if (coded := far & like_a_code(rewards) & ~column.among(known.real)).any():
+            ask(column, coded, "which looks like a code, and lies far from the others")
         if far.any():
-            notes.append(f"read {column.text(int(far.argmax()))} as a real reward")
+            notes.append(f"read {rewards[far][0]:g} as a real reward, though far from the others")
         if far.any() and np.isnan(arrays["judgment"]).all():
             # Values start midway, and a rare payoff must not decide where that is.
             middle = (np.nanmin(rewards[~far]) + np.nanmax(rewards[~far])) / 2

@@ -24,6 +24,11 @@ def starts_of(labels: np.ndarray) -> np.ndarray:
     return np.concatenate([[True], labels[1:] != labels[:-1]])
 
 
+def restarted(block: np.ndarray, restarts: np.ndarray) -> np.ndarray:
+    """The blocks, split at these rows."""
+    return combined(block, restarts.cumsum())
+
+
 @dataclass(frozen=True)
 class Steps:
     """One entry a row, with each participant's rows together. Labels are numbered from 0."""
@@ -41,7 +46,7 @@ class Steps:
     judgment: np.ndarray  # NaN where missed, and throughout when choices are fitted
     names: tuple[str, ...]  # of the participants
     groups: tuple[str, ...]  # their names; none without the role
-    options: np.ndarray | None  # (options, 2) the cells on offer, when choices are fitted
+    options: np.ndarray | None  # (options, 2) their cells, when choices are fitted
     labels: tuple[str, ...]  # of the options, when they are no cells
     reward_range: Range
     judged_after: bool
@@ -49,6 +54,11 @@ class Steps:
     columns: dict[str, str]  # each role's column
     passed_over: int  # rows that are no trials, or that `where` left out
     notes: tuple[str, ...]  # whatever was assumed or passed over
+    # (rows, slots) the options shown, or -1 in an empty slot; None if all always were
+    offered: np.ndarray | None = None
+    # The answers, and then the columns without a role; None once the task has been checked.
+    unused: pd.DataFrame | None = None
+    declined: frozenset[str] = frozenset()  # the roles that were given as none
 
     @property
     def scored(self) -> np.ndarray:
@@ -57,7 +67,15 @@ class Steps:
             return ~np.isnan(self.judgment)
         scored = self.chosen.copy()
         scored[self.chosen] = ~starts_of(self.block[self.chosen])[: self.chosen.sum()]
-        return scored
+        return scored & (self.on_offer > 1)
+
+    @property
+    def on_offer(self) -> np.ndarray:
+        """How many options each choice had."""
+        assert self.options is not None
+        if self.offered is None:
+            return np.full(len(self.row), len(self.options))
+        return (self.offered >= 0).sum(axis=1)
 
     @property
     def learner(self) -> np.ndarray:

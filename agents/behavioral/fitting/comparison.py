@@ -14,6 +14,7 @@ from agents.behavioral.fitting.method import Method, ParameterSpace
 from agents.behavioral.fitting.objectives import Objective, objective_for
 from agents.behavioral.fitting.optimize import minimise
 from agents.behavioral.fitting.results import Comparison, ModelFit
+from agents.behavioral.fitting.task.questions import check_task
 from agents.behavioral.fitting.uncertainty import assess, check_model
 from agents.behavioral.models import MODELS, Named, by_preference, models_for
 from agents.common.errors import InputError
@@ -36,7 +37,8 @@ def compare(
         method: The models, and how to fit them; by default `Method()`.
         progress: Called with the folds done and their total.
         **reading: As the options of `wargus-lite fit`: `columns` (the table's names by role),
-            `judged`, `choices`, `reward_range`, `judgment_range`, `missing`, `real` and `where`.
+            `judged`, `choices`, `reward_range`, `judgment_range`, `missing`, `real`, `where`,
+            `values` (numbers by word) and `ignore`.
 
     Returns:
         The fits and their cross-validation.
@@ -128,17 +130,21 @@ def _compare_one(steps: Steps, method: Method | None) -> dict[str, Any]:
     who = {"participant": steps.names[steps.participant[0]], "scored_rows": int(steps.scored.sum())}
     if problem := too_little(steps):
         return {"rows": [who | {"not_fitted": problem}]}
-    return {"rows": [who | row for row in compare(steps, method).table().to_dict("records")]}
+    result = compare(steps, method)
+    marked = result.table().assign(at_chance=result.chance()["at_chance"].item())
+    return {"rows": [who | row for row in marked.to_dict("records")]}
 
 
 def checked_steps(data: pd.DataFrame | Steps, reading: Mapping[str, Any], method: Method) -> Steps:
-    """With their timing settled."""
+    """With their task and their timing settled."""
     if isinstance(data, Steps) and reading:
         raise InputError(f"{', '.join(reading)} cannot change steps that are already prepared")
     steps = data if isinstance(data, Steps) else prepare(data, **reading)
     if not steps.timing_known and (warning := _timing_warning(steps, method)):
         raise InputError(f"{warning}. Say which is right, with --judged after or --judged before")
-    return replace(steps, timing_known=True)
+    if not too_little(steps):
+        check_task(steps)
+    return replace(steps, timing_known=True, unused=None)
 
 
 def _timing_warning(steps: Steps, method: Method) -> str | None:

@@ -10,6 +10,7 @@ from scipy import stats
 
 from agents.behavioral.compiled import ChoiceRows, JudgmentRows, Values, compiled_model
 from agents.behavioral.definition import Model
+from agents.behavioral.files.offers import within_learners
 from agents.behavioral.files.steps import Steps, combined, starts_of
 from agents.behavioral.models import MODELS
 from agents.behavioral.rule import NO_STATE, SIDES
@@ -108,16 +109,25 @@ class Choices(Objective):
         super().__init__(steps, spill_every_step)
         assert steps.options is not None
         x, y = steps.options.T
-        learner = steps.learner
+        learner, option = steps.learner, _find((x, y), (steps.x, steps.y))
+        offered, fresh = np.zeros((len(option), 0), np.int64), np.zeros((len(option), 0), bool)
+        if steps.offered is not None:
+            offered, fresh = within_learners(learner, steps.offered)
+            option = offered[np.arange(len(option)), (steps.offered == option[:, None]).argmax(1)]
+            x, y = steps.options[: offered.max() + 1].T
         low, high = steps.reward_range
         self.bandit = ChoiceRows(
             np.argsort(learner, kind="stable"),
             ~pd.Index(learner).duplicated(),
-            np.where(steps.chosen, _find((x, y), (steps.x, steps.y)), NO_STATE),
+            np.where(steps.chosen, option, NO_STATE),
             # Rounded, so that a reward in the very middle is 0 in any units.
             np.round((steps.reward - (low + high) / 2) / (high - low), 12),
             steps.reward,
             *_neighbours(np.zeros_like(x), x, y),
+            offered,
+            fresh,
+            (low + high) / 2,
+            float(high - low),
         )
         self.has_neighbours = bool(self.bandit.sides.any())
 

@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 
 from agents.behavioral.definition import Parameter
+from agents.behavioral.files.columns import listed
 from agents.behavioral.files.steps import Steps
+from agents.behavioral.fitting.chance import about_chance
 from agents.behavioral.models import PAPERS
 from agents.evaluation.tables import Report, ResultTable
 
@@ -25,6 +27,7 @@ def comparison_report(result: Comparison, each: pd.DataFrame | None) -> Report:
         *(table for table in tables if table.rows),
         *(() if each is None else _individuals(each, result)),
         *[_verdict(result)] * (len(result.models) > 1),
+        *about_chance(result.chance(), result.selected),
     ]
 
 
@@ -46,8 +49,9 @@ def describe(steps: Steps) -> list[str]:
         timing = "after" if steps.judged_after else "before"
         fitted = f"{scored:,} judgments, given {timing} the step's outcome; {steps.missed:,} missed"
     else:
+        some = "" if steps.offered is None else f"up to {steps.on_offer.max()} of "
         fitted = (
-            f"{scored:,} choices among {len(steps.options):,} options, by softmax; "
+            f"{scored:,} choices among {some}{len(steps.options):,} options, by softmax; "
             f"{steps.missed:,} missed; a block's first choice is not scored"
         )
     roles = (role if role == name else f"{role} = {name}" for role, name in steps.columns.items())
@@ -65,7 +69,7 @@ def _options(steps: Steps) -> list[str]:
     if steps.options is None:
         return []
     if steps.labels:
-        return [f"Options: {', '.join(steps.labels)}"]
+        return [f"Options: {listed(list(steps.labels))}"]
     return ["Options: every cell from ({}, {}) to ({}, {})".format(*steps.options[[0, -1]].flat)]
 
 
@@ -77,7 +81,7 @@ def _losses(result: Comparison) -> ResultTable:
     totals = {name: (fit.loss, result.heldout[name].sum()) for name, fit in result.models.items()}
     rows = [[name, *(f"{loss:.2f}" for loss in pair)] for name, pair in totals.items()]
     if steps.options is not None:
-        title += f"; chance is {np.log(len(steps.options)):.3f} nats a choice"
+        title += f"; chance is {np.log(steps.on_offer[steps.scored]).mean():.3f} nats a choice"
         columns += ["nats a choice", "held-out nats"]
         for row in rows:
             row += [f"{loss / steps.scored.sum():.3f}" for loss in totals[row[0]]]

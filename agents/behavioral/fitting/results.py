@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import stats
 
 from agents.behavioral.files.steps import Steps
+from agents.behavioral.fitting.chance import against_chance, chance_summary
 from agents.behavioral.fitting.method import ParameterSpace
 from agents.behavioral.fitting.report import comparison_report
 from agents.evaluation.tables import Report
@@ -118,12 +119,18 @@ class Comparison:
         table = pd.DataFrame(columns, index=steps.row).sort_index()
         return table.assign(row=table.index + 1) if steps.passed_over else table
 
+    def chance(self) -> pd.DataFrame:
+        """Each person's held-out lead over chance under the selected model, in nats."""
+        losses = self.heldout[self.selected].to_numpy()
+        return against_chance(self.steps, losses if self.unit == "participant" else losses.sum())
+
     def tables(self) -> dict[str, pd.DataFrame]:
         """Those that `wargus-lite fit` writes, by file name."""
         return {
             "models.csv": self.table(),
             "heldout.csv": self.heldout.reset_index(),
             "predictions.csv": self.predictions(),
+            "chance.csv": self.chance(),
         }
 
     def report(self, each: pd.DataFrame | None = None) -> Report:
@@ -137,6 +144,7 @@ class Comparison:
             "models": {name: self._model_summary(name) for name in self.models},
             "tests": [test._asdict() for test in self.tests],
             "selected": self.selected,
+            **chance_summary(self.chance()),
             "notes": self.notes,
         }
         if each is not None:

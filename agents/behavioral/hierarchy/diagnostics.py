@@ -11,8 +11,8 @@ from scipy.stats import binom
 from agents.behavioral.files.columns import listed
 from agents.behavioral.files.steps import Steps, combined
 from agents.behavioral.fitting.comparison import MIN_SCORED
-from agents.behavioral.hierarchy.posterior import AGREED, ENOUGH, diagnose
 from agents.behavioral.hierarchy.results import PeopleFit
+from agents.behavioral.hierarchy.sampling.posterior import diagnose, settled
 
 _ROUGH_SHARE = 0.05  # a standard error, from sampling alone
 
@@ -33,14 +33,16 @@ def about_steps(steps: Steps) -> Iterator[str]:
         yield "values carry over from one condition to the next; if learning restarts, see --block"
 
 
-def about_chains(name: str, fit: Mapping[str, Any]) -> Iterator[str]:
+def about_chains(name: str, fit: Mapping[str, Any], deciding: bool = True) -> Iterator[str]:
     if fit["modes"] > 1:
         yield f"the chains found two modes for {name} and kept the better; there may be more"
-    if fit["effective"] < ENOUGH or fit["r_hat"] > AGREED:
+    if not settled(fit["effective"], fit["r_hat"]):
+        mixing = f"{fit['effective']:.0f} effective draws, R-hat {fit['r_hat']:.2f}"
         yield (
-            f"the sampler did not settle for {name} ({fit['effective']:.0f} effective draws, "
-            f"R-hat {fit['r_hat']:.2f}), so those figures are rough; try --effort 4, or hold a "
-            "parameter with --fix"
+            f"the sampler did not settle for {name} ({mixing}), so those figures are rough; try "
+            "--effort 4, or hold a parameter with --fix"
+            if deciding
+            else f"the estimates of {name} are rough ({mixing}), but it is too far behind to matter"
         )
 
 
@@ -49,7 +51,7 @@ def about_shares(shares: np.ndarray, models: list[str], selected: str) -> Iterat
         return
     effective, r_hat = diagnose(shares[None])
     commonest = shares.mean(axis=0).argmax()
-    if shares.std(axis=0).max() / effective**0.5 > _ROUGH_SHARE or r_hat > AGREED:
+    if shares.std(axis=0).max() / effective**0.5 > _ROUGH_SHARE or not settled(np.inf, r_hat):
         yield f"the shares of people are rough ({effective:.0f} effective draws); try --effort 4"
     elif np.mean(shares[:, commonest] > shares[:, models.index(selected)]) > 0.9:
         yield f"more people follow {models[commonest]} than {selected}; evidence.csv shows who"

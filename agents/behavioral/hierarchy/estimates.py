@@ -10,10 +10,10 @@ from agents.behavioral.fitting.method import Method
 from agents.behavioral.fitting.objectives import objective_for
 from agents.behavioral.fitting.uncertainty import never_identified
 from agents.behavioral.hierarchy.evidence import log_evidence
-from agents.behavioral.hierarchy.likelihood import Likelihood
 from agents.behavioral.hierarchy.mixture import MixtureComponent, model_shares
-from agents.behavioral.hierarchy.posterior import Posterior, sample
 from agents.behavioral.hierarchy.redundancy import without_ridges
+from agents.behavioral.hierarchy.sampling.likelihood import Likelihood
+from agents.behavioral.hierarchy.sampling.posterior import Posterior, sample
 from agents.common.storage import nested
 from agents.evaluation.seeds import derive
 
@@ -25,12 +25,13 @@ def fit_people(steps: Steps, method: Method, model: str) -> dict[str, Any]:
     likelihood, posterior, found = _sampled(steps, steps, method, model, False, "people")
     spreads = np.sqrt(posterior.covariances.diagonal(axis1=1, axis2=2))
     above, below = (likelihood.natural(posterior.means + side * spreads) for side in (1, -1))
-    evidence, cost = log_evidence(likelihood, posterior, derive(method.seed, "evidence"))
+    evidence, cost, doubt = log_evidence(likelihood, posterior, derive(method.seed, "evidence"))
     found |= {
         "individuals": _individuals(likelihood, posterior)[:, 0],
         "typical": interval(likelihood.natural(posterior.means)),
         "spread": interval((above - below) / 2),
         "evidence": evidence,
+        "doubt": doubt,
         "draws": likelihood.natural(posterior.logits[:: len(spreads) // _SIMULATED].astype(float)),
     }
     everybody = {

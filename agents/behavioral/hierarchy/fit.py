@@ -12,7 +12,7 @@ from agents.behavioral.fitting.objectives import objective_for
 from agents.behavioral.fitting.uncertainty import check_model
 from agents.behavioral.hierarchy import diagnostics
 from agents.behavioral.hierarchy.estimates import fit_group, fit_people, fit_shares
-from agents.behavioral.hierarchy.evidence import STRONG
+from agents.behavioral.hierarchy.evidence import could_change_it, leading
 from agents.behavioral.hierarchy.groups import MIN_PEOPLE, are_conditions, compared
 from agents.behavioral.hierarchy.redundancy import equivalent_models, without_ridges
 from agents.behavioral.hierarchy.results import Hierarchy, PeopleFit
@@ -66,13 +66,16 @@ def fit_hierarchical(
     found = {name: part_of(done[keys[name]], "fit") for name in spaces}
     models = {name: PeopleFit(spaces[name], **found[name]) for name in spaces}
     evidence = {name: models[name].evidence.sum() for name in preference if name in models}
-    best = next(name for name, own in evidence.items() if own > max(evidence.values()) - STRONG)
+    best = leading(evidence)
+    unsettled = [name for name, fit in models.items() if not fit.settled]
+    deciding = [name for name in unsettled if could_change_it(evidence, name, models[name].doubt)]
     everybody = {name: part_of(done[keys[name]], "everybody") for name in spaces}
     mixture = run("shares", {"all": partial(fit_shares, steps, method, everybody)})["all"]
     shares, chances = mixture["shares"], mixture["chances"]
     notes = [*steps.notes, *diagnostics.about_steps(steps)]
     notes += [f"{name} is left out: here it can do only what {same[name]} does" for name in same]
-    notes += [note for name in spaces for note in diagnostics.about_chains(name, found[name])]
+    for name in spaces:
+        notes += diagnostics.about_chains(name, found[name], deciding=name in deciding)
     notes += diagnostics.about_shares(shares, list(models), best)
     notes += diagnostics.about_outliers(models[best], steps.names)
 
@@ -84,6 +87,6 @@ def fit_hierarchical(
         groups = compared(steps, best, fits, within)
         for name, fit in zip(["the conditions"] if within else steps.groups, fits, strict=True):
             notes += diagnostics.about_chains(name, fit)
-    return Hierarchy(
-        steps, models, best, shares, chances, groups, tuple(notes), method.spill_every_step
-    )
+    verdict = None if deciding else best, best
+    every_step = method.spill_every_step
+    return Hierarchy(steps, models, *verdict, shares, chances, groups, tuple(notes), every_step)

@@ -62,8 +62,10 @@ def are_conditions(steps: Steps) -> bool:
 def compared(steps: Steps, model: str, fits: Sequence[Mapping[str, Any]], within: bool) -> Groups:
     """From `fit_group`: one fit for each group, or `within` people one for all conditions."""
     met = _met(steps)
+    most = max(len(fit["logits"]) for fit in fits)  # a shorter run's draws go round again
     logits, typical = (
-        np.concatenate([fit[key] for fit in fits], 1) for key in ("logits", "typical")
+        np.concatenate([fit[key].take(range(most), 0, mode="wrap") for fit in fits], 1)
+        for key in ("logits", "typical")
     )
     known = [
         (place, name)

@@ -11,9 +11,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy.special import softmax
 
-from agents.behavioral.hierarchy import group_prior
-from agents.behavioral.hierarchy.approximation import Approximation
-from agents.behavioral.hierarchy.likelihood import Likelihood
+from agents.behavioral.hierarchy.sampling import group_prior
+from agents.behavioral.hierarchy.sampling.approximation import Approximation
+from agents.behavioral.hierarchy.sampling.likelihood import Likelihood
 
 _WARM_UP, _SWEEPS = 200, 2000
 _PRIOR_WEIGHT = 1 / 40  # but at least one person's

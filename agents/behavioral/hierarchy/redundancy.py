@@ -6,19 +6,26 @@ from dataclasses import replace
 import numpy as np
 
 from agents.behavioral.fitting.method import ParameterSpace
-from agents.behavioral.fitting.objectives import Objective
+from agents.behavioral.fitting.objectives import Choices, Objective
 from agents.behavioral.fitting.uncertainty import directions
+from agents.behavioral.rule import weighted
 
 
 def without_ridges(objective: Objective, space: ParameterSpace) -> ParameterSpace:
-    """With each parameter switched off that the others can make up for, also once it is off."""
-    objective = objective.of(space.model)
+    """With each parameter switched off that the others can make up for, also once it is off.
+
+    In choices, one that shows only through the bend of the weighting curve counts as such.
+    """
+    unweighted = replace(space.model, weigh=None)
+    bent = isinstance(objective, Choices) and space.model.weigh is weighted
+    plain, objective = objective.of(unweighted), objective.of(space.model)
     for name in reversed(list(space.model.parameters)):
         off = space.scales[name].off
         if name in space.free[1:] and isinstance(off, int | float):
             free = tuple(other for other in space.free if other != name)
             held = replace(space, free=free, fixed={**space.fixed, name: float(off)})
-            space = held if directions(objective, held) == directions(objective, space) else space
+            judge = plain if bent and name != "weighting" else objective
+            space = held if directions(judge, held) == directions(judge, space) else space
     return space
 
 

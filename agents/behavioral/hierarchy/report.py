@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from agents.behavioral.fitting.chance import about_chance
 from agents.behavioral.fitting.report import parameter_rows
 from agents.behavioral.hierarchy.evidence import STRONG
 from agents.behavioral.hierarchy.groups import LEVEL, Groups
-from agents.behavioral.hierarchy.likelihood import ERRORS
+from agents.behavioral.hierarchy.sampling.likelihood import ERRORS
 from agents.evaluation.tables import Report, ResultTable
 
 if TYPE_CHECKING:
@@ -25,6 +26,9 @@ def _verdict(result: Hierarchy) -> list[str]:
         f"Selected: {result.selected}, the simplest model within {STRONG:g} nats of the best "
         "evidence. A bias of the paper's must beat any rival by more."
     ] * (len(result.models) > 1)
+    if result.selected is None:
+        lines = ["No model is selected, since the sampler did not settle; see the notes above."]
+    lines += about_chance(result.chance(), result.leading)
     if groups := result.groups:
         found = groups.differences[groups.differences["differs"]]
         said = "; ".join(

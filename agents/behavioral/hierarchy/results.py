@@ -9,10 +9,13 @@ import pandas as pd
 
 from agents.behavioral.compiled import Values
 from agents.behavioral.files.steps import Steps
+from agents.behavioral.fitting.chance import against_chance, chance_summary
 from agents.behavioral.fitting.method import ParameterSpace
+from agents.behavioral.fitting.objectives import objective_for
 from agents.behavioral.hierarchy.estimates import interval
 from agents.behavioral.hierarchy.groups import ENDS, Groups
 from agents.behavioral.hierarchy.report import hierarchy_report
+from agents.behavioral.hierarchy.sampling.posterior import settled
 from agents.evaluation.tables import Report
 
 
@@ -26,11 +29,16 @@ class PeopleFit:
     typical: np.ndarray  # (parameters, 3) of the group's median person
     spread: np.ndarray  # likewise: half the distance between its 16th and 84th percentiles
     evidence: np.ndarray  # (people,) their parts of the log evidence
+    doubt: float  # the range of their sum over the chains' halves
     unidentified: Mapping[str, str]  # name: reason
     effective: float
     r_hat: float
     modes: int  # that the chains met
     draws: np.ndarray  # (a few, people, parameters) from the posterior
+
+    @property
+    def settled(self) -> bool:
+        return settled(self.effective, self.r_hat)
 
     def known(self, ends: np.ndarray) -> np.ndarray:
         """With NaN for the parameters that are not identified."""
@@ -49,7 +57,8 @@ class Hierarchy:
     Attributes:
         steps: The table, as it was read.
         models: Each one's fit, by name.
-        selected: The simplest model whose evidence is about as good as the best.
+        selected: The leading model, or None if a sampler that matters to that did not settle.
+        leading: The simplest model whose evidence is about as good as the best.
         shares: Posterior draws of the share of people that each explains: (draws, models).
         chances: The probability that each person follows each: (people, models).
         groups: The comparison of groups or conditions, if the table had them.
@@ -59,7 +68,8 @@ class Hierarchy:
 
     steps: Steps
     models: dict[str, PeopleFit]
-    selected: str
+    selected: str | None
+    leading: str
     shares: np.ndarray
     chances: np.ndarray
     groups: Groups | None
@@ -82,6 +92,7 @@ class Hierarchy:
             "selected": [name == self.selected for name in self.models],
             "effective_draws": [round(fit.effective) for fit in self.models.values()],
             "r_hat": [fit.r_hat for fit in self.models.values()],
+            "settled": [fit.settled for fit in self.models.values()],
         })  # fmt: skip
 
     def population(self) -> pd.DataFrame:
@@ -117,10 +128,22 @@ class Hierarchy:
         ]
         return pd.DataFrame(rows, columns=["participant", "model", "log_evidence", "chance"])
 
+    def chance(self) -> pd.DataFrame:
+        """Each person's lead over chance under the leading model, in nats."""
+        steps, fit = self.steps, self.models[self.leading]
+        losses = -fit.evidence
+        if steps.options is None:
+            objective = objective_for(steps, self.spill_every_step)
+            objective = objective.of(fit.space.model, steps.participant)
+            by_row = np.mean([objective.losses(each) for each in fit.drawn_values()], axis=0)
+            losses = np.bincount(steps.participant, by_row * steps.scored)
+        return against_chance(steps, losses[np.unique(steps.participant[steps.scored])])
+
     def tables(self) -> dict[str, pd.DataFrame]:
         """Those that `wargus-lite fit --hierarchical` writes, by file name."""
         tables = {"models.csv": self.table(), "population.csv": self.population()}
         tables |= {"individuals.csv": self.individuals(), "evidence.csv": self.evidence()}
+        tables["chance.csv"] = self.chance()
         if groups := self.groups:
             tables |= {"groups.csv": groups.typical, "differences.csv": groups.differences}
             tables["individuals-by-group.csv"] = groups.individuals
@@ -151,4 +174,4 @@ class Hierarchy:
             differences = groups.differences.to_dict("records")
             found["groups"] = {"model": groups.model, "within": groups.within}
             found["groups"]["differences"] = differences
-        return self.steps.summary() | found | {"notes": self.notes}
+        return self.steps.summary() | found | chance_summary(self.chance()) | {"notes": self.notes}

@@ -37,6 +37,7 @@ def behaviour_figure(result: Comparison | Hierarchy) -> Figure:
     steps = result.steps
     observed, panels, trait, of_people = (_judged if steps.options is None else _chosen)(steps)
     styles = line_styles(result.models)
+    best = result.leading if isinstance(result, Hierarchy) else result.selected
     simulated = {model: list(_simulated(result, model)) for model in result.models}
 
     def by_person(panel: Panel, answers: list[np.ndarray]) -> Any:
@@ -53,11 +54,11 @@ def behaviour_figure(result: Comparison | Hierarchy) -> Figure:
             label = "people, ± 1.96 standard errors"
             axes.errorbar(means.index, means, margins, fmt="ko", ms=3, label=label, zorder=3)
             axes.set(title=panel.title, xlabel=panel.across)
-        expected = np.mean([of_people(each) for each in simulated[result.selected]], axis=0)
-        people.plot(of_people(observed), expected, ".", color=styles[result.selected]["color"])
+        expected = np.mean([of_people(each) for each in simulated[best]], axis=0)
+        people.plot(of_people(observed), expected, ".", color=styles[best]["color"])
         middle = np.nanmean(of_people(observed))
         people.axline((middle, middle), slope=1, color="0.4", ls=":")
-        people.set(title=trait, xlabel="observed", ylabel=f"simulated by {result.selected}")
+        people.set(title=trait, xlabel="observed", ylabel=f"simulated by {best}")
         legend_below(figure)
     return figure
 

@@ -12,7 +12,7 @@ _ACROSS = 6
 
 
 def people_figure(result: Hierarchy) -> Figure:
-    """Draw the models' evidence and shares, and each person's estimates under the selected one.
+    """Draw the models' evidence and shares, and each person's estimates under the leading one.
 
     Args:
         result: From `fit_hierarchical`. If it compared groups, each has its own colour.
@@ -20,7 +20,7 @@ def people_figure(result: Hierarchy) -> Figure:
     Returns:
         A Matplotlib figure.
     """
-    fit = result.models[result.selected]
+    fit = result.models[result.leading]
     names = [name for name in fit.names if name not in fit.unidentified]
     across, down = min(len(names), _ACROSS), -(-len(names) // _ACROSS)
     height = 1.2 + 0.3 * len(result.models)
@@ -32,7 +32,7 @@ def people_figure(result: Hierarchy) -> Figure:
         for place, name in enumerate(names, 1):
             _estimates(below.add_subplot(down, across, place), result, name)
         band = "The band is the typical person's"
-        below.suptitle(f"Each person under {result.selected}, with 95% intervals. {band}")
+        below.suptitle(f"Each person under {result.leading}, with 95% intervals. {band}")
         if result.groups:
             legend_below(below, 6)
     return figure
@@ -59,7 +59,7 @@ def _estimates(axes: Axes, result: Hierarchy, name: str) -> None:
             for label, *ends in typical[["group", *ENDS]].itertuples(index=False)
         ]
     else:
-        fit = result.models[result.selected]
+        fit = result.models[result.leading]
         parts = [("", fit.individuals[:, (at := fit.names.index(name))], list(fit.typical[at]))]
     first = 1
     for number, (label, own, (_, low, high)) in enumerate(parts):

@@ -1,5 +1,7 @@
 """Codes for missing values never pass for data, and ordinary data are not asked about."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -70,14 +72,16 @@ def test_a_missed_trial_is_as_if_it_were_not_there(label):
 
 
 @pytest.mark.parametrize(
-    ("label", "rows"),
-    [("zu langsam", 30), (-1, 30), (3, 2), ("lfet", 1), ("NR", 250), ("skip", 190)],
+    ("label", "rows"), [("zu langsam", 30), (-1, 30), (3, 2), ("lfet", 1), ("skip", 190)]
 )
-def test_an_unknown_label_that_never_pays_is_asked_about(label, rows):
+def test_an_option_that_never_pays_is_noted_unless_it_is_a_number_among_words(label, rows):
     table = bandit(REWARDS["binary"])
     table.loc[1:rows, ["state", "reward"]] = label, 0
-    with pytest.raises(ValueError, match=r"row 1: state is .*--missing .*--real "):
-        prepare(table)
+    if isinstance(label, str):
+        assert re.search("never paid.*--missing", prepare(table).notes[0])
+    else:
+        with pytest.raises(ValueError, match=r"row 1: state is .*--missing .*--real "):
+            prepare(table)
     assert len(prepare(table, missing=[label]).options) == 2
     assert len(prepare(table, real=[label]).options) == 3
 
@@ -98,13 +102,9 @@ def test_a_study_in_which_no_mission_was_lost_keeps_its_range(protocol):
 
 
 @pytest.mark.parametrize("unit", [1, 0.01])
-def test_a_far_loss_is_real_only_if_it_belongs_to_one_option(unit):
+def test_a_rare_large_loss_is_real_and_does_not_move_the_start(unit):
     table = bandit(REWARDS["binary"] * unit)
-    coded = table.copy()
-    coded.loc[[5, 150, 320], "reward"] = -100 * unit
-    with pytest.raises(ValueError, match="row 5: reward is"):
-        prepare(coded)
-    table.loc[table.index[table.state == "left"][::25], "reward"] = -100 * unit
+    table.loc[[5, 150, 320], "reward"] = -100 * unit
     assert np.mean(prepare(table).reward_range) == pytest.approx(unit / 2)
 
 

@@ -158,8 +158,6 @@ def test_what_is_assumed_is_noted(read, text, note):
         (CHOICES.replace(",0\n", ",1\n"), "every reward is 1"),
         (CHOICES.replace("2,1", "900,900"), "811,801 option"),
         ("participant,state,reward\nann,a,1\nann,NA,0\n", "line 3: state is 'NA'.*--real state=NA"),
-        (CLEAN.replace("x,y", "session,top"), "add --block session; if not, add --block none"),
-        (CLEAN.replace("x,y", "stimulus,top"), "add --state stimulus; if not, add --state none"),
         (CLEAN.replace("ann,2", '"ann,2').replace("bob,1,0", 'bob",1,0'), "line 4: a quotation"),
         (
             CHOICES + "ann,0,0,1\n" * 30 + "anm,0,0,1\nann,0,0,1\n",

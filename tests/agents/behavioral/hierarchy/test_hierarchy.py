@@ -10,13 +10,16 @@ from agents.behavioral import MODELS, BanditTask, Population, simulate
 from agents.behavioral.files.preparing import prepare
 from agents.behavioral.fitting import Method
 from agents.behavioral.fitting.objectives import objective_for
-from agents.behavioral.hierarchy import fit_hierarchical, group_prior
-from agents.behavioral.hierarchy.chain import Chain
+from agents.behavioral.hierarchy import fit_hierarchical
 from agents.behavioral.hierarchy.diagnostics import about_steps
 from agents.behavioral.hierarchy.estimates import fit_people
-from agents.behavioral.hierarchy.likelihood import Likelihood
-from agents.behavioral.hierarchy.posterior import diagnose
+from agents.behavioral.hierarchy.evidence import could_change_it
 from agents.behavioral.hierarchy.redundancy import without_ridges
+from agents.behavioral.hierarchy.sampling import group_prior, posterior
+from agents.behavioral.hierarchy.sampling.chain import Chain
+from agents.behavioral.hierarchy.sampling.likelihood import Likelihood
+from agents.behavioral.hierarchy.sampling.posterior import diagnose
+from agents.behavioral.hierarchy.sampling.walkers import Ridge
 from agents.behavioral.models import model_named
 from agents.behavioral.recovery import Recovery, accuracy, estimates_table
 from agents.common import storage
@@ -49,6 +52,8 @@ def test_one_parameter_agrees_with_quadrature():
 
     fit = result.models["default"]
     assert fit.evidence.sum() == pytest.approx(logsumexp(joint), abs=0.5)
+    leads = result.chance()["lead"]
+    assert leads.sum() == pytest.approx(logsumexp(joint) + steps.scored.sum() * np.log(2), abs=0.5)
     assert fit.typical[0, 0] == pytest.approx(weights @ expit(means), abs=0.01)
     assert fit.individuals[:, 0, 0] == pytest.approx(expit(grid) @ people, abs=0.02)
     lows = expit(grid[(people.cumsum(axis=0) < 0.025).sum(axis=0)])
@@ -75,10 +80,17 @@ def test_with_data_drawn_anew_after_each_sweep_the_chain_gives_the_prior():
     """Geweke's test of all the moves together."""
     likelihood, random = Gaussian(), np.random.default_rng(0)
     chain, draws = Chain(likelihood, np.zeros(2), random), []
-    chain.warm_up(80)
-    for _ in range(8000):
+    chain.warm_up(100)
+    chain._ridge = Ridge(np.array([1.0, -2.0]))  # any bend must leave the draws right
+    for _ in range(6000):
         likelihood.seen = chain.logits + 2 * random.standard_normal((3, 2))
-        chain._fits = likelihood(chain.logits)
+        mean, precision = chain.scouted
+        heed = chain.scouts.power / 4
+        covariance = np.linalg.inv(precision + heed * np.eye(2))
+        centres = (heed * likelihood.seen + precision @ mean) @ covariance
+        chain.scouts.logits = centres + random.multivariate_normal([0, 0], covariance, 3)
+        for walkers in chain.people, chain.scouts:
+            walkers.fits = likelihood(walkers.logits)
         chain.sweep()
         covariance = np.linalg.inv(chain.precision)
         spreads = np.sqrt(covariance.diagonal())
@@ -166,6 +178,20 @@ def test_a_mixture_of_models_is_told_apart():
     ]
 
 
+def test_an_unsettled_sampler_selects_nothing_unless_its_model_is_far_behind(monkeypatch):
+    evidence = {"simple": -101.0, "rich": -100.0, "close": -101.0, "far": -130.0}
+    assert [could_change_it(evidence, name, 2) for name in evidence] == [True, True, True, False]
+    assert could_change_it(evidence, "far", 40)
+    monkeypatch.setattr(posterior, "_ROUNDS", (1,))
+    monkeypatch.setattr(posterior, "_KEPT", 20)
+    monkeypatch.setattr(posterior, "_WARM_UP", 20)
+    monkeypatch.setattr(posterior, "_APART", np.inf)
+    result = fit_hierarchical(bandit(4), DEFAULT)
+    assert (result.summary()["selected"], result.leading) == (None, "default")
+    assert not result.table()[["selected", "settled"]].any(axis=None)
+    assert "No model is selected" in result.report()[-1]
+
+
 def test_one_who_always_presses_one_key_is_named():
     table = bandit(3)
     table.loc[table["participant"] == "simulated-2", "state"] = 1
@@ -184,7 +210,7 @@ def test_a_job_keeps_its_arrays_through_a_checkpoint(tmp_path):
 def test_what_is_not_identified_stays_empty():
     result = fit_hierarchical(bandit(4), Method(models=["behavioral+weighting"]))
     known = result.individuals().groupby("parameter")["estimate"].count().to_dict()
-    assert known == {"learning_rate": 0, "forgetting": 0, "weighting": 4, "temperature": 4}
+    assert known == {"learning_rate": 0, "weighting": 4, "temperature": 4}
     assert result.summary()["models"]["behavioral+weighting"]["parameters"]["spill_over"] is None
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from agents.behavioral.hierarchy.likelihood import Likelihood
+from agents.behavioral.hierarchy.sampling.likelihood import Likelihood
 
 _TAILS = 6  # the degrees of freedom of a proposal
 _NUDGE = 1e-4

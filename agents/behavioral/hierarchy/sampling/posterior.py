@@ -8,15 +8,15 @@ import numpy as np
 from scipy.special import logit
 
 from agents.behavioral.fitting.optimize import even_spread
-from agents.behavioral.hierarchy.approximation import Approximation, marginal
-from agents.behavioral.hierarchy.chain import Chain
-from agents.behavioral.hierarchy.likelihood import ERRORS, Likelihood
+from agents.behavioral.hierarchy.sampling.approximation import Approximation, marginal
+from agents.behavioral.hierarchy.sampling.chain import Chain
+from agents.behavioral.hierarchy.sampling.likelihood import ERRORS, Likelihood
 
-ENOUGH, AGREED = 50, 1.1  # effective draws and R-hat, below and above which a fit gets a note
+_ENOUGH, _AGREED = 50, 1.1  # the effective draws and the R-hat of chains that have settled
 _WANTED, _CLOSE = 100, 1.05  # those at which the chains stop
 _APART, _POORER = 1.5, 20  # an R-hat at which they start again, and nats
-_CHAINS, _WARM_UP, _KEPT = 2, 400, 600
-_DOUBLINGS = 3
+_CHAINS, _WARM_UP, _KEPT = 2, 300, 400
+_ROUNDS = 1, 1, 2, 2, 2, 4  # each adds so many times _KEPT sweeps
 _CANDIDATES = 200
 
 
@@ -32,6 +32,10 @@ class Posterior(NamedTuple):
     modes: int  # 2 if a chain had to leave a far poorer one
 
 
+def settled(effective: float, r_hat: float) -> bool:
+    return effective >= _ENOUGH and r_hat <= _AGREED
+
+
 def sample(likelihood: Likelihood, seed: int, effort: int = 1) -> Posterior:
     """The spreads of the judgments' errors need not settle: they are often all but 0."""
     watched = np.resize([name not in ERRORS for name in likelihood.scales], likelihood.size)
@@ -40,24 +44,25 @@ def sample(likelihood: Likelihood, seed: int, effort: int = 1) -> Posterior:
     for chain in chains:
         chain.warm_up(_WARM_UP * math.isqrt(effort))
     kept: list[list[tuple[np.ndarray, ...]]] = [[] for _ in chains]
-    modes = 1
-    for doubling in range(_DOUBLINGS + 1):
+    modes, apart = 1, effort
+    for number, length in enumerate(_ROUNDS):
+        while len(kept[0]) + length * effort * _KEPT // apart > 2 * _KEPT:
+            kept, apart = [own[::2] for own in kept], 2 * apart
         for chain, own in zip(chains, kept, strict=True):
-            del own[::2]
-            while len(own) < _KEPT:
-                for _ in range(effort * 2**doubling):
+            for _ in range(length * effort * _KEPT // apart):
+                for _ in range(apart):
                     chain.sweep()
-                own.append((chain.logits.astype(np.float32), chain.mean, chain.precision))
+                own.append((chain.logits.astype(np.float32), *chain.group))
         means, precisions = (np.array([[draw[i] for draw in own] for own in kept]) for i in (1, 2))
         covariances = np.linalg.inv(precisions)
         spreads = np.sqrt(covariances.diagonal(axis1=2, axis2=3))
         effective, r_hat = diagnose(np.concatenate([means, spreads[..., watched]], 2))
         if effective >= _WANTED * min(effort, 4) and r_hat <= _CLOSE:
             break
-        if doubling and effective * 2 ** (_DOUBLINGS - doubling) < ENOUGH:
-            break  # it would not be enough at the end either
-        if not doubling and r_hat > _APART:
-            modes += _start_again(likelihood, chains, random)
+        if number > 2 and settled(effective / min(effort, 4), r_hat):
+            break
+        if number < 2 and r_hat > _APART:
+            modes = max(modes, 1 + _start_again(likelihood, chains, random))
             kept = [[] for _ in chains]
     logits = np.array([draw[0] for own in kept for draw in own])
     approximations = [chain.approximation for chain in chains]
@@ -88,7 +93,7 @@ def diagnose(draws: np.ndarray) -> tuple[float, float]:
     As in Gelman and others' Bayesian Data Analysis, with Geyer's initial positive sequence.
     """
     chains, length, count = draws.shape
-    halves = draws.reshape(2 * chains, length // 2, count)
+    halves = draws[:, length % 2 :].reshape(2 * chains, length // 2, count)
     length //= 2
     within = halves.var(axis=1, ddof=1).mean(axis=0)
     pooled = within * (length - 1) / length + halves.mean(axis=1).var(axis=0, ddof=1)

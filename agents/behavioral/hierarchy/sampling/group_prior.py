@@ -54,17 +54,22 @@ def unbounded(means: np.ndarray, covariances: np.ndarray) -> np.ndarray:
     return np.column_stack([means, np.log(spreads), np.arctanh(correlations)])
 
 
+def log_shape(means: np.ndarray, precisions: np.ndarray) -> np.ndarray:
+    """The log density of means and covariances, but for a constant, without the rates."""
+    size = means.shape[-1]
+    own = precisions.diagonal(axis1=-2, axis2=-1)
+    total = (FREEDOM / 2 + size) * np.linalg.slogdet(precisions)[1]
+    total -= (FREEDOM + size) / 2 * np.log(FREEDOM * own + SPREAD_WIDTH**-2).sum(axis=-1)
+    return total - 0.5 * ((means / MEAN_WIDTH) ** 2).sum(axis=-1)
+
+
 def log_density(means: np.ndarray, covariances: np.ndarray) -> np.ndarray:
     """Of each draw, in the coordinates of `unbounded`."""
     size = means.shape[1]
     half = (FREEDOM + size - 1) / 2
-    total = -0.5 * ((means / MEAN_WIDTH) ** 2 + math.log(2 * math.pi * MEAN_WIDTH**2)).sum(axis=1)
-    total -= multigammaln(half, size) + (half + (size + 1) / 2) * np.linalg.slogdet(covariances)[1]
-    total += size * (
-        half * math.log(FREEDOM) + gammaln(half + 0.5) - gammaln(0.5) - math.log(SPREAD_WIDTH)
-    )
-    own = np.linalg.inv(covariances).diagonal(axis1=1, axis2=2)
-    total -= (half + 0.5) * np.log(FREEDOM * own + SPREAD_WIDTH**-2).sum(axis=1)
+    total = log_shape(means, np.linalg.inv(covariances)) - multigammaln(half, size)
+    total += size * (half * math.log(FREEDOM) + gammaln(half + 0.5) - gammaln(0.5))
+    total -= size * math.log(SPREAD_WIDTH * MEAN_WIDTH * math.sqrt(2 * math.pi))
     spreads, correlations = _parts(covariances)
     jacobian = size * math.log(2) + (size + 1) * np.log(spreads).sum(axis=1)
     powers = (size - np.tril_indices(size, -1)[1]) / 2

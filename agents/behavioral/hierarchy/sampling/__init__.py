@@ -1,0 +1,1 @@
+"""Drawing from the posterior of one model, over everybody and their group."""
