@@ -269,7 +269,8 @@ def _train_stretch(
     stretch: dict[str, Any] = {f"weights/{name}": each for name, each in weights.items()}
     stretch |= {f"momentum/{name}": each for name, each in learner.optimizer.arrays().items()}
     stretch |= {f"log/{name}": np.array([update[name] for update in log]) for name in log[0]}
-    stretch |= coach.arrays() | {"env_steps": steps, "remarks": _remarks(config, seed)}
+    remarks = before["remarks"] if before else _remarks(config, start)
+    stretch |= coach.arrays() | {"env_steps": steps, "remarks": remarks}
     stretch = config.reviewed(stretch, seed, number)
     episodes = check_episodes(config, metadata)
     fresh = make_env(num_envs=config.test_rows(episodes))
@@ -278,9 +279,9 @@ def _train_stretch(
     return stretch | {"check": check, "curve": [*(before or {}).get("curve", ()), [steps, check]]}
 
 
-def _remarks(config: TrainingConfig, seed: int) -> list[str]:
+def _remarks(config: TrainingConfig, prior: TrainedNetwork | None) -> list[str]:
     remarks = ["in self-play"] * config.self_play
-    if prior := config.prior(seed):
+    if prior:
         length = f"{prior.steps:,} steps" if prior.steps else "a run"
         remarks += [f"after {length} on {prior.battle.name_without_reward}", *prior.remarks]
     return remarks

@@ -41,6 +41,10 @@ def explain_roles(config: RoleConfig, past: Mapping[int, Sequence[Stretch]], run
             for each in stretches
             for (kind, role), share in np.ndenumerate(each["shares"])
         ]
+        if config.priors and not last["head_start"]:
+            notes.append(
+                f"Seed {seed} began from scratch: its prior won under a fifth of the battles."
+            )
         notes += [_failure(seed, stretches)] * int(
             max(last["check"], training_wins(last)) < _FEW_WINS
         )

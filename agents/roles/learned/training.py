@@ -25,7 +25,7 @@ _USUAL_PAIRS = 300  # of agents and units; a step's time grows with them
 _LEAST_STRETCHES = 5
 _SAMPLE = 200  # first observations
 _AUDITS = 0.45, 0.7  # shares of training
-# A win rate. Below it a role may not have shown its worth, nor a prior's gate have any.
+# A win rate. Below it a role may not have shown its worth, nor a prior have any.
 _PROMISING = 0.2
 _HEAD_START = 0.5
 
@@ -51,7 +51,7 @@ def learn_roles(
         roles: How roles are taught, tried and dropped.
         settings: The network's sizes and PPO's rates. By default MAPPO's, but for `trace_decay`
             (0.93) and `entropy` (0.008).
-        prior: What an earlier call returned, to start from.
+        prior: What an earlier call returned, to start from if it wins a fifth of these battles.
         device: PyTorch's, such as "cuda".
         **own: `network`, `extra_loss` and `shape_reward`, as for `ppo.train`.
 
@@ -127,13 +127,17 @@ class RoleConfig(TrainingConfig):
         env = self.make_env(num_envs=self.test_rows(_SAMPLE), observation="shared")
         return Starts(env, self.roles.pooled, derive(seed, "starts"))
 
+    def prior(self, seed: int) -> LearnedRoles | None:
+        """None if it hardly wins here: its habits would then do more harm than good."""
+        prior = super().prior(seed)
+        if not isinstance(prior, LearnedRoles):
+            return None
+        return prior if self._play(prior, derive(seed, "prior")).win_rate >= _PROMISING else None
+
     def _first_gate(self, seed: int) -> tuple[RoleGate, float]:
-        """Also its head start. A prior's gate is kept only if it wins here; its network always."""
+        """Also its head start."""
         blank, prior = self.starts(seed).blank_gate(), self.prior(seed)
-        dice = derive(seed, "prior")
-        if isinstance(prior, LearnedRoles) and self._play(prior, dice).win_rate >= _PROMISING:
-            return carried(prior.gate, blank), _HEAD_START
-        return blank, 0.0
+        return (carried(prior.gate, blank), _HEAD_START) if prior else (blank, 0.0)
 
     def _play(
         self, learned: LearnedRoles, seed: int, checks: int = 1, deeds: bool = False

@@ -162,9 +162,13 @@ def test_a_run_resumes_says_that_it_failed_and_is_a_prior(command):
         assert message in command("train", "training", *wrong, "--prior", "whole")[2]
 
 
-def test_training_starts_from_the_priors_weights(untrained):
+def test_training_starts_from_the_prior_only_if_that_wins(untrained, monkeypatch):
     make_env = partial(vector_env, scenario="convoy", max_cycles=3)
     still = ppo.Settings(learning_rate=1e-9)
+    scratch, passed_over = (learn_roles(make_env, 1, 1, prior=each) for each in (None, untrained))
+    assert np.array_equal(scratch.weights["embed.weight"], passed_over.weights["embed.weight"])
+    assert not passed_over.remarks
+    monkeypatch.setattr("agents.roles.learned.training._PROMISING", 0)
     later = learn_roles(make_env, 1, seed=1, settings=still, prior=untrained)
     assert later.weights["embed.weight"] == pytest.approx(untrained.weights["embed.weight"], 1e-3)
     with pytest.raises(InputError, match="must be a trained network"):
