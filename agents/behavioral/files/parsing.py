@@ -111,13 +111,17 @@ class Column:
         if not gaps.all():
             self.refuse(gaps, "but every row needs one; rename it if it is a real label")
 
+    def keys(self) -> list[str]:
+        """Each text as a label, in which letter case does not count and 1.0 is 1."""
+        return [_WHOLE_WITH_POINT.sub(r"\1", text.casefold()) for text in self.texts]
+
     def labels(self, notes: list[str], absent: np.ndarray | bool = False) -> np.ndarray:
         """A number for each row's label, in order of appearance. Absent rows get the first."""
         self.refuse(
             self.by_row(not text for text in self.texts) & ~np.asarray(absent),
             "but every row needs one",
         )
-        keys = [_WHOLE_WITH_POINT.sub(r"\1", text.casefold()) for text in self.texts]
+        keys = self.keys()
         first: dict[str, str] = {}
         pairs = [
             (first.setdefault(key, text), text) for key, text in zip(keys, self.texts, strict=True)

@@ -36,7 +36,8 @@ def about_chance(people: pd.DataFrame, model: str) -> list[str]:
     if study_at_chance(people):
         return [
             f"This fit means nothing: {model} predicts the study as a whole no better than chance. "
-            "Check the columns, and that --state holds the option and not its side."
+            "Check the columns, and that --state holds the option and not its side. People who "
+            "differ much need --hierarchical."
         ]
     some = f"{len(names)} of {len(people)} participants no better than chance"
     return [f"{model} predicts {some} (see chance.csv): {listed(names)}"] * bool(names)

@@ -45,8 +45,13 @@ def _some_people(steps: Steps) -> np.ndarray:
 def _refuse_better_reading(steps: Steps, others: list[Reading]) -> None:
     scored = np.zeros(steps.row.max() + 1, bool)  # by position, since a reading may sort the rows
     scored[steps.row] = steps.scored
-    plain = _surprise(steps, scored)
-    gains = [plain - _surprise(each.steps, scored, each.apart) - each.cost for each in others]
+    plain, gains = _surprise(steps, scored), []
+    for each in others:
+        own = scored.copy()
+        if each.steps.offered is not None:  # a lone option would be predicted for free
+            own[each.steps.row] &= each.steps.on_offer > 1
+        before = plain if np.array_equal(own, scored) else _surprise(steps, own)
+        gains.append(before - _surprise(each.steps, own, each.apart) - each.cost)
     least = scored.sum() * (_A_JUDGMENT if steps.options is None else _A_CHOICE)
     if max(gains) > max(_CLEAR, least):
         best = others[int(np.argmax(gains))]

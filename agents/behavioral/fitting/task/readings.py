@@ -115,7 +115,7 @@ def _as_set(steps: Steps, column: Column) -> Iterator[Reading]:
 
 
 def _as_offers(steps: Steps, columns: list[Column], answer: Column) -> Iterator[Reading]:
-    cells = {each: each.cells().str.casefold().to_numpy() for each in (answer, *columns)}
+    cells = {each: each.by_row(each.keys()) for each in (answer, *columns)}
 
     def offers(shown: Sequence[Column], picks: Sequence[str] = ()) -> Iterator[Reading]:
         if all(np.mean(cells[a] != cells[b]) > _FREE_PAIRS for a, b in combinations(shown, 2)):

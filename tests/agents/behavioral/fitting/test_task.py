@@ -104,6 +104,12 @@ def test_a_hidden_part_of_the_task_is_named_and_ordinary_columns_are_not(hidden)
     assert any(each in asked for each in options) if options else not asked
 
 
+def test_numbers_that_happen_to_match_the_options_are_no_offers():
+    table = simulate(BanditTask(), PLAIN, 10)
+    first, second = np.random.default_rng(0).integers(1, 9, (2, 50)).repeat(20, axis=1)
+    assert rate(table.assign(a=first, b=second, c=1.0 * (first % 2 + 1))) == rate(table)
+
+
 def test_counts_that_start_again_and_rows_out_of_order():
     table = simulate(BanditTask(), PLAIN, 10)
     counted = table.drop(columns="block").rename(columns={"episode": "n"})
