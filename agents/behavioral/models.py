@@ -24,7 +24,6 @@ _TWO_RATES = {
 }
 _WEIGHTING = Parameter(0.1, 10, logarithmic=True, off=1, usual=0.65, symbol="β")
 _PERSEVERATION = Parameter(-10, 10, off=0, usual=1, symbol="κ")
-_BIAS = Parameter(-10, 10, off=0, usual=0.5, symbol="b")
 _START = Parameter(0, 1, off=0.5, usual=0.8, symbol="Q0")
 
 _DEFAULT = Model("default", {"learning_rate": _RATE}, rule.q_learning)
@@ -36,7 +35,6 @@ _PARTS = {
         "perseveration", {"perseveration": _PERSEVERATION}, bonus=rule.for_repeating
     ),
     "free-start": Model("free-start", {"start": _START}, start=rule.free_start),
-    "bias": Model("bias", {"bias": _BIAS}, bonus=rule.for_the_first),
 }
 MODELS = {
     model.name: model

@@ -62,11 +62,6 @@ def for_repeating(option: int, last: int, memory: np.ndarray, p: Any) -> float:
 
 
 @either_way
-def for_the_first(option: int, last: int, memory: np.ndarray, p: Any) -> float:
-    return p.bias if option == 0 else 0.0
-
-
-@either_way
 def no_bonus(option: int, last: int, memory: np.ndarray, p: Any) -> float:
     return 0.0
 

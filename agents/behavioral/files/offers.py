@@ -16,18 +16,24 @@ NOTHING = -1
 
 
 def named_offers(text: str, header: list[str]) -> tuple[list[int], list[str]]:
-    """The columns of LEFT,RIGHT or of LEFT=ANSWER,RIGHT=ANSWER, and the answer that picks each."""
+    """The columns of LEFT,RIGHT or of LEFT=ANSWER,RIGHT=ANSWER, and any answers that pick them."""
     parts = [part.strip().partition("=") for part in text.split(",")]
     places = [named_column("--offered", name, header) for name, *_ in parts]
     if len(set(places)) < len(places) or len(places) > MAX_OFFERED:
         raise InputError(f"--offered takes up to {MAX_OFFERED} different columns, not {text!r}")
-    return places, [answer if sign else name for name, sign, answer in parts]
+    picks = [answer for _, sign, answer in parts if sign]
+    if 0 < len(picks) < len(parts):
+        raise InputError(f"--offered needs an answer for every column or for none, not {text!r}")
+    return places, picks
 
 
 def with_offers(
     steps: Steps, answer: Column, shown: Sequence[Column], picks: Sequence[str]
 ) -> Steps:
-    """`picks` are the answers that mean each column, for when the answer is a side or a key."""
+    """`picks` are the answers that mean each column, for when the answer is a side or a key.
+
+    Without them an answer is an option, or a column's name.
+    """
     if len(shown) == 1:
         return _by_set(steps, shown[0])
     joined = Column(pd.concat([each.cells() for each in (*shown, answer)]))
@@ -35,16 +41,19 @@ def with_offers(
     blank[-1] = ~steps.chosen
     labels = np.where(blank, NOTHING, joined.labels([], blank.ravel()).reshape(blank.shape)).T
     offered, option = labels[:, :-1], labels[:, -1]
-    picked = np.column_stack([answer.among([each]) for each in picks])
-    if picked[steps.chosen].any(axis=1).all():
+    picked = np.column_stack([answer.among([each]) for each in picks or [c.name for c in shown]])
+    unknown = steps.chosen & ~picked.any(axis=1)
+    if picks or unknown.sum() < steps.chosen.sum() / 2:
+        missing = answer.option("missing", answer.text(int(unknown.argmax())))
+        answer.refuse(
+            unknown, f"which picks no column of --offered; if it is a miss, add {missing}"
+        )
         option = np.where(steps.chosen, offered[np.arange(len(option)), picked.argmax(1)], NOTHING)
     absent = steps.chosen & ((option == NOTHING) | (offered != option[:, None]).all(axis=1))
-    if absent.any():
-        answers = pd.unique(answer.cells()[steps.chosen])[: len(shown)]
-        pairs = ",".join(f"{each.name}={text}" for each, text in zip(shown, answers, strict=False))
-        advice = f". If it holds a side or a key, say which, as in --offered {shell_word(pairs)}"
-        few = absent.sum() < 0.1 * steps.chosen.sum()
-        answer.refuse(absent, "which was not on offer there" + advice * (not few))
+    pairs = shell_word(",".join(f"{each.name}=ANSWER" for each in shown))
+    advice = f". If it holds a side or a key, say which picks each column, with --offered {pairs}"
+    many = absent.sum() > steps.chosen.sum() / 10
+    answer.refuse(absent, "which was not on offer there" + advice * many)
     for slot in range(1, len(shown)):  # one that is shown twice is one option
         offered[(offered[:, :slot] == offered[:, slot, None]).any(axis=1), slot] = NOTHING
     used, firsts = np.unique(offered.T, return_index=True)

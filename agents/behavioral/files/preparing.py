@@ -69,7 +69,9 @@ def prepare(
         raise InputError("--offered is for choices, with the one that was made in --state")
     shown, picks = named_offers(offered, header) if offered else ([], [])
     settled = [named_column("--ignore", str(name), header) for name in _listed(ignore)]
-    settled += [condition(table, str(text))[0] for text in _listed(where)]
+    # A --where that leaves no row out says that its column's phases all count.
+    conditions = (condition(table, str(text)) for text in _listed(where))
+    settled += [place for place, kept in conditions if kept.all()]
     table = with_values(table, places["reward"], values) if values else table
     table, positions = trial_rows(table, places, map(str, _listed(where)), known, notes)
     runs = loop_runs(table)
@@ -135,7 +137,9 @@ def prepare(
         return steps
     offers = [Column(table.iloc[order, place]) for place in shown]
     steps = with_offers(steps, Column(answers), offers, picks)
-    return replace(steps, columns=steps.columns | {"offered": offered})
+    if lone := np.count_nonzero(steps.chosen & (steps.on_offer < 2)):
+        notes.append(f"{lone:,} choice(s) had one option on offer; they teach, but are not scored")
+    return replace(steps, columns=steps.columns | {"offered": offered}, notes=tuple(notes))
 
 
 def _refuse_unused_losses(spare: pd.DataFrame) -> None:

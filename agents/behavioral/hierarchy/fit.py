@@ -34,7 +34,7 @@ def fit_hierarchical(
         method: The models, and how to fit them; by default `Method()`.
         run: Takes a stage's name and its jobs, and returns their results, as `Run.map` does.
         **reading: As for `compare`. With a "group" among its `columns`, the groups or conditions
-            are then compared under the selected model.
+            are then compared under the leading model.
 
     Returns:
         Each model's evidence, share of people and estimates.

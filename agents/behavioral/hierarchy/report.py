@@ -37,7 +37,8 @@ def _verdict(result: Hierarchy) -> list[str]:
             for row in found.itertuples()
         )
         lines.append(
-            f"Under {groups.model}, {said or 'no difference is shown'} "
+            f"Under {groups.model}{', which only leads for now' * (result.selected is None)}, "
+            f"{said or 'no difference is shown'} "
             f"(at {LEVEL:g}, adjusted for {len(groups.differences)} comparison(s))."
         )
     return lines

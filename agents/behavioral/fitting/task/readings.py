@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import combinations, permutations
+from itertools import combinations, islice, permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +18,7 @@ from agents.common.errors import InputError, shell_word
 _ROWS_A_PART = 4  # on average, for anything to be learned within a cue or a block
 _MOST_PHASES = 4
 _OWN_PARAMETERS = 4.0  # nats that a phase pays for them
-_MOST_SHOWN = 8
+_MOST_SHOWN, _MOST_SIDES = 8, 12  # columns of options, and pairs of columns for two sides
 _FREE_PAIRS = 0.8  # of the rows, in which two columns of offers must differ
 
 
@@ -36,6 +36,8 @@ def readings(steps: Steps, spare: Sequence[Column], answer: Column) -> Iterator[
     labelled = steps.offered is None and steps.labels and "offered" not in steps.declined
     coarse = []
     for column in spare:
+        if combined(steps.participant, column.codes).max() < len(np.unique(steps.participant)):
+            continue  # a trait of the person
         yield from _as_counter(steps, column)
         if 1 < len(column.texts) <= len(steps.row) / _ROWS_A_PART:
             coarse.append(column)
@@ -69,7 +71,8 @@ def _as_label(steps: Steps, column: Column) -> Iterator[Reading]:
             meaning = "a first phase, such as practice"
             yield Reading(each, [name], meaning, advice, _OWN_PARAMETERS * (each is steps), first)
     elif "block" not in steps.declined:
-        advice = f"--restart {word}" if returns else f"--block {_joined(steps, 'block', name)}"
+        joins = not returns and steps.columns.get("block") != "loop"
+        advice = f"--block {_joined(steps, 'block', name)}" if joins else f"--restart {word}"
         yield Reading(again, [name], "a block, with which learning restarts", advice)
 
 
@@ -123,11 +126,12 @@ def _as_offers(steps: Steps, columns: list[Column], answer: Column) -> Iterator[
             given = map("=".join, zip(names, picks, strict=True)) if picks else names
             advice = f"--offered {shell_word(','.join(given))}"
             with suppress(InputError):  # some choice was not among them
-                offered = with_offers(steps, answer, shown, picks or names)
+                offered = with_offers(steps, answer, shown, picks)
                 yield Reading(offered, names, "the options on offer", advice)
 
+    options = set(cells[answer][steps.chosen])
     holds = {each: (cells[each] == cells[answer])[steps.chosen] for each in columns}
-    naming = [each for each in columns if each.among(steps.labels).mean() > 0.3]
+    naming = [each for each in columns if pd.Series(cells[each]).isin(options).mean() > 0.3]
     for column in naming:
         yield from offers([answer, column]) if not holds[column].any() else ()
     partly = [each for each in naming if 0 < holds[each].mean() < 1]
@@ -142,11 +146,19 @@ def _as_offers(steps: Steps, columns: list[Column], answer: Column) -> Iterator[
             yield from found
             return
     if len(steps.labels) == 2:  # they may be sides
-        for first, second in combinations(columns, 2):
-            texts = set(first.texts), set(second.texts)
-            if len(texts[0] & texts[1]) > len(texts[0] | texts[1]) / 2:
-                for picks in permutations(steps.labels):
-                    yield from offers([first, second], picks)
+        texts = {each: set(each.keys()) for each in columns}
+        alike = (
+            pair
+            for pair in combinations(columns, 2)
+            if len(texts[pair[0]] & texts[pair[1]]) > len(texts[pair[0]] | texts[pair[1]]) / 2
+        )
+        both = (
+            each
+            for pair in alike
+            for picks in permutations(sorted(options))
+            for each in offers(pair, picks)
+        )
+        yield from islice(both, 2 * _MOST_SIDES)
 
 
 def _joined(steps: Steps, role: str, name: str) -> str:

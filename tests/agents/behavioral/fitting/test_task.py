@@ -72,8 +72,22 @@ def test_an_answer_may_be_the_side_or_a_key():
         table = SHOWN.assign(state=np.where(left, *answers))
         assert rate(table, columns={"offered": offered}) == pytest.approx(expected)
     assert advised(table) == ["--offered", offered]
-    with pytest.raises(InputError, match=r"row 0: state .*not on offer.*left=\w,right=\w"):
+    with pytest.raises(InputError, match=r"row 0: state .*not on offer.*left=ANSWER,right=ANSWER"):
         prepare(table, {"offered": "left,right"})
+
+
+def test_a_stray_key_and_long_names():
+    keys = SHOWN.assign(state=np.where(SHOWN["state"] == SHOWN["left"], "f", "j"))
+    keys.loc[500, "state"] = "space"
+    with pytest.raises(InputError, match=r"row 500: .*--missing state=space"):
+        prepare(keys, {"offered": "left=f,right=j"})
+    paths = {name: "pictures/" * 6 + SHOWN[name].astype(str) for name in ("left", "right", "state")}
+    assert advised(SHOWN.assign(**paths)) == ["--offered", "left,right"]
+
+
+def test_leaving_practice_out_does_not_hide_the_blocks():
+    table = simulate(BanditTask(), PLAIN, 10).drop(columns="episode")
+    assert advised(table.rename(columns={"block": "part"}), where="part!=1") == ["--block", "part"]
 
 
 def test_new_stimuli_start_fresh_without_blocks():
@@ -106,8 +120,9 @@ def test_a_hidden_part_of_the_task_is_named_and_ordinary_columns_are_not(hidden)
 
 def test_numbers_that_happen_to_match_the_options_are_no_offers():
     table = simulate(BanditTask(), PLAIN, 10)
+    traits = {f"q{n}": table.index // 100 * n % 5 for n in range(90)}
     first, second = np.random.default_rng(0).integers(1, 9, (2, 50)).repeat(20, axis=1)
-    assert rate(table.assign(a=first, b=second, c=1.0 * (first % 2 + 1))) == rate(table)
+    assert rate(table.assign(a=first, b=second, c=1.0 * (first % 2 + 1), **traits)) == rate(table)
 
 
 def test_counts_that_start_again_and_rows_out_of_order():
