@@ -52,7 +52,7 @@ def with_offers(
     absent = steps.chosen & ((option == NOTHING) | (offered != option[:, None]).all(axis=1))
     pairs = shell_word(",".join(f"{each.name}=ANSWER" for each in shown))
     advice = f". If it holds a side or a key, say which picks each column, with --offered {pairs}"
-    many = absent.sum() > steps.chosen.sum() / 10
+    many = bool(absent.sum() > steps.chosen.sum() / 10)
     answer.refuse(absent, "which was not on offer there" + advice * many)
     for slot in range(1, len(shown)):  # one that is shown twice is one option
         offered[(offered[:, :slot] == offered[:, slot, None]).any(axis=1), slot] = NOTHING
