@@ -1,5 +1,6 @@
 """Finite games by the names that the commands take, and the game of a saved policy."""
 
+import math
 import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
@@ -9,9 +10,11 @@ from typing import Any
 from wargus_lite import model_file_v0, tiger_v0, uav_mission_v0, uav_pursuit_v0
 from wargus_lite.common.errors import InputError
 from wargus_lite.tabular import Game, SavedPolicy
+from wargus_lite.tabular.exact.point_based.solver import MAX_DISCOUNT, check_endless
 from wargus_lite.tabular.files.reader import read_model, read_text
 from wargus_lite.tabular.match import Match
 from wargus_lite.tabular.policy_tree import named_nodes, policy_tree
+from wargus_lite.tabular.saved_policy import ENDLESS, steps_that_count
 
 __all__ = ["Match", "load_match", "match_arguments", "named_nodes", "policy_tree"]
 
@@ -27,10 +30,10 @@ _GAME_OPTIONS = "rivalry", "public_growl", "width", "height", "mean_reward"
 
 def load_match(
     game: str,
-    horizon: int | None = None,
+    horizon: int | str | None = None,
     opponent: str | None = None,
     centralized: bool = False,
-    discount: float = 1.0,
+    discount: float | None = None,
     model_text: str | None = None,
     opponent_text: str | None = None,
     **options: Any,
@@ -39,10 +42,10 @@ def load_match(
 
     Args:
         game: `tiger`, `dec-tiger`, `uav-pursuit`, `uav-mission`, or a model file's path.
-        horizon: Steps in an episode; by default the game's own.
+        horizon: Steps in an episode; by default the game's own. "inf" is for `solve_endless`.
         opponent: One of the game's, "mixed", "random", or a run of `solve` or `search`.
         centralized: Whether a team with no opponent pools what it sees.
-        discount: From 0 to 1.
+        discount: From 0 to 1; by default the one that a model file states, or else 1.
         model_text: The model file's content, in place of reading it.
         opponent_text: Likewise, the content of the opponent's `policy.json`.
         **options: `rivalry` and `public_growl` for Tiger; `width` and `height` for the UAVs.
@@ -51,7 +54,6 @@ def load_match(
         The game, and who learns in it.
     """
     source: dict[str, Any]
-    file_discount = None
     if model_text is None and (known := _known_name(game)):
         build, settings, accepted = NAMED[known]
         source = {"game": known}
@@ -59,10 +61,15 @@ def load_match(
         text = read_text(game) if model_text is None else model_text
         build, settings, accepted = model_file_v0.game, {"path": game, "text": text}, ()
         source = {"game": str(game), "model_text": text}
-        file_discount = read_model(game, text).discount
+        discount = read_model(game, text).discount if discount is None else discount
     else:
         raise InputError(f"{game} is neither a file nor one of {', '.join(NAMED)}")
     given = given_options(game, options, accepted)
+    discount = 1.0 if discount is None else discount
+    if endless := horizon in (ENDLESS, math.inf):
+        if build is uav_mission_v0.game:
+            raise InputError("the mission's horizon is its fuel, so it needs one")
+        horizon = steps_that_count(discount) if 0 <= discount <= MAX_DISCOUNT else 1
     built = build(**settings, **given, **({} if horizon is None else {"horizon": horizon}))
     if opponent is None and not built.cooperative:
         opponent = next(iter(built.opponents))
@@ -77,8 +84,12 @@ def load_match(
     others = saved.opponent(built) if saved else opponent
     built.seat(others)  # refuses an unknown one now
     source |= given | against
-    source |= {"horizon": built.horizon, "centralized": centralized, "discount": discount}
-    return Match(built, others, centralized, discount, source, file_discount)
+    source |= {"horizon": ENDLESS if endless else built.horizon}
+    source |= {"centralized": centralized, "discount": discount}
+    match = Match(built, others, centralized, discount, source, endless)
+    if endless:
+        check_endless(discount, len(match.names.agents))
+    return match
 
 
 def match_arguments(
@@ -130,6 +141,7 @@ def saved_opponent(
         policy = SavedPolicy.load(name)
     # Without its own opponent, so that a chain of best responses does not grow.
     brief = {key: policy.source[key] for key in ("game", "horizon")}
+    brief |= {"discount": policy.source["discount"]} if policy.endless else {}
     return policy, {"opponent": name, "opponent_text": replace(policy, source=brief).text()}
 
 

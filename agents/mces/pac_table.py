@@ -109,7 +109,9 @@ def run_trial(
     match = _match(load_match, game, names[seed % len(names)] if opponent == "single" else "mixed")
     epsilon, delta, prune = PAPER_SETTINGS[game]
     prune *= stage != "unpruned"
-    settings = Settings(method, epsilon, delta, prune, explore=0, frozen_belief=stage == "frozen")
+    settings = Settings(
+        method, epsilon, delta, prune, explore=0, frozen_belief=stage == "frozen", estimate=False
+    )
     result = search_match(match, settings, derive(seed, game, opponent))
     if result.ending == "interrupted":
         raise KeyboardInterrupt  # half a trial must not be kept

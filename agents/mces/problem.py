@@ -72,7 +72,9 @@ class Settings:
         max_steps: The budget of environment steps.
         explore: Steps before the climb. By default racing takes 12 million if the vector
             environment has `metadata["batched"]`, or else 600,000; the other methods take none.
+            It also scales the search for a compact controller, at long horizons.
         frozen_belief: Whether mces-ip ignores its private signals, to show what they are worth.
+        estimate: Whether it ends by playing fresh episodes, for the policy's value.
     """
 
     method: str = "racing"
@@ -83,6 +85,7 @@ class Settings:
     max_steps: int = 2_000_000_000
     explore: int | None = None
     frozen_belief: bool = False
+    estimate: bool = True
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:

@@ -8,12 +8,13 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from agents.mces.climbing.pruning import Pruning
+from agents.mces.nodes import Nodes
 from agents.mces.problem import Problem, Settings
-from agents.mces.pruning import Pruning
 from agents.mces.sequences import Sequences
 from agents.mces.space_index import IndexedPlayer, Indexes
 
-Ending = Literal["certified", "budget", "interrupted"]
+Ending = Literal["certified", "uncertified", "budget", "interrupted"]
 
 
 class Move(NamedTuple):
@@ -35,18 +36,21 @@ class Progress(NamedTuple):
     moves: int
     undecided: int  # sequences
     kept: int
+    best_return: float | None = None  # of a compact controller
 
 
 class Agent(NamedTuple):
     """One agent's part of a result."""
 
-    sequences: Sequences
+    sequences: Any  # its `Sequences`, or a compact controller's `Nodes`
     start: np.ndarray
     policy: np.ndarray  # the action after each of `sequences`
     pruning: Pruning
 
-    def marks(self) -> tuple[np.ndarray, np.ndarray]:
+    def marks(self) -> tuple[np.ndarray, np.ndarray] | None:
         """Which sequences are worth showing, and which are kept."""
+        if isinstance(self.sequences, Nodes):
+            return None
         shown = self.pruning.kept | (self.policy != self.start)
         shown[self.sequences.listed :] = False
         shown[self.sequences.ancestors(np.flatnonzero(shown))] = True
@@ -83,10 +87,14 @@ class Result:
         moves: Each change of an action that the climb made.
         stages: The samples up to each move, and after the last.
         env_steps: Steps taken in the environment.
-        ending: "certified", "budget" or "interrupted".
+        ending: "certified"; "uncertified" if it finished with no useful certificate; "budget" or
+            "interrupted".
         global_gap: The most that any policy earns more, if that was bounded.
-        mean_return: In the fresh episodes that this bound rests on.
+        mean_return: The policy's estimated value, from fresh episodes.
         indexes: How each agent's actions and observations are numbered, in an `AnyEnv`.
+        interval: The estimate's, by Student at 95%.
+        episodes: How many those fresh episodes were.
+        coverage: The share of their decisions that were made at sequences which the climb settled.
     """
 
     problem: Problem
@@ -99,6 +107,9 @@ class Result:
     global_gap: float | None = None
     mean_return: float | None = None
     indexes: Sequence[Indexes] = ()
+    interval: tuple[float, float] | None = None
+    episodes: int = 0
+    coverage: float | None = None
 
     @property
     def sequences(self) -> Sequences:
@@ -165,10 +176,40 @@ class Result:
     def mean_k(self) -> float:
         return fmean([stage.cap for stage in self.stages] or [math.nan])
 
+    @property
+    def compact(self) -> bool:
+        """Whether the policy is a controller, whose nodes each stand for many sequences."""
+        return isinstance(self.sequences, Nodes)
+
     def certificate(self) -> str:
-        """What is and is not certified, in plain words."""
+        """The policy's estimated value, and what is and is not certified, in plain words."""
+        return "\n".join([self._estimate(), self._certified()])
+
+    def _estimate(self) -> str:
+        if self.interval is None:
+            return "The policy's value was not estimated: no fresh episodes were played."
+        low, high = self.interval
+        if math.isclose(low, high):
+            return (
+                f"Estimated value: {self.mean_return:.5g}, {discounting(self.problem.discount)}. "
+                f"All {self.episodes:,} fresh episodes returned that; an outcome rarer than about "
+                f"3 in {self.episodes:,} could have gone unseen."
+            )
+        return (
+            f"Estimated value: {self.mean_return:.5g} (95% interval {low:.5g} to {high:.5g}), "
+            f"{discounting(self.problem.discount)}, from {self.episodes:,} fresh episodes."
+        )
+
+    def _certified(self) -> str:
         if self.certified:
             return "\n".join([*self._claims(), *self._exceptions()])
+        if self.ending == "uncertified" and self.near_optimal:
+            return self._claims()[0]
+        if self.ending == "uncertified":
+            why = f"The local test covers only {self.coverage or 0:.0%} of the policy's decisions."
+            if self.compact:
+                why = "The policy is a compact controller, and no test covers its decisions."
+            return f"Nothing useful is certified. {why} A better policy may exist{self._limit()}."
         cause = "It was interrupted"
         if self.ending == "budget":
             cause = f"Its budget of {self.settings.max_steps:,} steps allowed no further round"
@@ -185,6 +226,8 @@ class Result:
             f"and after {kept:,} of the {self._listed():,} {self._kind()} {who} earns over "
             f"{_rounded_up(self.tolerance)} reward units more on average."
         )
+        if self.coverage is not None:
+            local += f" That covers {math.floor(100 * self.coverage)}% of the policy's decisions."
         gap = _rounded_up(self.global_gap or 0)
         if self.near_optimal:
             return [
@@ -192,11 +235,15 @@ class Result:
                 f"policy earns over {gap} reward units more.",
                 f"Also certified, {local}",
             ]
-        limit = "" if self.global_gap is None else f", by at most {gap} with the same probability"
         return [
             f"Local certificate only, {local} "
-            f"A policy that differs in several places may still be better{limit}."
+            f"A policy that differs in several places may still be better{self._limit()}."
         ]
+
+    def _limit(self) -> str:
+        if self.global_gap is None:
+            return ""
+        return f", by at most {_rounded_up(self.global_gap)} with probability {self._confidence()}"
 
     def _exceptions(self) -> list[str]:
         if not any(agent.pruning.pruned for agent in self.agents):
@@ -226,6 +273,11 @@ class Result:
     def _confidence(self) -> str:
         delta = self.settings.delta
         return f"{100 * (1 - delta):.10g}%" if delta >= 1e-6 else f"1 − {delta:g}"
+
+
+def discounting(discount: float) -> str:
+    """What kind of return a figure is."""
+    return "undiscounted" if discount == 1 else f"discounted by {discount:g}"
 
 
 def _rounded_up(bound: float) -> str:

@@ -60,7 +60,7 @@ class Rounds:
         observations, self.actions = _sizes(env)
         self.observations = observations - problem.blank_start
         whole = self.actions, self.observations
-        self.team = [tuple(map(int, own)) for own in problem.team] or [whole]
+        self.team = [(int(actions), int(seen)) for actions, seen in problem.team] or [whole]
         if tuple(map(math.prod, zip(*self.team, strict=True))) != whole:
             raise InputError(
                 f"the team's actions and observations must multiply to the environment's "

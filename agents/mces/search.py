@@ -13,15 +13,17 @@ from numpy.typing import ArrayLike
 
 from agents.common.errors import InputError
 from agents.evaluation.seeds import derive
-from agents.mces import bounds, starts
+from agents.mces import starts
 from agents.mces.any_env import as_vector
-from agents.mces.climb import TeamClimb
+from agents.mces.appraisal import appraised, reserve
+from agents.mces.climbing.climb import TeamClimb
+from agents.mces.climbing.pruning import nothing_pruned
+from agents.mces.compact import CompactSearch
 from agents.mces.exploration import Exploration
+from agents.mces.playing import Policies, Record
 from agents.mces.problem import EXPLORE, SLOW_EXPLORE, Problem, Settings
-from agents.mces.pruning import nothing_pruned
 from agents.mces.results import Agent, Ending, Progress, Result
-from agents.mces.rounds import OutOfSteps, Rounds
-from agents.mces.sampler import samplers_for
+from agents.mces.rounds import BATCHES, OutOfSteps, Rounds
 from agents.mces.sequences import Sequences
 from agents.mces.sequential_tests.hoeffding import HoeffdingTest, OpponentAwareTest
 from agents.mces.sequential_tests.opponents import OpponentModels, Predictor
@@ -29,9 +31,15 @@ from agents.mces.sequential_tests.racing import BettingTest
 from agents.mces.sequential_tests.verdicts import SequentialTest
 
 _EPISODES_PER_CLIMB_TIMES_EPSILON_SQUARED = 1000
-# Exploring takes at most this share of the budget. Then, in shares of its steps: by when the climb
-# stops taking on rarer sequences, and what measuring the result takes.
-_EXPLORING, _CLIMBED_BY, _MEASURING = 0.6, 1.6, 0.05
+# Exploring takes at most this share of the budget, and the climb this share of exploring's steps
+# before it stops taking on rarer sequences.
+_EXPLORING, _CLIMBING = 0.6, 0.6
+_TABLE_HORIZON, _TEAM_TABLE_HORIZON = 6, 4  # up to which a table of sequences is enough
+_SHORTEST_COMPACT = 4  # horizon
+_TABLE_SHARE = 0.25  # of exploring's steps, where a table is only a fallback
+_COMPACT_STEPS = 5  # times exploring's, if steps are cheap
+_EFFORTS = 0.01, 8  # the least and the most computing for a controller, beside the default's
+_CLEAR = 2.0  # standard errors
 _RAREST = 0.5, 0.1, 0.03, 0.01, 0.003, 0.001, 0.0003, 0.0
 
 
@@ -46,6 +54,8 @@ def search(
     progress: Callable[[Progress], None] | None = None,
 ) -> Result:
     """Explore for a good policy, then climb until no change of one action gains more than ε.
+
+    Where the observation sequences are too many for that, it returns a compact controller.
 
     Args:
         make_env: An `AnyEnv`, or what that takes as `env`. Or, for speed, a function of `rows`
@@ -80,8 +90,6 @@ def search(
         try:
             with _noting_interrupts() as pressed:
                 result = whole.run()
-        except OutOfSteps:
-            result = whole.result("budget")
         except KeyboardInterrupt:
             result = whole.result("interrupted")
         return replace(result, indexes=indexes, env_steps=rounds.steps)
@@ -149,32 +157,82 @@ class _Search:
         usual = (SLOW_EXPLORE if rounds.slow else EXPLORE) * (settings.method == "racing")
         wanted = usual if settings.explore is None else settings.explore
         steps = min(wanted, int(_EXPLORING * settings.max_steps)) * (start is None)
+        self.compact = self._compact_search(steps) if steps else None
+        if self.compact and self._long and not starts.lists_all(rounds):
+            steps = math.ceil(_TABLE_SHARE * steps)
         self.exploration = Exploration(rounds, steps, settings.delta / 2, seed) if steps else None
+        self.explored = False
         self.climbs = 0
         self.current: TeamClimb | None = None
         self.best: TeamClimb | None = None
 
+    @property
+    def _long(self) -> bool:
+        alone = len(self.rounds.team) == 1
+        return self.problem.horizon > (_TABLE_HORIZON if alone else _TEAM_TABLE_HORIZON)
+
+    def _compact_search(self, steps: int) -> CompactSearch | None:
+        """Those who ask for pruning or restarts want a climb, which needs a table."""
+        rounds, settings = self.rounds, self.settings
+        climbs = settings.prune is not None or settings.restarts
+        wanted = self._long if starts.lists_all(rounds) else not climbs
+        if not (wanted and _SHORTEST_COMPACT <= self.problem.horizon <= steps / BATCHES[0]):
+            return None
+        effort = float(np.clip(steps / (SLOW_EXPLORE if rounds.slow else EXPLORE), *_EFFORTS))
+        own = min(steps * (1 if rounds.slow else _COMPACT_STEPS), (settings.max_steps - steps) // 2)
+        return CompactSearch(rounds, own, effort, self.seed)
+
     def run(self) -> Result:
+        settings, rounds = self.settings, self.rounds
+        if not (self.problem.span and rounds.actions > 1):
+            self.exploration = self.compact = None
+        if settings.estimate:
+            rounds.max_steps -= reserve(settings.max_steps, self.problem.horizon)
+        try:
+            result = self._found()
+        except OutOfSteps:
+            result = self.result("budget")
+        rounds.max_steps = settings.max_steps
+        bounded = self.exploration and self.explored and result.ending != "budget"
+        upper_bound = self.exploration.upper_bound if self.exploration and bounded else None
+        return appraised(result, rounds, upper_bound) if settings.estimate else result
+
+    def _found(self) -> Result:
         if not (self.problem.span and self.rounds.actions > 1):
             starts.best_constant(self.rounds, self.seed)  # which checks the range that was stated
             return replace(self.result("certified"), global_gap=0.0)  # all policies are equal
         if self.exploration:
             explored = self.exploration.run()
             self.start = starts.or_constant(self.rounds, explored, self.exploration.steps)
+            self.explored = True
         elif not self.start_given:
             self.start = starts.best_constant(self.rounds, self.seed)
+        if self.compact and self._controller_wins(self.compact):
+            return self.result("uncertified")
+        self.compact = None
         self.best = self._climb_from(self.start.policies)
         if self.exploration and self.settings.prune is None and not self.settings.restarts:
-            result = self._as_far_as_affordable(self.best, self.exploration.steps)
-        else:
-            self.best.run()
-            self._restart(self.best)
-            result = self.result("certified")
-        return self._measured(result)
+            return self._as_far_as_affordable(self.best, self.exploration.steps)
+        self.best.run()
+        self._restart(self.best)
+        return self.result("certified")
+
+    def _controller_wins(self, compact: CompactSearch) -> bool:
+        """If the table can hold a better controller, it takes that over instead."""
+        if not (found := compact.run()):
+            return False
+        # Both anew, since the controller was picked for its earlier episodes.
+        lead = compact.trial(found.policies).lead_over(compact.trial(Policies(*self.start)))
+        if not starts.lists_all(self.rounds):
+            return lead > (-_CLEAR if self._long else _CLEAR)
+        if lead > -_CLEAR:
+            self.start = self.start.playing(found.policies)
+        return False
 
     def progress(self) -> Progress:
         if (climb := self.current) is None:
-            return Progress(self.rounds.steps, 0, 0, 0, 0)
+            best: Record | None = self.compact.best if self.compact else None
+            return Progress(self.rounds.steps, 0, 0, 0, 0, best.mean if best else None)
         counts = len(climb.current.undecided), int(np.count_nonzero(climb.current.pruning.kept))
         return Progress(self.rounds.steps, self.climbs, len(climb.moves), *counts)
 
@@ -182,25 +240,29 @@ class _Search:
         known = self.problem, self.settings
         if best := self.best:
             return Result(*known, best.agents(), best.moves, best.stages, self.rounds.steps, ending)
-        trees, policies = (self.exploration and self.exploration.best_so_far()) or self.start
-        pairs = zip(trees, policies, strict=True)
+        found: Any = self.start
+        if self.compact and self.compact.best:
+            found = self.compact.best.policies
+        elif self.exploration and not self.explored:
+            found = self.exploration.best_so_far() or found
+        pairs = zip(*found, strict=True)
         agents = [Agent(tree, policy, policy, nothing_pruned(tree)) for tree, policy in pairs]
         return Result(*known, agents, [], [], self.rounds.steps, ending)
 
     def _as_far_as_affordable(self, climb: TeamClimb, explored: int) -> Result:
         """Certify ever rarer sequences, and keep the last certificate that was finished."""
-        result = None
+        result, budget = None, self.rounds.max_steps
+        affordable = self.rounds.steps + int(_CLIMBING * explored)
         try:
             for rarest in _RAREST:
                 climb.run(rarest)
                 result = self.result("certified")
-                self.rounds.max_steps = min(int(_CLIMBED_BY * explored), self.settings.max_steps)
+                self.rounds.max_steps = min(affordable, budget)
                 if climb.afforded:
                     break
         except OutOfSteps:
             if result is None:
                 raise
-        self.rounds.max_steps = self.settings.max_steps
         assert result is not None
         return result
 
@@ -215,27 +277,6 @@ class _Search:
             if (mean_return := climb.returns(episodes)[0]) > best_return:
                 self.best = climb
                 best_return = mean_return
-
-    def _measured(self, result: Result) -> Result:
-        """With its distance from the optimum, unless that says no more than the rewards' range."""
-        if self.exploration is None:
-            return result
-        problem = self.problem
-        weight = problem.weight_of(problem.horizon)
-        episodes = max(int(_MEASURING * self.exploration.steps / problem.horizon), 2)
-        policies = [agent.policy for agent in result.agents]
-        sampler = samplers_for(self.rounds, self.start.trees, policies)[0]
-        try:
-            mean, variance = sampler.follow(policies[0], episodes)[1]
-        except OutOfSteps:
-            return result
-        risk = self.settings.delta / 2
-        lower = bounds.mean_lower_bound(mean, variance, weight * problem.span, episodes, risk)
-        upper = self.exploration.upper_bound
-        gap = max(float(upper - max(lower, weight * problem.lowest_reward)), 0.0)
-        informative = upper < weight * (problem.highest_reward - 1e-3 * problem.span)
-        known = informative or gap <= result.tolerance
-        return replace(result, global_gap=gap if known else None, mean_return=float(mean))
 
     def _climb_from(self, policies: list[np.ndarray]) -> TeamClimb:
         self.climbs += 1

@@ -1,5 +1,6 @@
 """The observation sequences that a policy maps to actions, numbered with the shorter ones first."""
 
+from abc import ABC, abstractmethod
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -20,7 +21,74 @@ class Links(NamedTuple):
     observations: int
 
 
-class Sequences:
+class Memories(ABC):
+    """What an agent can tell apart when it acts: observation sequences, or a controller's nodes.
+
+    The roots come first. `depth` is the step at which it acts on each.
+    """
+
+    depth: np.ndarray
+    listed: int
+
+    def __init__(self, observations: int, actions: int, horizon: int, blank_start: bool) -> None:
+        self.observations = observations
+        self.actions = actions
+        self.horizon = horizon
+        self.blank_start = blank_start
+        self.roots = 1 if blank_start else observations
+
+    def __len__(self) -> int:
+        return len(self.depth)
+
+    def first(self, seen: Any) -> Any:
+        """The root for a reset's observation."""
+        return seen * (not self.blank_start)
+
+    def child(self, sequence: int, observation: int) -> int:
+        """The sequence that follows. After the last step there is none, and it stays."""
+        return int(self.children(np.array([sequence]), np.array([observation]))[0])
+
+    def children(self, sequences: np.ndarray, observations: np.ndarray) -> np.ndarray:
+        if not 0 <= observations.min(initial=0) <= observations.max(initial=0) < self.observations:
+            raise InputError(f"an observation must lie from 0 to {self.observations - 1}")
+        found = sequences.astype(np.int64)
+        self._follow(found, observations.astype(np.int64))
+        return found
+
+    def successors(self) -> np.ndarray:
+        """(sequences, observations)."""
+        if len(self) * self.observations > 10 * MAX_ENTRIES:
+            raise InputError(
+                f"a table of the policy would pass the limit of {10 * MAX_ENTRIES:,} entries"
+            )
+        pairs = np.divmod(np.arange(len(self) * self.observations), self.observations)
+        return self.children(*pairs).reshape(len(self), -1)
+
+    def graph(self, policy: np.ndarray) -> dict[str, Any]:
+        """A policy in the layout of `Controller.graph`. After the last step it starts again.
+
+        Its nodes are the sequences and, if a reset shows something, one more that waits for that.
+        """
+        edges, unlisted = self._links()
+        waiting = np.zeros(int(not self.blank_start), np.int64)
+        return {
+            "start": 0 if self.blank_start else len(self),
+            "actions": np.append(policy, waiting),
+            "edges": edges,
+            "defaults": np.vstack([self.first(np.arange(self.observations)), unlisted]),
+            "default_row": np.append((self.depth + 1) * (self.depth < len(unlisted)), waiting),
+        }
+
+    @abstractmethod
+    def _follow(self, sequences: np.ndarray, observations: np.ndarray) -> None:
+        """In place."""
+
+    @abstractmethod
+    def _links(self) -> tuple[np.ndarray, np.ndarray]:
+        """The listed edges, and for each step what follows any other observation."""
+
+
+class Sequences(Memories):
     """All sequences, or only those that were seen to occur.
 
     After a blank start there is one root, the empty sequence. Otherwise each first observation is
@@ -37,11 +105,7 @@ class Sequences:
         levels: list[np.ndarray] | None = None,
     ) -> None:
         """`levels` has the keys of the sequences to list at each depth from 1; by default all."""
-        self.observations = observations
-        self.actions = actions
-        self.horizon = horizon
-        self.blank_start = blank_start
-        self.roots = 1 if blank_start else observations
+        super().__init__(observations, actions, horizon, blank_start)
         count = self.count(observations, horizon, blank_start)
         spare = 0 if levels is None else (horizon - 1) * observations
         if (count if levels is None else self.roots + spare) * actions > MAX_ENTRIES:
@@ -88,53 +152,18 @@ class Sequences:
                 return cls(observations, actions, horizon, blank_start, levels)
             least *= 2
 
-    def __len__(self) -> int:
-        return len(self.depth)
-
     @property
     def neighbours(self) -> int:
         """N: how many policies differ from a given one at exactly one listed sequence."""
         return self.listed * (self.actions - 1)
 
-    def first(self, seen: Any) -> Any:
-        """The root for a reset's observation."""
-        return seen * (not self.blank_start)
+    def _follow(self, sequences: np.ndarray, observations: np.ndarray) -> None:
+        _follow(self.links, self.depth[sequences], self.horizon, observations, sequences)
 
-    def child(self, sequence: int, observation: int) -> int:
-        """The sequence that follows. After the last step there is none, and it stays."""
-        return int(self.children(np.array([sequence]), np.array([observation]))[0])
-
-    def children(self, sequences: np.ndarray, observations: np.ndarray) -> np.ndarray:
-        if not 0 <= observations.min(initial=0) <= observations.max(initial=0) < self.observations:
-            raise InputError(f"an observation must lie from 0 to {self.observations - 1}")
-        found = sequences.astype(np.int64)
-        _follow(self.links, self.depth[found], self.horizon, observations.astype(np.int64), found)
-        return found
-
-    def successors(self) -> np.ndarray:
-        """(sequences, observations)."""
-        if len(self) * self.observations > 10 * MAX_ENTRIES:
-            raise InputError(
-                f"a table of the policy would pass the limit of {10 * MAX_ENTRIES:,} entries"
-            )
-        pairs = np.divmod(np.arange(len(self) * self.observations), self.observations)
-        return self.children(*pairs).reshape(len(self), -1)
-
-    def graph(self, policy: np.ndarray) -> dict[str, Any]:
-        """A policy in the layout of `Controller.graph`. After the last step it starts again.
-
-        Its nodes are the sequences and, if a reset shows something, one more that waits for that.
-        """
+    def _links(self) -> tuple[np.ndarray, np.ndarray]:
         children = np.arange(self.roots, self.listed)
         unlisted = np.arange(self.listed, len(self)).reshape(-1, self.observations)
-        waiting = np.zeros(int(not self.blank_start), np.int64)
-        return {
-            "start": 0 if self.blank_start else len(self),
-            "actions": np.append(policy, waiting),
-            "edges": np.column_stack([*self.split(children), children]),
-            "defaults": np.vstack([self.first(np.arange(self.observations)), unlisted]),
-            "default_row": np.append((self.depth + 1) * (self.depth < len(unlisted)), waiting),
-        }
+        return np.column_stack([*self.split(children), children]), unlisted
 
     def split(self, sequence: Any) -> tuple[Any, Any]:
         """The parent and the last observation of a listed sequence that is not a root."""

@@ -7,10 +7,12 @@ from numpy.typing import ArrayLike
 
 from agents.common.errors import InputError
 from agents.evaluation.seeds import derive
+from agents.mces.climbing.sampler import samplers_for
+from agents.mces.playing import Policies
 from agents.mces.rounds import Act, Rounds
-from agents.mces.sampler import samplers_for
 from agents.mces.sequences import MAX_ENTRIES, Sequences
 
+ALL_LISTED, ALL_LISTED_IN_A_TEAM = 20_000, 5000  # up to so many sequences, exploring lists them all
 _EPISODES_PER_CONSTANT = 128
 _SURVEY_STEPS = 200_000
 
@@ -20,6 +22,27 @@ class Start(NamedTuple):
 
     trees: list[Sequences]
     policies: list[np.ndarray]
+
+    def playing(self, other: Policies) -> "Start":
+        """The same sequences, all of which are listed, with the actions that `other` takes."""
+        policies = []
+        for tree, nodes, actions in zip(self.trees, *other, strict=True):
+            at, (low, high) = np.arange(len(tree)), tree.below(0, tree.roots)
+            while low < high:
+                parents, seen = tree.split(np.arange(low, high))
+                at[low:high] = nodes.children(at[parents], seen)
+                low, high = tree.below(low, high)
+            policies.append(actions[at])
+        return Start(self.trees, policies)
+
+
+def lists_all(rounds: Rounds) -> bool:
+    """Whether an explored policy has an action of its own for every sequence."""
+    problem, most = rounds.problem, ALL_LISTED if len(rounds.team) == 1 else ALL_LISTED_IN_A_TEAM
+    counts = (
+        Sequences.count(seen, problem.horizon, problem.blank_start) for _, seen in rounds.team
+    )
+    return max(counts) <= most
 
 
 def trees_for(rounds: Rounds, heard: np.ndarray, most: int = MAX_ENTRIES) -> list[Sequences]:

@@ -14,21 +14,27 @@ from agents.common.runs import Run
 from agents.mces import AnyEnv
 from agents.mces.any_env import RANDOM, JointEnv, takes
 from agents.mces.space_index import IndexedPlayer
-from wargus_lite.finite_games import NAMED, Match, given_options, policy_tree, saved_opponent
+from wargus_lite.finite_games import NAMED, given_options, policy_tree, saved_opponent
 from wargus_lite.tabular import Controller, Names, SavedPolicy
-from wargus_lite.tabular.saved_policy import FILE_NAME
+from wargus_lite.tabular.saved_policy import ENDLESS, FILE_NAME
 from wargus_lite_scripts.output import digest
-from wargus_lite_scripts.terminal import console, messages, printable
+from wargus_lite_scripts.terminal import console, printable
 
 GameName = Annotated[
     str, typer.Argument(metavar="GAME", help=f"{', '.join(NAMED)}, or a .dpomdp or .POMDP file.")
 ]
-Discount = Annotated[float, typer.Option(help="Used in place of a file's own.")]
+Discount = Annotated[
+    float | None, typer.Option(help="By default the one that a model file states, or else 1.")
+]
 Centralized = Annotated[
     bool, typer.Option("--centralized", help="The team pools its observations.")
 ]
 Horizon = Annotated[
-    int | None, typer.Option(help="Steps in an episode; by default the game's own, or 3.")
+    str | None,
+    typer.Option(
+        metavar="STEPS",
+        help="Of an episode; by default the game's own, or 3. `solve` also takes inf.",
+    ),
 ]
 OpponentName = Annotated[
     str | None,
@@ -76,17 +82,17 @@ class OwnMatch:
 
 def load_own_match(
     game: str,
-    horizon: int | None,
+    horizon: Any,
     opponent: str | None = None,
     centralized: bool = False,
-    discount: float = 1.0,
+    discount: float | None = None,
     opponent_text: str | None = None,
     **options: Any,
 ) -> OwnMatch:
     """As `load_match`, for a Gymnasium id or MODULE:FUNCTION."""
     make = _maker(game)
     given = given_options(game, options, ("reward_range", "mean_reward"))
-    if horizon is None:
+    if horizon in (None, ENDLESS):
         raise InputError(f"give the --horizon: how many steps of {game} count")
     saved, against = saved_opponent(opponent, opponent_text, [RANDOM])
     others: Any = opponent
@@ -96,7 +102,7 @@ def load_own_match(
         seats = everyone.indexes[1:]
         others = lambda: list(map(IndexedPlayer, policy.players(), seats))  # noqa: E731
     source = {"game": game, "own_environment": True, "horizon": horizon} | given | against
-    source |= {"centralized": centralized, "discount": discount}
+    source |= {"centralized": centralized, "discount": 1.0 if discount is None else discount}
     return OwnMatch(AnyEnv(make, others, centralized, given.get("mean_reward", False)), source)
 
 
@@ -111,9 +117,13 @@ def run_settings(source: Mapping[str, Any]) -> dict[str, Any]:
     return settings
 
 
-def mention_the_discount(match: Match) -> None:
-    if (own := match.file_discount) not in (None, match.discount):
-        messages.print(f"The file's discount is {own:g}; pass --discount {own:g} to use it.")
+def horizon_of(typed: str | None) -> int | str | None:
+    if typed is None or typed.lower() in (ENDLESS, "infinite", "infinity"):
+        return typed and ENDLESS
+    try:
+        return int(typed)
+    except ValueError:
+        raise InputError(f"--horizon takes a whole number of steps or inf, not {typed!r}") from None
 
 
 def print_policy(policy: SavedPolicy, how: str = "", marks: Sequence[Any] = ()) -> None:

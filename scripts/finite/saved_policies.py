@@ -13,6 +13,7 @@ from agents.common.errors import InputError
 from agents.evaluation.intervals import mean_of
 from agents.evaluation.seeds import derive
 from agents.evaluation.tables import ResultTable
+from agents.mces.results import discounting
 from wargus_lite.common.arguments import whole_number
 from wargus_lite.common.errors import InputError as SolverLimit
 from wargus_lite.common.window import Window
@@ -20,9 +21,10 @@ from wargus_lite.finite_games import Match, is_known, load_match, match_argument
 from wargus_lite.tabular import FiniteEnv, SavedPolicy
 from wargus_lite_scripts.finite.options import OwnMatch, load_own_match, run_settings
 from wargus_lite_scripts.output import digest, open_run
-from wargus_lite_scripts.terminal import console, messages, print_report, printable
+from wargus_lite_scripts.terminal import console, messages, print_report, printable, progress_bar
 
 _WATCHED_EPISODES = 4
+_WATCHED_STEPS = 25  # of an endless one
 
 
 def evaluate(
@@ -45,12 +47,14 @@ def evaluate(
                 each["policy"],
                 each["game"] + (f" against {each['opponent']}" if each["opponent"] else ""),
                 each["horizon"],
+                discounting(each["discount"]),
                 "–" if each["value"] is None else f"{each['value']:.6g}",
                 "{mean:.4g} ({low:.4g} to {high:.4g})".format(**each["return"]),
             ]
             for each in results
         ]
-        columns = ["policy", "game", "horizon", "exact value", f"mean of {episodes:,} episodes"]
+        columns = ["policy", "game", "horizon", "returns", "exact value"]
+        columns.append(f"mean of {episodes:,} episodes")
         print_report([ResultTable("Returns, with Student's 95% intervals", columns, rows)])
         run.finish({"results": results})
 
@@ -71,7 +75,8 @@ def watch(
     returns = []
     with closing(match.env("rgb_array")) as env:
         for episode in range(_WATCHED_EPISODES):
-            earned = policy.play(env, derive(seed, episode), lambda: frames.append(env.render()))
+            draw = lambda: frames.append(env.render())  # noqa: E731
+            earned = policy.play(env, derive(seed, episode), draw, _watched(policy))
             returns.append(f"{earned:g}")
             frames.append(frames[-1])
     _check_drawn(frames[0], match)
@@ -83,7 +88,7 @@ def watch(
             for frame in frames:
                 for _ in range(math.ceil(80 / speed)):  # so that the window answers meanwhile
                     window.show(frame, 20)
-    console.print(f"The episodes' returns: {', '.join(returns)}")
+    console.print(f"The episodes' returns, {_kind(policy)}: {', '.join(returns)}")
 
 
 def picture(
@@ -108,11 +113,20 @@ def picture(
             steps += 1
             frame = draw() if step in (None, steps) else frame
 
-        earned = policy.play(env, derive(seed, 0), follow)
+        earned = policy.play(env, derive(seed, 0), follow, _watched(policy))
     step = steps if step is None else whole_number("step", step, 0, steps)
     write_picture(export, _check_drawn(frame, match), overwrite)
     messages.print(f"The picture of step {step} is in {printable(export)}")
-    console.print(f"The episode's return: {earned:g}")
+    console.print(f"The episode's return, {_kind(policy)}: {earned:g}")
+
+
+def _watched(policy: SavedPolicy) -> int:
+    return min(policy.steps, _WATCHED_STEPS) if policy.endless else policy.steps
+
+
+def _kind(policy: SavedPolicy) -> str:
+    cut = f", over the first {_watched(policy)} steps" * policy.endless
+    return discounting(policy.source["discount"]) + cut
 
 
 def _check_drawn(frame: Any, match: Match | OwnMatch) -> np.ndarray:
@@ -143,13 +157,19 @@ def _seated(
 def _measured(
     path: str, policy: SavedPolicy, match: Match | OwnMatch, episodes: int, seed: int
 ) -> dict[str, Any]:
-    with closing(match.env()) as env:
-        returns = [policy.play(env, derive(seed, episode)) for episode in range(episodes)]
+    returns: list[float] = []
+    if policy.endless:
+        messages.print(f"Each episode is cut after {policy.steps:,} steps; the rest hardly counts.")
+    with closing(match.env()) as env, progress_bar("Episodes") as bar:
+        for episode in range(episodes):
+            returns.append(policy.play(env, derive(seed, episode)))
+            bar(len(returns), episodes)
     value = None
     if isinstance(match, Match):
         try:
             value = match.value(policy.agents)
         except SolverLimit as error:
             messages.print(f"The exact value is left out: {error}")
-    about = {"policy": path} | {key: match.source[key] for key in ("game", "opponent", "horizon")}
+    keys = "game", "opponent", "horizon", "discount"
+    about = {"policy": path} | {key: match.source[key] for key in keys}
     return about | {"value": value, "return": mean_of(returns)._asdict()}

@@ -10,9 +10,10 @@ import typer
 from agents.common.errors import InputError
 from agents.mces import METHODS, Result, Settings, report, search_match, summary
 from agents.mces.problem import EXPLORE, PRUNE, SLOW_EXPLORE
-from agents.mces.results import Progress
+from agents.mces.results import Progress, discounting
 from wargus_lite.common.errors import InputError as SolverLimit
 from wargus_lite.finite_games import NAMED, Match, is_known, load_match
+from wargus_lite.tabular.saved_policy import ENDLESS
 from wargus_lite_scripts.finite import options as games
 from wargus_lite_scripts.output import Out, Seed, open_run
 from wargus_lite_scripts.terminal import messages, print_report, progress_bar, run_command
@@ -34,7 +35,7 @@ def main(
     ],
     method: Annotated[str, typer.Option(help=f"One of {', '.join(METHODS)}.")] = Settings.method,
     horizon: games.Horizon = None,
-    discount: games.Discount = 1.0,
+    discount: games.Discount = None,
     centralized: games.Centralized = False,
     opponent: games.OpponentName = None,
     explore: Annotated[
@@ -42,7 +43,7 @@ def main(
         typer.Option(
             metavar="STEPS",
             help=f"Before the climb: {EXPLORE:,}, or {SLOW_EXPLORE:,} in your own environment; "
-            "none for the paper's methods.",
+            "none for the paper's methods. It also scales the search for a compact controller.",
         ),
     ] = None,
     epsilon: Annotated[
@@ -89,21 +90,25 @@ def main(
         "height": height,
     }
     options |= {"reward_range": reward_range, "mean_reward": mean_reward}
-    arguments = game, horizon, opponent, centralized or pooling, discount
+    if (steps := games.horizon_of(horizon)) == ENDLESS:
+        raise InputError(
+            "a search plays whole episodes, so give a --horizon after which the discount leaves "
+            "little, such as 100 for 0.95. With a model, `solve --horizon inf` needs none"
+        )
+    arguments = game, steps, opponent, centralized or pooling, discount
     match = (load_match if is_known(game) else games.load_own_match)(*arguments, **options)
     if method == "mces-ip" and len(match.names.agents) > 1:
         raise InputError(
             "mces-ip is for one agent or a pooled team; add --opponent or --centralized"
         )
-    if isinstance(match, Match):
-        games.mention_the_discount(match)
     identity = games.run_settings(match.source) | asdict(settings) | {"seed": seed}
     how = f", by {method}" + (f" against {name}" if (name := match.source["opponent"]) else "")
     found = None
     try:
         with open_run("search", identity, out) as run:
             with progress_bar("Sequences settled") as bar:
-                result = search_match(match, settings, seed, _reporter(bar))
+                reporter = _reporter(bar, discounting(match.source["discount"]))
+                result = search_match(match, settings, seed, reporter)
             policy = match.policy(match.names.controllers(result.graphs()))
             games.print_policy(policy, how, [agent.marks() for agent in result.agents])
             exact = _exact_figures(match, result) if isinstance(match, Match) else {}
@@ -131,7 +136,7 @@ def _exact_figures(match: Match, result: Result) -> dict[str, float | bool]:
     return figures
 
 
-def _reporter(bar: Callable[[int, int], None]) -> Callable[[Progress], None]:
+def _reporter(bar: Callable[[int, int], None], kind: str) -> Callable[[Progress], None]:
     due = 0.0
 
     def show(now: Progress) -> None:
@@ -140,11 +145,14 @@ def _reporter(bar: Callable[[int, int], None]) -> Callable[[Progress], None]:
         busy = now.undecided or (not now.climb and now.steps > _QUIET_STEPS)
         if busy and time.monotonic() >= due:
             due = time.monotonic() + _SECONDS_BETWEEN_LINES
+            best = (
+                "" if now.best_return is None else f", best return {now.best_return:.4g} ({kind})"
+            )
             messages.print(
                 f"climb {now.climb}: {now.steps:,} steps, {now.moves} moves, "
                 f"{now.undecided:,} of {now.kept:,} sequences undecided"
                 if now.climb
-                else f"exploring: {now.steps:,} steps"
+                else f"exploring: {now.steps:,} steps{best}"
             )
 
     return show

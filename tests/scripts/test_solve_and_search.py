@@ -34,11 +34,37 @@ def test_solve(command, arguments, kind, value):
     assert summary()["value"] == pytest.approx(value)
 
 
-def test_solve_draws_the_policy_and_mentions_an_unused_discount(command):
-    _, printed, messages = command("solve", MODELS / "relay.dpomdp", "--out", "out")
+def test_solve_draws_the_policy(command):
+    printed = command("solve", MODELS / "relay.dpomdp", "--out", "out")[1]
     assert "Policy of courier" in printed
-    assert "--discount 0.9" in messages
     assert summary()["policy"]["clerk"][0] == {"action": "0", "next": {"quiet": 1}}
+
+
+@pytest.mark.parametrize("run", [["solve"], ["search", "--explore", 0]])
+@pytest.mark.parametrize(
+    ("given", "said", "value"),
+    [([], "discounted by 0.5", 3.5), (["--discount", 1], "undiscounted", 6)],
+)
+def test_a_files_discount_is_used_and_every_return_says_so(command, run, given, said, value):
+    Path("two.POMDP").write_text(
+        "discount: 0.5\nstates: 1\nactions: 2\nobservations: 1\n"
+        "T: * identity\nO: * uniform\nR: 1 : * : * : * 2\n"
+    )
+    assert said in command(*run, "two.POMDP", *given, "--out", "run")[1]
+    assert said in " ".join(command("evaluate", "run", "--episodes", 2, "--out", "out")[1].split())
+    assert summary("run")["value"] == summary()["results"][0]["value"] == value
+
+
+def test_an_endless_policy_is_evaluated_watched_and_an_opponent(command):
+    endless = "--horizon", "inf", "--discount", 0.95
+    assert command("solve", "tiger", *endless, "--out", "run")[0] == 0
+    found = summary("run")
+    assert found["value"] <= 19.371369 <= found["upper_bound"] <= found["value"] + 1e-3
+    assert (found["ending"], found["optimal"]) == ("gap", False)
+    command("evaluate", "run", "--episodes", 20, "--out", "out")
+    assert summary()["results"][0]["value"] == pytest.approx(19.371368)
+    assert "first 25 steps" in command("watch", "--policy", "run", "--export", "a.png")[1]
+    assert command("solve", "tiger", "--opponent", "run", *endless)[0] == 0
 
 
 def test_search_draws_a_tree_and_states_its_certificate(command):
@@ -57,9 +83,15 @@ def test_search_draws_a_tree_and_states_its_certificate(command):
     assert entry in found["policy"]
 
 
-def test_search_mentions_an_unused_discount(command):
-    messages = command("search", MODELS / "relay.dpomdp", "--max-steps", 0)[2]
-    assert "--discount 0.9" in messages
+def test_a_long_search_certifies_nothing_and_gives_its_distance_from_the_optimum(command):
+    long = MODELS / "machine.POMDP", "--horizon", 25, "--explore", 100_000
+    printed = " ".join(command("search", *long, "--out", "run")[1].split())
+    found = summary("run")
+    assert printed.index("Estimated value") < printed.index("By the model it earns")
+    assert "Nothing useful is certified" in printed
+    assert (found["compact"], found["certified"]) == (True, False)
+    command("evaluate", "run", "--episodes", 2, "--out", "out")
+    assert summary()["results"][0]["value"] == pytest.approx(found["value"])
 
 
 def test_a_budget_marks_everything_uncertified(command):
@@ -71,7 +103,7 @@ def test_a_budget_marks_everything_uncertified(command):
 
 def test_ctrl_c_saves_the_policy_but_never_in_place_of_a_finished_run(command, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(search, "_reporter", lambda bar: lambda _: signal.raise_signal(signal.SIGINT))
+        patch.setattr(search, "_reporter", lambda *_: lambda _: signal.raise_signal(signal.SIGINT))
         before = signal.signal(signal.SIGINT, signal.default_int_handler)
         status, printed, _ = command("search", "tiger", "--out", "out")
         signal.signal(signal.SIGINT, before)
@@ -221,6 +253,12 @@ def test_names_are_printed_as_text(command, tmp_path):
         (["solve", "tiger", "--opponent", "sly"], "opponent must be one of"),
         (["solve", "dec-tiger", "--horizon", 1001], "limit is 1,000"),
         (["solve", "dec-tiger", "--horizon", 0], "horizon must lie"),
+        (["solve", "dec-tiger", "--horizon", "inf"], "cannot talk"),
+        (["solve", "tiger", "--horizon", "inf"], "--discount 0.95"),
+        (["solve", "tiger", "--horizon", "2.5"], "whole number"),
+        (["solve", "tiger", "--gap", 1], "for --horizon inf"),
+        (["solve", "uav-mission", "--horizon", "inf", "--discount", 0.5], "fuel"),
+        (["search", "tiger", "--horizon", "inf"], "whole episodes"),
         (["solve", __file__], "line 1: expected a declaration"),
         (["search", "tiger", "--discount", 2], "discount must lie"),
         (["search", "dec-tiger", "--method", "mces-ip"], "--centralized"),

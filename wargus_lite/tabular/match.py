@@ -9,16 +9,19 @@ import numpy as np
 
 from wargus_lite.tabular.controller import Controller
 from wargus_lite.tabular.disclosure import opponent_models, reward_range
-from wargus_lite.tabular.exact import solve_decentralized
+from wargus_lite.tabular.exact import TooLarge, solve_decentralized
+from wargus_lite.tabular.exact.approximate import upper_bound_on
 from wargus_lite.tabular.exact.audit import audit, pruning_regret
 from wargus_lite.tabular.exact.single_agent import single_agent_model
-from wargus_lite.tabular.exact.values import BUDGET, action_values, joint_value
+from wargus_lite.tabular.exact.values import BUDGET, action_values, joint_value, summed
 from wargus_lite.tabular.game import Game, Opponent, Seat
 from wargus_lite.tabular.gym_views import FiniteEnv, FiniteVectorEnv
 from wargus_lite.tabular.model import Model, Names
-from wargus_lite.tabular.saved_policy import SavedPolicy
+from wargus_lite.tabular.saved_policy import ENDLESS, SavedPolicy, steps_that_count
 
 _EFFORT = 0.2  # of the solver's: the optimum is only for comparison
+_NEGLIGIBLE = 1e-9  # the weight of the steps that an endless value leaves out
+_ENDLESS = 4 * BUDGET
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class Match:
         centralized: Whether that team pools what it sees.
         discount: From 0 to 1.
         source: The arguments with which `load_match` makes it again, if it can.
-        file_discount: The discount that a model file declares, which is not used.
+        endless: Whether it has no horizon. The game's is then where the rest hardly counts.
     """
 
     game: Game
@@ -39,7 +42,7 @@ class Match:
     centralized: bool = False
     discount: float = 1.0
     source: Mapping[str, Any] = field(default_factory=dict)
-    file_discount: float | None = None
+    endless: bool = False
 
     @property
     def horizon(self) -> int:
@@ -97,11 +100,17 @@ class Match:
     def policy(self, controllers: Sequence[Controller]) -> SavedPolicy:
         """The deciders' controllers, with what is needed to play them on this game again."""
         source = self.source or {"game": f"your own {self.game.name}", "opponent": None}
-        source = {**source, "horizon": self.horizon, "discount": self.discount}
+        horizon = ENDLESS if self.endless else self.horizon
+        source = {**source, "horizon": horizon, "discount": self.discount}
         return SavedPolicy(source, self.names, controllers, self.game.model.blank_start)
 
     def value(self, controllers: Sequence[Controller], budget: int | None = None) -> float:
         """The deciders' exact mean return. `budget` is as in `joint_value`."""
+        if self.endless:
+            steps = steps_that_count(self.discount, _NEGLIGIBLE)
+            return float(
+                summed(self.model, controllers, steps, self.discount, budget or _ENDLESS)[0]
+            )
         return float(joint_value(self.model, controllers, self.horizon, self.discount, budget)[0])
 
     def reach(self, graphs: Sequence[Mapping[str, Any]]) -> np.ndarray:
@@ -121,6 +130,11 @@ class Match:
             moves, tolerance = claims["moves"], claims["tolerance"]
             checked = audit(model, horizon, starts, moves, kept, tolerance, discount)
             yield "guarantee_held", checked.held
-        yield "best_value", solve_decentralized(model, horizon, discount, _EFFORT).value
+        try:
+            best = solve_decentralized(model, horizon, discount, _EFFORT).value
+        except TooLarge:
+            yield "upper_bound", upper_bound_on(model, horizon, discount, _EFFORT)
+            return
+        yield "best_value", best
         if claims["certified"] and len(policies) == 1:
             yield "regret", pruning_regret(model, horizon, policies[0], kept[0], discount)

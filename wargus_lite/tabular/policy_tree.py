@@ -10,7 +10,8 @@ from rich.tree import Tree
 
 from wargus_lite.tabular.saved_policy import SavedPolicy
 
-MAX_LINES = 120
+MAX_LINES, _FOLDED_LINES = 120, 40
+_UNFOLDED_STEPS = 10  # beyond these, nodes are numbered and each is opened once
 Line = tuple[str, int | None]  # its text, and the node that continues below it
 
 
@@ -36,13 +37,21 @@ def policy_tree(
     actions, observations = policy.names.actions[agent], policy.names.observations[agent]
     start, chosen = policy.agents[agent].choices
 
+    folded = marks is None and (policy.endless or policy.steps > _UNFOLDED_STEPS)
+    opened = {start}
+
     def line(label: str, node: int) -> Line:
         pruned = marks is not None and not marks[1][node]
-        return f"{label} → {actions[chosen[node]]}{' (pruned)' * pruned}", node
+        return (
+            f"{label} → {actions[chosen[node]]}{' (pruned)' * pruned}{f' [{node}]' * folded}",
+            node,
+        )
 
     def below(node: int) -> list[Line]:
         if marks is None:
-            return [line(observations[o], to) for o, to in sorted(graph.listed[node].items())]
+            return [
+                line(observations[o], to) for o, to in sorted(_edges(policy, agent, node).items())
+            ]
         children = np.array([graph[node, seen] for seen in range(len(observations))])
         shown = marks[0][children]
         lines = [line(observations[o], children[o]) for o in np.flatnonzero(shown).tolist()]
@@ -51,16 +60,17 @@ def policy_tree(
         return lines
 
     root = Tree(Text(escape(line("start", start)[0] if policy.blank_start else "start")))
-    waiting = deque([(root, start, policy.source["horizon"] - policy.blank_start)])
+    waiting = deque([(root, start, policy.steps - policy.blank_start)])
     count = 1
     while waiting:
         branch, node, steps_left = waiting.popleft()
         for text, child in below(node) if steps_left else ():
-            if (count := count + 1) > MAX_LINES:
+            if (count := count + 1) > (_FOLDED_LINES if folded else MAX_LINES):
                 root.add(Text("… the whole policy is in summary.json"))
                 return root
             twig = branch.add(Text(escape(text)))
-            if child is not None:
+            if child is not None and not (folded and child in opened):
+                opened.add(child)
                 waiting.append((twig, child, steps_left - 1))
     return root
 
@@ -85,3 +95,11 @@ def named_nodes(policy: SavedPolicy, agent: int = 0) -> list[dict[str, Any]]:
         }
         for node, edges in enumerate(policy.agents[agent].sparse().listed)
     ]
+
+
+def _edges(policy: SavedPolicy, agent: int, node: int) -> dict[int, int]:
+    """Those that are listed. A search's node that waits for the first observation lists none."""
+    graph = policy.agents[agent].sparse()
+    if graph.listed[node] or policy.blank_start or node != policy.agents[agent].choices[0]:
+        return graph.listed[node]
+    return dict(enumerate(graph.defaults[graph.default_row[node]].tolist()))

@@ -1,6 +1,7 @@
 """The `policy.json` that `solve` and `search` write: controllers, and the game they are for."""
 
 import json
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -18,6 +19,12 @@ from wargus_lite.tabular.model import Names
 KIND = "finite policy"
 FORMAT_VERSION = 2
 FILE_NAME = "policy.json"
+ENDLESS = "inf"  # the horizon of a game that has none
+
+
+def steps_that_count(discount: float, rest: float = 1e-4) -> int:
+    """Of an endless game: after so many, the others have this share of the weight."""
+    return math.ceil(math.log(rest) / math.log(discount)) if discount else 1
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,16 @@ class SavedPolicy:
     agents: Sequence[Controller]
     blank_start: bool
 
+    @property
+    def endless(self) -> bool:
+        """Whether it is for a game with no horizon."""
+        return bool(self.source["horizon"] == ENDLESS)
+
+    @property
+    def steps(self) -> int:
+        """Of an episode. An endless one is cut where the rest has 0.01% of the weight."""
+        return steps_that_count(self.source["discount"]) if self.endless else self.source["horizon"]
+
     def players(self) -> list[Player]:
         """One for each agent, from the numbers of its observations to those of its actions."""
         return [Player(agent, self.blank_start) for agent in self.agents]
@@ -51,7 +68,7 @@ class SavedPolicy:
 
     def as_others(self, names: Names, horizon: int) -> Self:
         """The policy of each agent but the first, in a game whose agents have these names."""
-        if horizon > (own := self.source["horizon"]):
+        if not self.endless and horizon > (own := self.steps):
             raise InputError(f"the opponent's policy lasts {own} steps, and the game {horizon}")
         others = range(1, len(names.agents))
         chosen = self.of_agents(range(1, len(self.agents)) or [0] * len(others))
@@ -78,14 +95,21 @@ class SavedPolicy:
                     )
 
     def play(
-        self, env: gymnasium.Env, seed: int, on_step: Callable[[], None] = lambda: None
+        self,
+        env: gymnasium.Env,
+        seed: int,
+        on_step: Callable[[], None] = lambda: None,
+        steps: int | None = None,
     ) -> float:
-        """One episode's discounted return. `on_step` is called after the reset and each step."""
+        """One episode's discounted return, or that of its first `steps`.
+
+        `on_step` is called after the reset and each step.
+        """
         players = self.players()
         observation, _ = env.reset(seed=seed)
         on_step()
         total = 0.0
-        for step in range(self.source["horizon"]):
+        for step in range(steps or self.steps):
             action, stride = 0, 1
             for player, agent in zip(players[::-1], self.agents[::-1], strict=True):
                 observation, own = divmod(int(observation), agent.successor.shape[1])
@@ -147,8 +171,9 @@ class SavedPolicy:
         texts = (source.get(key) for key in ("opponent", "model_text", "opponent_text"))
         if not all(isinstance(text, str | None) for text in texts):
             raise TypeError
-        source |= {"game": str(source["game"]), "horizon": int(source["horizon"])}
-        source["discount"] = float(source["discount"])
+        source |= {"game": str(source["game"]), "discount": float(source["discount"])}
+        if source["horizon"] != ENDLESS or not 0 <= source["discount"] < 1:
+            source["horizon"] = int(source["horizon"])
         agents, *each = content["names"]
         actions, observations = ([list(map(str, own)) for own in lists] for lists in each)
         names = Names(list(map(str, agents)), (), actions, observations)

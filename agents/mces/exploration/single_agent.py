@@ -6,9 +6,8 @@ from agents.mces.exploration.estimates import estimate, upper_bounds
 from agents.mces.exploration.histories import NONE, Histories, descend
 from agents.mces.rounds import Rounds
 from agents.mces.sequences import OVER, Sequences
-from agents.mces.starts import Start, trees_for
+from agents.mces.starts import ALL_LISTED, Start, lists_all, trees_for
 
-ALL_LISTED = 20_000  # up to so many sequences, a policy lists them all
 _OPTIMISM = 1.5  # standard errors: an action that trails by so many is still tried often
 _PESSIMISM = 1.0
 _SETTLING = 0.25  # the share of the steps after which the first action is settled
@@ -84,9 +83,7 @@ class SingleAgentExplorer:
 
     @property
     def needs_a_survey(self) -> bool:
-        problem = self._rounds.problem
-        count = Sequences.count(self._rounds.observations, problem.horizon, problem.blank_start)
-        return count > ALL_LISTED
+        return not lists_all(self._rounds)
 
     def start(self, heard: np.ndarray, done: np.ndarray) -> Start:
         """The best policy, given what was heard and done in some episodes of it."""

@@ -8,9 +8,8 @@ from agents.mces.exploration.estimates import estimate
 from agents.mces.exploration.histories import Histories
 from agents.mces.exploration.responses import EmpiricalModel, new_scratch, respond
 from agents.mces.rounds import Rounds
-from agents.mces.starts import Start, trees_for
+from agents.mces.starts import ALL_LISTED_IN_A_TEAM, Start, trees_for
 
-_ALL_LISTED = 5000
 _LEADERS, _PLAYED, _MOST_STARTS = 8, 24, 150
 _WORK = 6_000_000  # of the responses at each replanning, for the leaders and again for the played
 _OPTIMISM, _PESSIMISM = 2.0, 0.5  # standard errors
@@ -74,7 +73,7 @@ class TeamExplorer:
         return Start(self._trees, np.split(self._leaders[0].copy(), self._model.first[1:]))
 
     def _lay_out(self, heard: np.ndarray) -> None:
-        self._trees = trees = trees_for(self._rounds, heard, _ALL_LISTED)
+        self._trees = trees = trees_for(self._rounds, heard, ALL_LISTED_IN_A_TEAM)
         sizes = np.array(self._rounds.team)
         strides = np.vstack([np.cumprod(sizes[:0:-1], axis=0)[::-1], [1, 1]])
         lengths = [len(tree) for tree in trees]

@@ -8,8 +8,8 @@ import numpy as np
 from agents.common.errors import InputError
 from agents.common.jit import kernel
 from agents.mces import bounds
+from agents.mces.climbing.sampler import Leads
 from agents.mces.rounds import Round
-from agents.mces.sampler import Leads
 from agents.mces.sequences import Sequences
 from agents.mces.sequential_tests.opponents import Predictor
 from agents.mces.sequential_tests.verdicts import Verdict

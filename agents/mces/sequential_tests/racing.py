@@ -11,7 +11,7 @@ import numpy as np
 
 from agents.common.jit import kernel
 from agents.mces import bounds
-from agents.mces.sampler import Leads
+from agents.mces.climbing.sampler import Leads
 from agents.mces.sequences import Sequences
 from agents.mces.sequential_tests.verdicts import Verdict
 

@@ -5,8 +5,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from agents.mces.climbing.sampler import Leads
 from agents.mces.rounds import Round
-from agents.mces.sampler import Leads
 
 
 class Verdict(NamedTuple):

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from agents.mces import bounds, pruning
-from agents.mces.sampler import Leads
+from agents.mces import bounds
+from agents.mces.climbing import pruning
+from agents.mces.climbing.sampler import Leads
 from agents.mces.sequences import Sequences
 from agents.mces.sequential_tests.hoeffding import HoeffdingTest, OpponentAwareTest
 from agents.mces.sequential_tests.racing import BettingTest

@@ -44,7 +44,7 @@ def test_a_reward_that_needs_two_steps_is_found_and_proved_best(tmp_path, discou
     match = Match(model_file_v0.game(tmp_path / "model", horizon=2), discount=discount)
     result = search_match(match, QUICK, 0)
     assert value(match, result) == pytest.approx(best)
-    assert result.certificate().startswith("Near the global optimum")
+    assert "Near the global optimum" in result.certificate()
 
 
 @pytest.mark.parametrize("centralized", [False, True])

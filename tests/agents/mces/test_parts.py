@@ -9,8 +9,8 @@ import pytest
 from gymnasium.vector import VectorWrapper
 
 from agents.mces import OpponentModels, Problem
+from agents.mces.climbing.sampler import Sampler, Schedule
 from agents.mces.rounds import Round, Rounds
-from agents.mces.sampler import Sampler, Schedule
 from agents.mces.sequences import Sequences
 from agents.mces.sequential_tests.opponents import Predictor
 from wargus_lite import tiger_v0, uav_pursuit_v0

@@ -41,7 +41,8 @@ def test_from_a_constant_policy_tiger_ends_near_the_best_response():
         assert result.certified
         assert held(TIGER, result)
         assert value(TIGER, result) > 2.72 - 0.5
-    assert result.certificate().startswith("Local certificate only, with probability at least 90%")
+    assert result.certificate().startswith("Estimated value")
+    assert "Local certificate only, with probability at least 90%" in result.certificate()
     assert "5.5 reward units" in result.certificate()
     assert "6.6 reward units" in result.certificate()
 
@@ -131,7 +132,7 @@ def test_a_budget_is_never_passed_and_leaves_the_result_uncertified(budget):
     result = search_match(TIGER, Settings(max_steps=budget, explore=0), 0)
     assert budget - 2000 < result.env_steps <= budget
     assert result.ending == "budget"
-    assert result.certificate().startswith("NOT CERTIFIED")
+    assert "NOT CERTIFIED" in result.certificate()
     assert (value(TIGER, result) > -2.9) == (budget == 100_000)
 
 
@@ -186,7 +187,7 @@ def test_a_game_in_which_nothing_matters_is_certified_at_once(tmp_path):
         "states: 1 actions: 2 observations: 2 T: * identity O: * uniform"
     )
     result = search_match(Match(model_file_v0.game(tmp_path / "flat")), Settings("mces-ip"), 0)
-    assert (result.certified, result.env_steps) == (True, 2 * 128 * 3)
+    assert (result.certified, result.env_steps) == (True, (2 * 128 + 512) * 3)
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ def test_a_policy_with_cycles_is_saved_valued_played_and_drawn():
     assert load_match(**match_arguments(policy)).value(policy.agents) == pytest.approx(by_hand)
     [player] = policy.players()
     assert [player(seen) for seen in (6, 0, 0, 5, 5, 0)] == [0, 2, 0, 1, 0, 2]
-    assert "summary.json" in str(policy_tree(policy).children[-1].label)
+    assert str(policy_tree(policy).children[-1].label).endswith("open-left [2]")
 
 
 def test_a_game_made_by_hand_is_not_taken_for_the_stock_one():

@@ -1,5 +1,7 @@
 """Past the solvers' limits: the best of some quick policies, and a bound on the optimum."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -8,10 +10,12 @@ from scipy.spatial.distance import cdist
 from wargus_lite.tabular.controller import Controller
 from wargus_lite.tabular.exact import belief_graph, upper_bounds
 from wargus_lite.tabular.exact.beliefs import TooLarge, distinct
-from wargus_lite.tabular.exact.centralized import solve_centralized
+from wargus_lite.tabular.exact.centralized import pooled, solve_centralized
 from wargus_lite.tabular.exact.decentralized import WORK_LIMIT, Search, Stage
 from wargus_lite.tabular.exact.occupancy import Occupancy
+from wargus_lite.tabular.exact.point_based.solver import MAX_DISCOUNT, Solver
 from wargus_lite.tabular.exact.solutions import Solution
+from wargus_lite.tabular.exact.values import BUDGET, joint_value
 from wargus_lite.tabular.model import Model
 
 # How far to look ahead (0: to the end, by the bounds), how many of those steps to take, and the
@@ -22,6 +26,8 @@ _FOR_A_TEAM = (
 )  # fmt: skip
 _FOR_ONE = (0, 1, 1), (0, 1, 20), (0, 1, 200), (2, 1, 50), (3, 1, 20)
 _WORK_OF_EACH = 25_000
+_POINT_BASED_WORK = 4e10
+_CLOSE = 1e-7  # of the largest reward: bounds that have met
 
 
 class Bounded(NamedTuple):
@@ -67,6 +73,13 @@ def solve_within_limits(
         search = search or Search(model, horizon, discount, 0)
     upper_bound = _upper_bound(search)
     solutions: list[Solution] = []
+    for solver, bound in _by_points(model, horizon, discount, effort) if alone else ():
+        upper_bound, plans = min(upper_bound, bound), [solver.controller()]
+        with suppress(TooLarge):
+            value = float(joint_value(model, plans, horizon, discount, BUDGET)[0])
+            if upper_bound - value <= _CLOSE * abs(model.steps.rewards).max():
+                return Bounded(value, plans, max(upper_bound, value), True)
+            solutions.append(Solution(value, plans))
     for lookahead in _FOR_ONE if alone else _FOR_A_TEAM:
         if search.full:
             search = Search(model, horizon, discount, 0)
@@ -80,6 +93,27 @@ def solve_within_limits(
     return Bounded(
         *best, max(upper_bound, best.value), bool(best.value >= upper_bound - search.tie)
     )
+
+
+def upper_bound_on(model: Model, horizon: int, discount: float, effort: float) -> float:
+    """The most that any policies could earn, even if the agents pooled what they see."""
+    bounds = [bound for _, bound in _by_points(pooled(model), horizon, discount, effort)]
+    return min(bounds) if bounds else _upper_bound(Search(model, horizon, discount, 0))
+
+
+def _by_points(
+    model: Model, horizon: int, discount: float, effort: float
+) -> Iterator[tuple[Solver, float]]:
+    """Point-based solvers, each with the upper bound that it gives at this horizon.
+
+    The endless game is much easier, and its optimum is at least this one's and what follows.
+    """
+    for steps in (horizon, None) if discount <= MAX_DISCOUNT else (horizon,):
+        with suppress(TooLarge):
+            solver = Solver(model, discount, _CLOSE * abs(model.steps.rewards).max(), steps)
+            while not solver.ending and solver.work < effort * _POINT_BASED_WORK:
+                solver.advance()
+            yield solver, solver.upper - (0 if steps else discount**horizon * solver.floor())
 
 
 def _upper_bound(search: Search) -> float:

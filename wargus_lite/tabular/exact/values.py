@@ -72,6 +72,13 @@ def joint_value(
         Each agent's mean return.
     """
     beliefs.check_problem(horizon, discount)
+    return summed(model, policies, horizon, discount, budget)
+
+
+def summed(
+    model: Model, policies: Sequence[Controller], horizon: int, discount: float, budget: int | None
+) -> np.ndarray:
+    """As `joint_value`, at any horizon."""
     walk = _Walk(model, policies, budget)
     rewards = np.stack([beliefs.expected_rewards(model, n) for n in range(len(policies))], axis=-1)
     points = walk.start()

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from agents.mces import bounds
-from agents.mces.sequences import Sequences
+from agents.mces.sequences import Memories, Sequences
 
 _EPISODES_TIMES_ALLOWANCE, _MOST_EPISODES = 500, 100_000
 _PROPOSAL_SHARE = 0.25
@@ -41,7 +41,7 @@ def sample_sizes(allowance: float) -> tuple[int, int]:
     return math.ceil(episodes * _PROPOSAL_SHARE), math.ceil(episodes)
 
 
-def nothing_pruned(tree: Sequences) -> Pruning:
+def nothing_pruned(tree: Memories) -> Pruning:
     return _first(tree, np.zeros(0, np.int64), 0, 0, 0.0)
 
 
@@ -83,7 +83,7 @@ def _costs(tree: Sequences, order: np.ndarray, frequencies: np.ndarray) -> np.nd
     return np.append(0, np.cumsum(frequencies[order] * (1 - tree.depth[order] / tree.horizon)))
 
 
-def _first(tree: Sequences, order: np.ndarray, count: int, unseen: int, regret: float) -> Pruning:
+def _first(tree: Memories, order: np.ndarray, count: int, unseen: int, regret: float) -> Pruning:
     kept = np.ones(len(tree), bool)
     kept[order[:count]] = False
     return Pruning(order, kept, unseen, regret)

@@ -4,10 +4,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from agents.mces import bounds, pruning
+from agents.mces import bounds
+from agents.mces.climbing import pruning
+from agents.mces.climbing.sampler import Sampler, Schedule, samplers_for
 from agents.mces.results import Agent, Move, Stage
 from agents.mces.rounds import Rounds
-from agents.mces.sampler import Sampler, Schedule, samplers_for
 from agents.mces.sequences import Sequences
 from agents.mces.sequential_tests.verdicts import SequentialTest
 

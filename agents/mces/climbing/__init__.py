@@ -1,0 +1,1 @@
+"""The climb from neighbour to neighbour, which gives the local certificate."""

@@ -1,0 +1,1 @@
+"""Bounds on one agent's optimum, from backups at the beliefs that matter."""
