@@ -14,7 +14,7 @@ from agents.behavioral.definition import MEMORIES, Lesson, Model
 from agents.behavioral.models import has_built_in_hooks
 from agents.behavioral.rule import NO_STATE
 from agents.common.errors import InputError
-from agents.common.jit import CompileError, checked, either_way, kernel, record
+from agents.common.jit import CompileError, checked, kernel, part, record
 from agents.common.storage import digest
 
 Values = Mapping[str, Any]  # for each parameter a number, or one for each person
@@ -271,14 +271,14 @@ def _choosing(learn: Any, weigh: Any, bonus: Any, start: Any) -> Callable[..., N
     return choose
 
 
-@either_way
+@part
 def _forget(values: np.ndarray, memory: np.ndarray, option: int, start: float) -> None:
     values[option] = start - 0.5
     for place in range(MEMORIES):
         memory[option, place] = 0
 
 
-@either_way
+@part
 def _within(chance: float) -> float:
     return 0.0 if chance < 0 else 1.0 if chance > 1 else chance  # NaN stays, and is reported
 
@@ -292,7 +292,7 @@ def _total(weights: np.ndarray) -> float:
     return total
 
 
-@either_way
+@part
 def _rescaled(scores: np.ndarray, weights: np.ndarray) -> float:
     shift = -math.inf
     for score in scores:
@@ -302,7 +302,7 @@ def _rescaled(scores: np.ndarray, weights: np.ndarray) -> float:
     return shift
 
 
-@either_way
+@part
 def _drawn(weights: np.ndarray, threshold: float) -> int:
     for option in range(len(weights) - 1):
         threshold -= weights[option]

@@ -6,18 +6,18 @@ from typing import Any
 import numpy as np
 
 from agents.behavioral.definition import Lesson
-from agents.common.jit import either_way
+from agents.common.jit import part
 
 NO_STATE = -1
 SIDES = ((-1, 0), (1, 0), (0, -1), (0, 1))  # from a sector to its neighbours
 
 
-@either_way
+@part
 def q_learning(values: np.ndarray, step: Lesson, p: Any) -> None:
     values[step.state] += p.learning_rate * (step.reward + step.future - values[step.state])
 
 
-@either_way
+@part
 def biased_q_learning(values: np.ndarray, step: Lesson, p: Any) -> None:
     """Equation 1: Q(s) ← φQ(s) + α((1 − ε)r + γQ(s′) − φQ(s)).
 
@@ -31,14 +31,14 @@ def biased_q_learning(values: np.ndarray, step: Lesson, p: Any) -> None:
             values[near] = kept * values[near] + p.learning_rate * p.spill_over * step.reward
 
 
-@either_way
+@part
 def two_rates(values: np.ndarray, step: Lesson, p: Any) -> None:
     prediction_error = step.reward + step.future - values[step.state]
     rate = p.positive_rate if prediction_error > 0 else p.negative_rate
     values[step.state] += rate * prediction_error
 
 
-@either_way
+@part
 def prelec(chance: float, weighting: float) -> float:
     """Equation 3: w(p) = exp(−(−ln p)^β)."""
     if weighting == 1 or not 0 < chance < 1:
@@ -46,31 +46,31 @@ def prelec(chance: float, weighting: float) -> float:
     return math.exp(-math.exp(weighting * math.log(-math.log(chance))))  # quicker than a power
 
 
-@either_way
+@part
 def weighted(chance: float, p: Any) -> float:
     return prelec(chance, p.weighting)
 
 
-@either_way
+@part
 def unweighted(chance: float, p: Any) -> float:
     return chance
 
 
-@either_way
+@part
 def for_repeating(option: int, last: int, memory: np.ndarray, p: Any) -> float:
     return p.perseveration if option == last else 0.0
 
 
-@either_way
+@part
 def no_bonus(option: int, last: int, memory: np.ndarray, p: Any) -> float:
     return 0.0
 
 
-@either_way
+@part
 def free_start(p: Any) -> float:
     return p.start
 
 
-@either_way
+@part
 def midway(p: Any) -> float:
     return 0.5

@@ -15,6 +15,7 @@ from numba.core.cpu import CPUTargetOptions
 from numba.extending import register_jitable
 
 from agents.common.kernel_cache import cached
+from agents.common.linking import LINKED_ONLY
 from agents.common.source_digest import source_digest
 
 CompileError = errors.NumbaError
@@ -59,13 +60,8 @@ def one_signature(function: Any) -> Callable[..., Any]:
 
 
 def part(function: Callable[..., Any]) -> Any:
-    """A piece of a kernel, which only compiled code calls."""
-    return njit(**_OPTIONS, **_LEAN)(function)
-
-
-def either_way(function: Callable[..., Any]) -> Any:
-    """A function that stays plain Python, and that kernels can call too."""
-    return register_jitable(**_OPTIONS, **_LEAN)(function)
+    """A piece of a kernel. Called from Python, it runs as plain Python."""
+    return register_jitable(**_OPTIONS, **_LEAN, **LINKED_ONLY)(function)
 
 
 def checked(function: Callable[..., Any]) -> Any:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from agents.common.jit import either_way, kernel, part
+from agents.common.jit import kernel, part
 from agents.common.observation.reader import View, squash
 from agents.features.network import FULL, WITH_ROLES
 from agents.features.packed import Packed
@@ -31,7 +31,7 @@ class Anchors(NamedTuple):
     can_hide: np.ndarray  # whether it is an enemy that walks
 
 
-@either_way
+@part
 def duty_of(unit: Any) -> Any:
     """The duty that a unit is an anchor for. Teammates that are no objectives give FREE."""
     enemy, objective = unit["enemy"], unit["objective"]

@@ -15,6 +15,7 @@ from numba.extending import intrinsic, register_jitable
 
 from wargus_lite.common import interpreted
 from wargus_lite.common.kernel_cache import cached
+from wargus_lite.common.linking import LINKED_ONLY
 from wargus_lite.common.source_digest import source_digest
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -36,12 +37,12 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def rule(function: F) -> F:
     """A part of a kernel."""
-    return register_jitable(no_cfunc_wrapper=True, forceinline=True, **_OPTIONS)(function)
+    return register_jitable(forceinline=True, **_OPTIONS, **LINKED_ONLY)(function)
 
 
 def rare_rule(function: F) -> F:
     """A large or seldom used part, kept out of line so that it is optimised only once."""
-    return register_jitable(no_cfunc_wrapper=True, **_OPTIONS)(function)
+    return register_jitable(**_OPTIONS, **LINKED_ONLY)(function)
 
 
 def pasted_rule(function: Callable[..., Any]) -> Any:

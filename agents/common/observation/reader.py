@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agents.common.errors import InputError
-from agents.common.jit import either_way, kernel, one_signature, part, record
+from agents.common.jit import kernel, one_signature, part, record
 from agents.common.observation.headings import WINDOW
 from agents.common.policy import NO_MASK
 
@@ -230,7 +230,7 @@ def without_unused(metadata: Mapping[str, Any], used: Mapping[str, Any]) -> Mapp
     return {**metadata, "unused": [name for name in ("moves", "terrain") if not used.get(name)]}
 
 
-@either_way
+@part
 def squash(quantity: Any, half: float) -> Any:
     """A quantity with no bound, as a number from 0 to 1 that is 0.5 at `half`."""
     return quantity / (quantity + half)

@@ -9,58 +9,121 @@ from agents.common.observation.headings import EAST, SIGHT, SOUTH, WINDOW
 from agents.common.observation.unit_view import NONE, UnitView, distance_to, under_towers
 
 _FAR = 99
-_WALL, _UNIT = 1, 2
+# A set of tiles is two words of bits. Each row has a spare bit, which keeps the rows apart.
+_ROW = WINDOW + 1
+_GROUND, _OPEN, _UNITS = range(3)
+u64 = np.uint64
 
 
 class Footing(NamedTuple):
-    """The tiles around a unit, with a border, as flat arrays."""
+    """The tiles around a unit. The steps to them are worked out only when they are asked for."""
 
-    held: np.ndarray  # 0, _WALL or _UNIT
-    steps: np.ndarray  # from the unit, over the ground alone
-    queue: np.ndarray
+    sets: np.ndarray  # (3, 2): no wall; no wall or a unit; a unit
+    rings: np.ndarray  # (steps, 2): the tiles within so many steps
+    known: np.ndarray  # (1,) how many rings there are, or 0 until they are asked for
 
 
 def new_footing() -> Footing:
-    return Footing(*np.ones((3, (WINDOW + 2) ** 2), np.int64))
+    return Footing(np.zeros((3, 2), u64), np.zeros((_FAR, 2), u64), np.zeros(1, np.int64))
 
 
 @part
 def _tile(east: int, south: int) -> int:
-    return (south + SIGHT + 1) * (WINDOW + 2) + east + SIGHT + 1
+    return (south + SIGHT) * _ROW + east + SIGHT
+
+
+@part
+def _has(tiles: np.ndarray, row: int, tile: int) -> bool:
+    return tiles[row, np.uint32(tile >> 6)] >> u64(tile & 63) & u64(1) > 0
+
+
+@part
+def _put(tiles: np.ndarray, row: int, tile: int, member: bool) -> None:
+    word, bit = np.uint32(tile >> 6), u64(tile & 63)
+    tiles[row, word] = tiles[row, word] & ~(u64(1) << bit) | u64(member) << bit
+
+
+@part
+def _is_wall(footing: Footing, east: int, south: int) -> bool:
+    return not _has(footing.sets, _OPEN, _tile(east, south))
+
+
+@part
+def _is_held(footing: Footing, east: int, south: int) -> bool:
+    return _is_wall(footing, east, south) or _has(footing.sets, _UNITS, _tile(east, south))
 
 
 @part
 def survey(window: np.ndarray, moves: np.ndarray, in_sight: np.ndarray, footing: Footing) -> None:
     """Without a `window` it knows only the tiles next to it, from the mask of its `moves`."""
-    me = in_sight[0]
-    for south in range(-SIGHT, SIGHT + 1):
-        for east in range(-SIGHT, SIGHT + 1):
-            footing.held[_tile(east, south)] = len(window) and window[south + SIGHT, east + SIGHT]
+    me, sets = in_sight[0], footing.sets
+    low, high = u64(0), u64(0)
+    for south in range(WINDOW):
+        row = u64(2**WINDOW - 1)
+        for east in range(WINDOW if len(window) else 0):
+            row ^= u64(window[south, east] == 1) << u64(east)
+        low |= row << u64(south * _ROW) if south * _ROW < 64 else u64(0)
+        high |= (
+            row << u64(south * _ROW - 64)
+            if south * _ROW >= 64
+            else row >> u64(63 - south * _ROW) >> u64(1)
+        )
+    sets[_GROUND, 0], sets[_GROUND, 1] = low, high
     for heading in range(len(moves)):
-        footing.held[_tile(EAST[heading], SOUTH[heading])] = not moves[heading]
-    _flood(footing, _tile(0, 0))
+        _put(sets, _GROUND, _tile(EAST[heading], SOUTH[heading]), moves[heading] != 0)
+    low, high = u64(0), u64(0)
     for index in range(1, len(in_sight)):
-        east, south = round(in_sight[index].x - me.x), round(in_sight[index].y - me.y)
-        if in_sight[index].speed and max(abs(east), abs(south)) <= SIGHT:
-            footing.held[_tile(east, south)] = _UNIT
+        east, south = np.rint(in_sight[index].x - me.x), np.rint(in_sight[index].y - me.y)
+        near = (in_sight[index].speed != 0) & (abs(east) <= SIGHT) & (abs(south) <= SIGHT)
+        tile = int(_tile(east, south))
+        bit = u64(near) << u64(tile & 63)
+        low, high = (low | bit, high) if tile < 64 else (low, high | bit)
+    sets[_UNITS, 0], sets[_UNITS, 1] = low, high
+    sets[_OPEN, 0], sets[_OPEN, 1] = sets[_GROUND, 0] | low, sets[_GROUND, 1] | high
+    footing.known[0] = 0
 
 
 @part
-def _flood(footing: Footing, source: int) -> None:
-    for tile in range(len(footing.steps)):
-        footing.steps[tile] = _FAR
-    footing.steps[source] = head = 0
-    footing.queue[0] = source
-    tail = 1
-    while head < tail:
-        tile = footing.queue[head]
-        head += 1
-        for heading in range(8):
-            near = tile + SOUTH[heading] * (WINDOW + 2) + EAST[heading]
-            if footing.held[near] != _WALL and footing.steps[near] == _FAR:
-                footing.steps[near] = footing.steps[tile] + 1
-                footing.queue[tail] = near
-                tail += 1
+def _flood(footing: Footing, source: int, through: int) -> None:
+    rings = footing.rings
+    rings[0, 0] = rings[0, 1] = 0
+    _put(rings, 0, source, True)
+    for count in range(1, len(rings)):
+        low, high = _spread(rings[count - 1, 0], rings[count - 1, 1], 1)
+        low, high = _spread(low, high, _ROW)
+        rings[count, 0] = low & footing.sets[through, 0] | rings[0, 0]
+        rings[count, 1] = high & footing.sets[through, 1] | rings[0, 1]
+        footing.known[0] = count
+        if rings[count, 0] == rings[count - 1, 0] and rings[count, 1] == rings[count - 1, 1]:
+            return
+
+
+@part
+def _spread(low: np.uint64, high: np.uint64, by: int) -> tuple[np.uint64, np.uint64]:
+    """The same tiles, and those so many bits to either side."""
+    near, far = u64(by), u64(64 - by)
+    return (
+        low | low << near | low >> near | high << far,
+        high | high << near | high >> near | low >> far,
+    )
+
+
+@part
+def _reaches(footing: Footing, tile: int) -> bool:
+    if not footing.known[0]:
+        _flood(footing, _tile(0, 0), _GROUND)
+    return _has(footing.rings, footing.known[0] - 1, tile)
+
+
+@part
+def _steps(footing: Footing, tile: int) -> int:
+    """From the unit, over the ground alone."""
+    if not _reaches(footing, tile):
+        return _FAR
+    steps = 0
+    for ring in range(footing.known[0]):
+        steps += not _has(footing.rings, ring, tile)
+    return steps
 
 
 @part
@@ -69,7 +132,7 @@ def walk_to(footing: Footing, me: UnitView, other: UnitView) -> float:
     east, south = round(other.x - me.x), round(other.y - me.y)
     beyond = max(max(abs(east), abs(south)) - SIGHT, 0)
     east, south = min(max(east, -SIGHT), SIGHT), min(max(south, -SIGHT), SIGHT)
-    steps = footing.steps[_tile(east, south)]
+    steps = _steps(footing, _tile(east, south))
     return other.distance + 6 if steps == _FAR else max(steps + beyond, other.distance)
 
 
@@ -77,7 +140,7 @@ def walk_to(footing: Footing, me: UnitView, other: UnitView) -> float:
 def _stride(footing: Footing, heading: int, most: int) -> int:
     """The free tiles in a line."""
     for count in range(most):
-        if footing.held[_tile(EAST[heading] * (count + 1), SOUTH[heading] * (count + 1))]:
+        if _is_held(footing, EAST[heading] * (count + 1), SOUTH[heading] * (count + 1)):
             return count
     return most
 
@@ -91,20 +154,20 @@ def toward(footing: Footing, in_sight: np.ndarray, x: float, y: float) -> int:
     for south in range(-SIGHT, SIGHT + 1):
         for east in range(-SIGHT, SIGHT + 1):
             left = (me.x + east - x) ** 2 + (me.y + south - y) ** 2
-            if footing.steps[_tile(east, south)] < _FAR and left < least:
+            if left < least and _reaches(footing, _tile(east, south)):
                 goal = _tile(east, south)
                 least = left
-    _flood(footing, goal)
+    _flood(footing, goal, _OPEN)
     best = NONE
-    least = footing.steps[_tile(0, 0)] + 0.1 * distance_to(me, x, y)
+    least = _steps(footing, _tile(0, 0)) + 0.1 * distance_to(me, x, y)
     for heading in range(8):
         stride = _stride(footing, heading, min(int(np.ceil(me.speed)), SIGHT))
         east, south = EAST[heading] * stride, SOUTH[heading] * stride
-        left = footing.steps[_tile(east, south)] + 0.1 * distance_to(me, x - east, y - south)
+        left = _steps(footing, _tile(east, south)) + 0.1 * distance_to(me, x - east, y - south)
         if left < least and not under_towers(in_sight, me.x + east, me.y + south):
             best = heading
             least = left
-    _flood(footing, _tile(0, 0))
+    footing.known[0] = 0
     return best
 
 
@@ -155,8 +218,7 @@ def in_a_passage(footing: Footing) -> bool:
         sides = 0
         for way in -1, 1:
             east, south = way * EAST[heading], way * SOUTH[heading]
-            near, next_ = footing.held[_tile(east, south)], footing.held[_tile(2 * east, 2 * south)]
-            sides += near == _WALL or next_ == _WALL
+            sides += _is_wall(footing, east, south) or _is_wall(footing, 2 * east, 2 * south)
         if sides == 2:
             return True
     return False
@@ -165,13 +227,12 @@ def in_a_passage(footing: Footing) -> bool:
 @part
 def find_gap(footing: Footing, way: int) -> tuple[int, int]:
     """The nearest mouth of a narrow passage to the east (1) or west (-1), or else (0, 0)."""
-    for ahead in range(1, SIGHT + 1):
+    for ahead in range(1, SIGHT):
         for aside in 0, 1, -1, 2, -2, 3, -3:
-            tile = _tile(way * ahead, aside)
-            north, south = footing.held[tile - WINDOW - 2], footing.held[tile + WINDOW + 2]
-            narrow = footing.steps[tile] < _FAR and north == _WALL and south == _WALL
-            beyond = footing.held[_tile(way * min(ahead + 1, SIGHT), aside)]
-            if narrow and beyond != _WALL and ahead < SIGHT:
+            east = way * ahead
+            narrow = _is_wall(footing, east, aside - 1) and _is_wall(footing, east, aside + 1)
+            through = narrow and not _is_wall(footing, east + way, aside)
+            if through and _reaches(footing, _tile(east, aside)):
                 return way * ahead, aside
     return 0, 0
 
@@ -180,4 +241,4 @@ def find_gap(footing: Footing, way: int) -> tuple[int, int]:
 def is_free(footing: Footing, east: float, south: float) -> bool:
     """Whether a tile is its own, or in sight and empty."""
     seen = max(abs(east), abs(south)) < SIGHT + 0.5
-    return seen and not footing.held[_tile(round(east), round(south))]
+    return seen and not _is_held(footing, round(east), round(south))

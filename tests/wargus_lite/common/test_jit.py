@@ -131,8 +131,8 @@ def test_each_side_compiles_in_one_place_by_the_same_digest():
     sources = [*ROOT.glob("wargus_lite/**/*.py"), *ROOT.glob("agents/**/*.py")]
     compiling = [path for path in sources if re.search(r"(from|import) numba", path.read_text())]
     modules = [".".join(path.relative_to(ROOT).with_suffix("").parts) for path in compiling]
-    assert {name.replace("kernel_cache", "jit") for name in modules} == {jit for jit, _ in SIDES}
-    for name in "source_digest.py", "kernel_cache.py":
+    assert {name.rpartition(".")[0] + ".jit" for name in modules} == {jit for jit, _ in SIDES}
+    for name in "source_digest.py", "kernel_cache.py", "linking.py":
         first, second = (path.read_text() for path in sources if path.name == name)
         assert first == second
 

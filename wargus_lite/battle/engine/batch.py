@@ -1,7 +1,11 @@
 """A batch of battles: the one engine behind every API view."""
 
+import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cached_property
+from hashlib import sha256
+from itertools import cycle
 from math import prod
 from typing import Any
 
@@ -13,6 +17,7 @@ from wargus_lite.battle.engine.description import battle_kinds, describe
 from wargus_lite.battle.engine.kernels import LOOK, RESTART, SKIP, OutputBuffers, StepOutput
 from wargus_lite.battle.engine.options import Options
 from wargus_lite.battle.engine.schedule import Schedule
+from wargus_lite.battle.engine.snapshot import Snapshot, chosen_rows
 from wargus_lite.battle.engine.state import new_rows
 from wargus_lite.battle.engine.threads import ThreadPool
 from wargus_lite.battle.families.splits import SPLITS, Variant
@@ -22,6 +27,8 @@ from wargus_lite.battle.types import ENEMY, EVENT, TEAM
 from wargus_lite.common.arguments import RESET_OPTIONS, check_reset_options, whole_number
 from wargus_lite.common.errors import InputError
 from wargus_lite.common.rng import seed_word, unpredictable_words
+from wargus_lite.common.seeding import child_seed
+from wargus_lite.common.source_digest import source_digest
 
 Outputs = tuple[StepOutput, StepOutput]  # the team's and the enemy's
 _NO_ACTIONS = np.zeros((0, 0), np.int64)
@@ -108,6 +115,54 @@ class Battles:
             self.schedule.load_next(row)
         self._tasks[self._tasks != RESTART] = SKIP
         self._advance((_NO_ACTIONS, _NO_ACTIONS), outputs)
+
+    def save(self, rows: Any) -> Snapshot:
+        if not self._started:
+            raise RuntimeError("call reset() before save_state()")
+        chosen = chosen_rows(rows, self.count)
+        extras = [
+            (self.schedule.memory_of(row), self.events and tuple(self.events[row]))
+            for row in chosen.tolist()
+        ]
+        return Snapshot(self._origin, tuple(each.take(chosen, 0) for each in self._bytes()), extras)
+
+    def restore(self, saved: Snapshot, rows: Any, seed: int | None) -> tuple[Outputs, np.ndarray]:
+        """Also the rows that were restored."""
+        if not isinstance(saved, Snapshot):
+            raise InputError(f"this takes what save_state returns, not {type(saved).__name__}")
+        if saved.origin != self._origin:
+            raise InputError(
+                "the state is of another battle, of other arguments, or of another version"
+            )
+        chosen = chosen_rows(rows, self.count)
+        numbers = chosen.tolist()
+        if len(saved) not in (1, len(numbers)) or len(set(numbers)) < len(numbers):
+            raise InputError(
+                f"{len(saved)} states need as many different rows, and got {len(set(numbers))}"
+            )
+        if not self._started and len(numbers) < self.count:
+            raise InputError("before the first reset, every environment must be restored")
+        words = [] if seed is None else [seed_word(child_seed(seed, row)) for row in numbers]
+        for own, theirs in zip(self._bytes(), saved.arrays, strict=True):
+            own[chosen] = theirs
+        if words:
+            self.rows.words[chosen] = words
+        for row, (memory, events) in zip(numbers, cycle(saved.extras)):
+            self.schedule.recall(row, memory)
+            if self.events:
+                self.events[row] = list(events)
+        self._started = True
+        return self.reset({}, None), chosen
+
+    def _bytes(self) -> Iterator[np.ndarray]:
+        """All of each row's state. NumPy copies bytes far faster than records."""
+        return (each.view(np.uint8).reshape(self.count, -1) for each in self.rows[:-1])
+
+    @cached_property
+    def _origin(self) -> str:
+        shapes = self.scenario.unit_names, self.rows.grid.shape[1], bool(self.events)
+        known = self.description, shapes, len(self.agents[ENEMY]), source_digest(__name__)
+        return sha256(json.dumps(known, sort_keys=True, default=repr).encode()).hexdigest()
 
     def finished(self) -> list[int]:
         """The rows whose battle is over."""

@@ -5,30 +5,34 @@ import numpy as np
 from wargus_lite.battle.geometry import tile_at
 from wargus_lite.battle.types import WALL, Battle, Record
 from wargus_lite.common.jit import rule
+from wargus_lite.common.lanes import load, store
 
 RADIUS = 4
 WINDOW = 2 * RADIUS + 1
+OVERHANG = 16  # tiles that are read at once, for which a grid needs room at its end
+_ACROSS = np.arange(OVERHANG, dtype=np.float32) - RADIUS
 
 
 @rule
-def write_window(battle: Battle, unit: Record, window: np.ndarray) -> None:
+def write_window(battle: Battle, unit: Record, cells: np.ndarray) -> None:
     """The tiles around a unit, mirrored for the enemy's. A dead one sees zeros."""
     rules = battle.rules
-    cells = window.reshape(WINDOW * WINDOW)
-    inside = RADIUS - 1 <= unit.x <= rules.width - RADIUS and unit.side == 0
-    for down in range(WINDOW if unit.hit_points else 0):
-        y = min(max(unit.y + down - RADIUS, -1), rules.height)  # the border stands for all beyond
-        first = tile_at(rules, unit.x - RADIUS, y)
-        if inside:
-            for across in range(WINDOW):
-                cells[down * WINDOW + across] = battle.grid[np.uint32(first + across)] == WALL
-            continue
-        for across in range(WINDOW):
-            x = min(max(unit.x + (across - RADIUS) * (1 - 2 * unit.side), -1), rules.width)
-            cells[down * WINDOW + across] = battle.grid[np.uint32(tile_at(rules, x, y))] == WALL
-    if not unit.hit_points:
-        for cell in range(WINDOW * WINDOW):
-            cells[cell] = 0
+    xs = load(_ACROSS, 0, OVERHANG) + np.float32(unit.x)
+    beyond = (xs <= np.float32(-1)) | (xs > np.float32(rules.width - 1))
+    for down in range(WINDOW):  # each row writes over the last one's surplus
+        y = unit.y + down - RADIUS
+        tiles = load(
+            battle.grid, tile_at(rules, unit.x - RADIUS, min(max(y, 0), rules.height - 1)), OVERHANG
+        )
+        store(
+            cells,
+            down * WINDOW,
+            ((tiles == WALL) | beyond | (not 0 <= y < rules.height)) & (unit.hit_points > 0),
+        )
+    for first in range(0, WINDOW * WINDOW * unit.side, WINDOW):
+        for left in range(first, first + RADIUS):
+            right = 2 * first + WINDOW - 1 - left
+            cells[left], cells[right] = cells[right], cells[left]
 
 
 @rule

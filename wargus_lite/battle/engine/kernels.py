@@ -20,7 +20,7 @@ from wargus_lite.battle.rules.board import battle_in
 from wargus_lite.battle.rules.orders import give_order
 from wargus_lite.battle.rules.paths import Paths
 from wargus_lite.battle.rules.step import play_step, restart
-from wargus_lite.battle.types import TEAM, UNDECIDED, Battle, Rows
+from wargus_lite.battle.types import ENEMY, TEAM, UNDECIDED, Battle, Rows
 from wargus_lite.common.jit import kernel, rule
 
 _IN_THE_STATE = Field.ALLIES_NEAR.value  # so many of the observation's columns
@@ -32,6 +32,12 @@ PLAY, RESTART, LOOK, SKIP = range(4)
 
 def state_fields(options: Options) -> tuple[str, ...]:
     return *FIELDS[:_IN_THE_STATE], "target_row", "elapsed", *options.fields[_HEALING:]
+
+
+def flat_width(units: int, options: Options) -> int:
+    """An agent's table, and room for its terrain, the time and the map's size."""
+    rest = WINDOW**2 * bool(options.terrain) + 3 * bool(options.time_and_size)
+    return units * len(options.fields) + rest
 
 
 class Workspace(NamedTuple):
@@ -62,11 +68,13 @@ class OutputBuffers:
         each = rows, agents
         self._shared = options.observation == "shared"
         self._tables = rows, 1 if self._shared else agents, units, len(options.fields)
+        if options.observation == "flat":
+            self._tables = *each, 1, flat_width(units, options)
         self._masks = *each, actions
         self._relative = len(RELATIVE) if options.fog else 1, *each, units
         self._unused = np.zeros((0,) * 4, np.float32), np.zeros((0, 0), np.int16)
         self._windows = (*each, WINDOW, WINDOW) if options.terrain else None
-        self._no_windows = np.zeros((0,) * 4, np.int8)
+        self._no_windows = np.zeros((*each, 0, 0), np.int8)
         self._elapsed, self._map_size = (*each, 1), (*each, 2)
         self._reused = (
             *(np.zeros(each, kind) for kind in (np.float64, np.int8, np.bool_, np.bool_)),
@@ -105,22 +113,30 @@ def advance(
 ) -> None:
     """Do each row's task, report to each side that has agents, and leave the next task."""
     for row in range(first, last):
-        if tasks[row] == SKIP:
-            tasks[row] = PLAY
-            continue
-        battle = battle_in(rows, row)
-        playing = tasks[row] == PLAY
         if tasks[row] == RESTART:
-            restart(battle)
-        if playing:
-            battle.status.events = 0
-        for side in range(len(outputs)):
-            _take_orders(battle, agents[side], actions[side], outputs[side], row, playing)
-        if playing:
-            play_step(battle, workspace.paths, workspace.agenda)
-        for side in range(len(outputs)):
-            _report(battle, agents[side], workspace.scratch, outputs[side], row, side)
-        tasks[row] = RESTART if battle.status.over else PLAY
+            restart(battle_in(rows, row))
+        if tasks[row] == PLAY:
+            rows.status[row].events = 0
+    for side in range(len(outputs)):  # outermost, since picking a side copies all its arrays
+        own, orders, output = agents[side], actions[side], outputs[side]
+        for row in range(first, last):
+            if tasks[row] != SKIP:
+                _take_orders(battle_in(rows, row), own, orders, output, row, tasks[row] == PLAY)
+    for row in range(first, last):
+        if tasks[row] == PLAY:
+            play_step(battle_in(rows, row), workspace.paths, workspace.agenda)
+    for side in range(len(outputs) if len(agents[ENEMY]) else 1):
+        own, output = agents[side], outputs[side]
+        shape = output.seen.tables.shape
+        tables = output.seen.tables.reshape(shape[0], shape[1], shape[2] * shape[3])
+        windows = output.seen.terrain.reshape(shape[0], len(own), output.seen.terrain.shape[2] ** 2)
+        for row in range(first, last):
+            if tasks[row] != SKIP:
+                battle = battle_in(rows, row)
+                _report(battle, own, output, row, side)
+                observe(battle, own, workspace.scratch, output.seen, row, tables[row], windows[row])
+    for row in range(first, last):
+        tasks[row] = RESTART if tasks[row] != SKIP and rows.status[row].over else PLAY
 
 
 @rule
@@ -141,16 +157,7 @@ def _take_orders(
 
 
 @rule
-def _report(
-    battle: Battle,
-    agents: np.ndarray,
-    scratch: ObservationScratch,
-    output: StepOutput,
-    row: int,
-    side: int,
-) -> None:
-    if len(agents) == 0:
-        return
+def _report(battle: Battle, agents: np.ndarray, output: StepOutput, row: int, side: int) -> None:
     earned = 0.0
     masked = 0
     for agent in range(len(agents)):
@@ -169,7 +176,6 @@ def _report(
     output.ending[0, row] = status.winner != UNDECIDED
     output.ending[1, row] = status.over and status.winner == UNDECIDED
     output.ending[2, row] = status.winner == side
-    observe(battle, agents, scratch, output.seen, row)
 
 
 @kernel

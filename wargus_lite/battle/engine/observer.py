@@ -9,8 +9,9 @@ from wargus_lite.battle.engine.ground import write_window
 from wargus_lite.battle.geometry import in_range, separation
 from wargus_lite.battle.rules.healing import healing_left
 from wargus_lite.battle.rules.orders import can_head, move_action
-from wargus_lite.battle.types import CYCLES_PER_STEP, NOBODY, Battle, Record
+from wargus_lite.battle.types import CYCLES_PER_STEP, HEADING_NAMES, NOBODY, Battle, Record
 from wargus_lite.common.jit import rare_rule, rule
+from wargus_lite.common.lanes import load, store, where, whole_root
 
 
 class Field(IntEnum):
@@ -43,7 +44,8 @@ NEAR_TILES = 4
 # What differs by agent in the shared form: the first always, and the others under fog.
 RELATIVE = "distance", "attackers", "allies_near"
 _DISTANCE, _ATTACKERS, _ALLIES_NEAR = range(len(RELATIVE))
-_LANES = 32  # loops of this length compile to whole vector instructions
+_LANES = 32  # units in a vector
+_ZEROS = np.zeros(_LANES, np.float32)
 # A quantity q without a natural bound is shown as q / (q + half), the same on every map.
 HALVES = {
     "max_hit_points": 100.0,
@@ -67,17 +69,21 @@ class ObservationScratch(NamedTuple):
 
     table: np.ndarray  # (units * fields,) float32: what all of a side's units see alike
     living: np.ndarray  # (units,) uint32 row numbers
+    aims: np.ndarray  # (units, 2) uint32: a living unit that has a target, and that target
     footprints: np.ndarray  # (4, units) float32: left, top, right, bottom
-    alive: np.ndarray  # (units,) float32: 1 or 0
-    distances: np.ndarray  # (agents, units) float32, scaled; 0 to the dead
-    near: np.ndarray  # (units,) float32 counts
-    attackers: np.ndarray  # (units,) float32 counts
+    unhidden: (
+        np.ndarray
+    )  # (units,) float32: 1 if it lives and no fog hides it, 0 if it lives, else -1
+    distances: np.ndarray  # (agents, units) float32, in whole tiles
+    close: np.ndarray  # (agents, units) float32: 1 where another unit is near it
+    seen: np.ndarray  # (2, units) float32: 1 where one agent sees the unit, and where any does
+    relative: np.ndarray  # (RELATIVE, units) float32: one agent's, and 0 for what it does not see
 
 
 class Observations(NamedTuple):
     """One side's observations. The full form has a table for each agent, and nothing relative."""
 
-    tables: np.ndarray  # (rows, agents or 1, units, fields) float32
+    tables: np.ndarray  # (rows, agents or 1, units, fields) float32; flat, (rows, agents, 1, width)
     action_mask: np.ndarray  # (rows, agents, actions) int8
     relative: np.ndarray  # (RELATIVE or just the first, rows, agents, units) float32
     target: np.ndarray  # (rows, agents) int16: a row; the agent's own if it has no target in sight
@@ -89,13 +95,14 @@ class Observations(NamedTuple):
 def new_scratch(units: int, width: int) -> ObservationScratch:
     padded = -(-units // _LANES) * _LANES
     return ObservationScratch(
-        np.zeros(units * width, np.float32),
+        np.zeros(units * width + _LANES, np.float32),
         np.zeros(units, np.uint32),
+        np.zeros((units, 2), np.uint32),
         np.zeros((4, padded), np.float32),
-        np.zeros(padded, np.float32),
-        np.zeros((units, padded), np.float32),
-        np.zeros(padded, np.float32),
-        np.zeros(padded, np.float32),
+        np.full(padded, -1, np.float32),
+        *np.zeros((2, units, padded), np.float32),
+        np.zeros((2, padded), np.float32),
+        np.zeros((len(RELATIVE), padded), np.float32),
     )
 
 
@@ -105,8 +112,13 @@ def _cell(width: int, index: int | np.uint32, field: Field) -> np.uint32:
 
 
 @rule
+def _squashed(quantity: Any, field: Field) -> Any:
+    return quantity / (quantity + _HALF[field.value])
+
+
+@rule
 def _scaled(quantity: float, field: Field) -> np.float32:
-    return np.float32(quantity) / (np.float32(quantity) + _HALF[field.value])
+    return _squashed(np.float32(quantity), field)
 
 
 @rule
@@ -120,8 +132,7 @@ def describe(battle: Battle, side: int, table: np.ndarray, living: np.ndarray) -
     units = battle.units
     rules = battle.rules
     width = rules.columns
-    for cell in range(len(table)):
-        table[cell] = 0
+    _clear(table)
     count = 0
     for index in range(len(units)):
         living[count] = index
@@ -180,205 +191,163 @@ def _describe_unit(
         table[_cell(width, index, Field.HEALING)] = _scaled(healing_left(unit), Field.HEALING)
 
 
-@rare_rule
+@rule
 def observe(
-    battle: Battle, agents: np.ndarray, scratch: ObservationScratch, out: Observations, row: int
+    battle: Battle,
+    agents: np.ndarray,
+    scratch: ObservationScratch,
+    out: Observations,
+    row: int,
+    tables: np.ndarray,
+    windows: np.ndarray,
 ) -> None:
-    """Write one side's observations and masks into a row of `out`."""
-    units = battle.units
-    width = battle.rules.columns
-    shared = len(out.relative) > 0
-    tables = out.tables[row].reshape(out.tables.shape[1], len(scratch.table))
-    table = tables[0] if shared and not battle.rules.fog else scratch.table
+    """Write one side's observations and masks into a row of `out`.
+
+    `tables` and `windows` are that row's, with each agent's cells on one axis.
+    """
+    units, rules = battle.units, battle.rules
+    width, shared = rules.columns, len(out.relative) > 0
+    table = tables[0] if shared else scratch.table[: len(units) * width]
     count = describe(battle, units[agents[0]].side + 0, table, scratch.living)
-    observers = _measure(width, units, agents, scratch, table, count)
-    if shared and (battle.rules.fog or observers == 0):
-        _clear(tables[0])
+    aims = _list(battle, scratch)
+    _measure(units, agents, scratch)
+    for position in range(0 if rules.fog else count):
+        index = scratch.living[position]
+        table[_cell(width, index, Field.ALLIES_NEAR)] = scratch.relative[_ALLIES_NEAR, index]
+    elapsed = battle.status.steps / rules.max_steps
     for agent in range(len(agents)):
         index: Any = np.uint32(agents[agent])
-        unit = units[index]
-        mask = out.action_mask[row, agent]
-        out.elapsed[row, agent, 0] = battle.status.steps / battle.rules.max_steps
-        out.map_size[row, agent, 0] = battle.rules.width
-        out.map_size[row, agent, 1] = battle.rules.height
-        _write_mask(battle, index, scratch, scratch.distances[agent], mask)
+        unit, mask = units[index], out.action_mask[row, agent]
+        out.elapsed[row, agent, 0] = elapsed
+        out.map_size[row, agent, 0], out.map_size[row, agent, 1] = rules.width, rules.height
+        _look(battle, unit, scratch, agent, mask)
+        mask[index] = 1
         aiming = unit.hit_points > 0 and unit.target != NOBODY and mask[unit.target]
         target = np.uint32(unit.target) if aiming else index
-        if unit.hit_points and battle.rules.fog:
-            _count_in_sight(units, agents, scratch, count, mask)
-        if len(out.terrain):
-            write_window(battle, unit, out.terrain[row, agent])
+        if rules.fog:
+            _count_in_sight(unit, agents, scratch, aims)
+        if windows.size:
+            write_window(battle, unit, windows[agent])
         if shared:
             out.target[row, agent] = target
-            _write_shared(battle, unit, scratch, count, agent, mask, tables[0], out.relative, row)
+            for quantity in range(len(out.relative)):
+                _copy(scratch.relative[quantity], out.relative[quantity, row, agent])
         else:
-            _write_full(battle, unit, scratch, count, agent, mask, tables[agent])
+            _write_full(battle, unit, scratch, count, tables[agent, : len(table)])
             tables[agent, _cell(width, index, Field.SELF)] = unit.hit_points > 0
             tables[agent, _cell(width, target, Field.TARGET)] = aiming
+    for position in range(count if shared else 0):
+        index = scratch.living[position]
+        if not scratch.seen[1, index]:
+            _clear(table[index * width : (index + 1) * width])
+        elif rules.fog:
+            table[_cell(width, index, Field.ATTACKERS)] = 0
 
 
 @rule
 def _clear(values: np.ndarray) -> None:
-    for place in range(len(values)):
-        values[place] = 0
+    for first in range(0, len(values), _LANES):
+        store(values, first, load(_ZEROS, 0, _LANES))
 
 
 @rule
-def _measure(
-    width: int,
-    units: np.ndarray,
-    agents: np.ndarray,
-    scratch: ObservationScratch,
-    table: np.ndarray,
-    count: int,
-) -> int:
-    """Each living agent's distance to each unit, and the agents near each. Counts those agents."""
-    edges = scratch.footprints
-    near = scratch.near
-    alive = scratch.alive
-    zero = np.float32(0)
-    for index in range(len(units)):
-        unit = units[index]
-        edges[0, index] = unit.x
-        edges[1, index] = unit.y
-        edges[2, index] = unit.x + unit.size - 1
-        edges[3, index] = unit.y + unit.size - 1
-        alive[index] = unit.hit_points > 0
-        near[index] = 0
-    observers = 0
-    for agent in range(len(agents)):
-        me = np.uint32(agents[agent])
-        if not alive[me]:
-            continue
-        observers += 1
-        distances = scratch.distances[agent]
-        left, right = edges[0, me], edges[2, me]
-        top, bottom = edges[1, me], edges[3, me]
-        for lane in range(len(near)):
-            across = _larger(_larger(edges[0, lane] - right, left - edges[2, lane]), zero)
-            down = _larger(_larger(edges[1, lane] - bottom, top - edges[3, lane]), zero)
-            distance = np.floor(np.sqrt(across * across + down * down)) * alive[lane]
-            distances[lane] = _scaled(distance, Field.DISTANCE)
-            near[lane] += np.float32((distance > zero) & (distance <= np.float32(NEAR_TILES)))
-    for position in range(count):
-        index = scratch.living[position]
-        table[_cell(width, index, Field.ALLIES_NEAR)] = _scaled(near[index], Field.ALLIES_NEAR)
-    return observers
+def _copy(source: np.ndarray, target: np.ndarray) -> None:
+    """The source has room for whole vectors."""
+    for first in range(0, len(target), _LANES):
+        store(target, first, load(source, first, _LANES))
 
 
 @rule
-def _larger(first: np.float32, second: np.float32) -> np.float32:
-    return first if first > second else second  # max() handles NaN, and so is not vectorised
+def _list(battle: Battle, scratch: ObservationScratch) -> int:
+    """Lay the units out as vectors. Returns how many aim at another."""
+    edges, aims = scratch.footprints, 0
+    for index in range(len(battle.units)):
+        unit = battle.units[index]
+        edges[0, index], edges[1, index] = unit.x, unit.y
+        edges[2, index], edges[3, index] = unit.x + unit.size - 1, unit.y + unit.size - 1
+        plain = (battle.rules.fog == 0) | (unit.walk_cycles == 0)
+        scratch.unhidden[index] = plain if unit.hit_points else -1
+        scratch.aims[aims, 0], scratch.aims[aims, 1] = index, unit.target
+        aims += (unit.hit_points > 0) & (unit.target != NOBODY)
+    return aims
 
 
 @rule
-def _write_mask(
-    battle: Battle, index: int, scratch: ObservationScratch, distances: np.ndarray, mask: np.ndarray
+def _measure(units: np.ndarray, agents: np.ndarray, scratch: ObservationScratch) -> None:
+    """Each living agent's distance to each unit, and how many of them are near each."""
+    edges, zero = scratch.footprints, np.float32(0)
+    for first in range(0, edges.shape[1], _LANES):
+        lefts, tops = load(edges[0], first, _LANES), load(edges[1], first, _LANES)
+        rights, bottoms = load(edges[2], first, _LANES), load(edges[3], first, _LANES)
+        near = load(_ZEROS, 0, _LANES)
+        store(scratch.seen[1], first, near)
+        for agent in range(len(agents)):
+            me = np.uint32(agents[agent])
+            if units[me].hit_points:
+                across = _larger(_larger(lefts - edges[2, me], edges[0, me] - rights), zero)
+                down = _larger(_larger(tops - edges[3, me], edges[1, me] - bottoms), zero)
+                distances = whole_root(across * across + down * down)
+                store(scratch.distances[agent], first, distances)
+                store(scratch.close[agent], first, (distances > zero) & (distances <= NEAR_TILES))
+                near = near + load(scratch.close[agent], first, _LANES)
+        store(scratch.relative[_ALLIES_NEAR], first, _squashed(near, Field.ALLIES_NEAR))
+
+
+@rule
+def _larger(lanes: Any, others: Any) -> Any:
+    return where(lanes > others, lanes, others)
+
+
+@rule
+def _look(
+    battle: Battle, unit: Record, scratch: ObservationScratch, agent: int, mask: np.ndarray
 ) -> None:
-    """A living agent may name exactly the units that it sees. A dead one can only hold."""
-    units = battle.units
-    unit = units[index]
-    if unit.hit_points == 0:
-        _clear(mask)
-        mask[index] = 1
-        return
-    for other in range(len(units)):
-        mask[other] = scratch.alive[other] > 0
-    if battle.rules.fog:
-        sight = _scaled(unit.sight, Field.DISTANCE)
-        for other in range(len(units)):
-            mask[other] &= (distances[other] <= sight) | (units[other].walk_cycles == 0)
-    for heading in range(len(mask) - len(units)):
-        mask[move_action(len(units), heading)] = can_head(battle, unit, heading)
+    """A living agent may name exactly the units that it sees. A dead one sees nothing."""
+    count, alive = len(battle.units), unit.hit_points > 0
+    for first in range(0, count, _LANES):
+        distances = load(scratch.distances[agent], first, _LANES)
+        unhidden = load(scratch.unhidden, first, _LANES)
+        seen = ((unhidden > 0) | ((unhidden == 0) & (distances <= unit.sight))) & alive
+        store(mask, first, seen)
+        store(scratch.seen[0], first, seen)
+        store(scratch.seen[1], first, seen | (load(scratch.seen[1], first, _LANES) > 0))
+        shown = where(seen, _squashed(distances, Field.DISTANCE), 0)
+        store(scratch.relative[_DISTANCE], first, shown)
+    for heading in range(len(HEADING_NAMES) if len(mask) > count else 0):
+        mask[np.uint32(move_action(count, heading))] = alive & can_head(battle, unit, heading)
 
 
-@rare_rule
+@rule
 def _count_in_sight(
-    units: np.ndarray, agents: np.ndarray, scratch: ObservationScratch, count: int, mask: np.ndarray
+    unit: Record, agents: np.ndarray, scratch: ObservationScratch, aims: int
 ) -> None:
     """Count again among the units that one agent sees, so that no column betrays the rest."""
-    near = scratch.near
-    _clear(near)
-    _clear(scratch.attackers)
-    for position in range(count):
-        index = scratch.living[position]
-        if units[index].target != NOBODY:
-            scratch.attackers[units[index].target] += np.float32(mask[index])
-    limit = _scaled(NEAR_TILES, Field.DISTANCE)
-    for ally in range(len(agents)):
-        distances = scratch.distances[ally]
-        for lane in range(len(near) if mask[agents[ally]] else 0):
-            near[lane] += np.float32((distances[lane] > np.float32(0)) & (distances[lane] <= limit))
+    seen, attackers = scratch.seen[0], scratch.relative[_ATTACKERS]
+    _clear(attackers)
+    for aim in range(aims if unit.hit_points else 0):
+        attackers[scratch.aims[aim, 1]] += seen[scratch.aims[aim, 0]]
+    for first in range(0, len(seen), _LANES):
+        near, shown = load(_ZEROS, 0, _LANES), load(seen, first, _LANES)
+        for ally in range(len(agents) if unit.hit_points else 0):
+            near = near + load(scratch.close[ally], first, _LANES) * seen[np.uint32(agents[ally])]
+        store(scratch.relative[_ALLIES_NEAR], first, _squashed(near, Field.ALLIES_NEAR) * shown)
+        store(attackers, first, _squashed(load(attackers, first, _LANES), Field.ATTACKERS) * shown)
 
 
 @rule
 def _write_full(
-    battle: Battle,
-    unit: Record,
-    scratch: ObservationScratch,
-    count: int,
-    agent: int,
-    mask: np.ndarray,
-    view: np.ndarray,
+    battle: Battle, unit: Record, scratch: ObservationScratch, count: int, view: np.ndarray
 ) -> None:
-    width = battle.rules.columns
-    if unit.hit_points == 0 or battle.rules.fog:
+    width, relative = battle.rules.columns, scratch.relative
+    if not unit.hit_points:
         _clear(view)
-    else:
-        for cell in range(len(view)):
-            view[cell] = scratch.table[cell]
-    for position in range(count if unit.hit_points else 0):
-        other = scratch.living[position]
-        if battle.rules.fog:
-            if not mask[other]:
-                continue
-            _copy_row(width, scratch.table, other, view)
-            view[_cell(width, other, Field.ATTACKERS)] = _scaled(
-                scratch.attackers[other], Field.ATTACKERS
-            )
-            view[_cell(width, other, Field.ALLIES_NEAR)] = _scaled(
-                scratch.near[other], Field.ALLIES_NEAR
-            )
-        view[_cell(width, other, Field.DISTANCE)] = scratch.distances[agent, other]
-
-
-@rule
-def _write_shared(
-    battle: Battle,
-    unit: Record,
-    scratch: ObservationScratch,
-    count: int,
-    agent: int,
-    mask: np.ndarray,
-    table: np.ndarray,
-    relative: np.ndarray,
-    row: int,
-) -> None:
-    """What differs for one agent. Under fog, it also adds what it sees to the team's table."""
-    width = battle.rules.columns
-    distances = relative[_DISTANCE, row, agent]
-    if unit.hit_points and not battle.rules.fog:
-        for other in range(len(distances)):
-            distances[other] = scratch.distances[agent, other]
         return
-    for quantity in range(len(relative)):
-        _clear(relative[quantity, row, agent])
-    for position in range(count if unit.hit_points else 0):
+    _copy(scratch.table, view)
+    for position in range(count):
         other = scratch.living[position]
-        if not mask[other]:
-            continue
-        if not table[_cell(width, other, Field.ALIVE)]:
-            _copy_row(width, scratch.table, other, table)
-            table[_cell(width, other, Field.ATTACKERS)] = table[
-                _cell(width, other, Field.ALLIES_NEAR)
-            ] = 0
-        distances[other] = scratch.distances[agent, other]
-        relative[_ATTACKERS, row, agent, other] = _scaled(scratch.attackers[other], Field.ATTACKERS)
-        relative[_ALLIES_NEAR, row, agent, other] = _scaled(scratch.near[other], Field.ALLIES_NEAR)
-
-
-@rule
-def _copy_row(width: int, source: np.ndarray, index: int, table: np.ndarray) -> None:
-    for column in range(width):
-        cell = np.uint32(index * width + column)
-        table[cell] = source[cell]
+        view[_cell(width, other, Field.DISTANCE)] = relative[_DISTANCE, other]
+        if not scratch.seen[0, other]:
+            _clear(view[other * width : (other + 1) * width])
+        elif battle.rules.fog:
+            view[_cell(width, other, Field.ATTACKERS)] = relative[_ATTACKERS, other]
+            view[_cell(width, other, Field.ALLIES_NEAR)] = relative[_ALLIES_NEAR, other]

@@ -97,6 +97,13 @@ class Schedule:
         _place(_as_numbers(placements), self._pool.rows_by_maker[made], _as_numbers(units))
         overrule(units, example, self._options)
 
+    def memory_of(self, row: int) -> tuple[int | None, Maker | None]:
+        """What `recall` needs to go on as this row would."""
+        return self._repeated[row], self._makers[row]
+
+    def recall(self, row: int, memory: tuple[int | None, Maker | None]) -> None:
+        self._repeated[row], self._makers[row] = memory
+
     def scenario(self, row: int) -> Scenario:
         """The battle that a row is playing, with the pool's rows and the options' changes."""
         status = self._rows.status[row]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wargus_lite.battle.engine.ground import WINDOW
+from wargus_lite.battle.engine.ground import OVERHANG, WINDOW
 from wargus_lite.battle.engine.options import REWARDS, Options
 from wargus_lite.battle.pool import Pool
 from wargus_lite.battle.rules.flood import padded
@@ -29,7 +29,7 @@ _EVENTS_PER_CYCLE = 12  # of one unit: a bolt hurts at most nine
 def new_rows(count: int, pool: Pool, agents: np.ndarray, options: Options) -> Rows:
     """`agents` are the rows of the units that take orders. The schedule then lays out battles."""
     size = len(pool.template.units)
-    tiles = padded(max(scenario.walking_grid().size for scenario in pool.scenarios))
+    tiles = padded(max(scenario.walking_grid().size for scenario in pool.scenarios) + OVERHANG)
     capacity = size * CYCLES_PER_STEP * _EVENTS_PER_CYCLE * options.record
     floats = len(agents) * len(options.fields)
     if options.observation == "shared":

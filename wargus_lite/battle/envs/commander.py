@@ -78,6 +78,15 @@ class Commander:
         self.battles.restart_finished(outputs)
         self._show_opponent(outputs, restarting)
 
+    def stateful(self) -> Battles:
+        """The battles, if they hold all that decides the play."""
+        if self._opponent is not None:
+            raise InputError(
+                "an opponent's memory and dice are its own, and cannot be saved or restored; "
+                'command both sides with control="both"'
+            )
+        return self.battles
+
     def results(self, outputs: Outputs) -> tuple[Any, dict[str, np.ndarray]]:
         """The observation and the infos, which share no array with the engine's next step."""
         team, enemy = outputs

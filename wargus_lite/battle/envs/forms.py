@@ -8,6 +8,7 @@ from gymnasium import spaces
 
 from wargus_lite.battle.engine.batch import Battles
 from wargus_lite.battle.engine.ground import WINDOW
+from wargus_lite.battle.engine.kernels import flat_width
 from wargus_lite.battle.engine.observer import RELATIVE, Observations
 from wargus_lite.battle.scenarios.scenario import MAX_SIDE
 
@@ -39,8 +40,7 @@ class Form:
         """With no `leading` axis one agent's, with one a team's, and with two a batch's."""
         box: Any = BatchedBox if len(leading) > 1 else spaces.Box
         if self.name == "flat":
-            width = self._units * self._fields + WINDOW**2 * self._terrain + 3 * self._timed
-            return box(0, 1, (*leading, width), np.float32)
+            return box(0, 1, (*leading, flat_width(self._units, self._battles.options)), np.float32)
         table = self._units, self._fields
         common = {"action_mask": box(0, 1, (*leading, self._actions), np.int8)}
         if self._terrain:
@@ -62,12 +62,16 @@ class Form:
 
     def of_batch(self, seen: Observations) -> Any:
         if self.name == "flat":
-            each = seen.tables.shape[:2]
-            parts = [seen.tables.reshape(*each, -1)]
-            parts += [seen.terrain.reshape(*each, -1)] if self._terrain else []
-            parts += [seen.elapsed, seen.map_size / MAX_SIDE] if self._timed else []
-            return np.concatenate(parts, axis=2) if len(parts) > 1 else parts[0]
+            flat, cells = seen.tables[:, :, 0], self._units * self._fields
+            if self._terrain:
+                flat[..., cells : cells + WINDOW**2] = seen.terrain.reshape(*flat.shape[:2], -1)
+            if self._timed:
+                flat[..., -3:-2], flat[..., -2:] = seen.elapsed, seen.map_size / MAX_SIDE
+            return flat
         if self.name == "full":
+            if self._battles.options.observation == "flat":
+                tables = seen.tables[:, :, 0, : self._units * self._fields]
+                seen = seen._replace(tables=tables.reshape(*tables.shape[:2], self._units, -1))
             form = {"observation": seen.tables, "action_mask": seen.action_mask}
         else:
             form = {

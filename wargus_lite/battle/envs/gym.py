@@ -13,6 +13,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from wargus_lite.battle.engine.batch import Outputs
+from wargus_lite.battle.engine.snapshot import Snapshot
 from wargus_lite.battle.envs.commander import Commander
 from wargus_lite.battle.envs.forms import copy_of_row, row_of
 from wargus_lite.battle.envs.metadata import METADATA, state_space
@@ -91,6 +92,15 @@ class TeamBattle(gymnasium.Env):
     def state(self) -> np.ndarray:
         """One table of all units, which fog never hides."""
         return self._battles.state()[0]
+
+    def save_state(self) -> Snapshot:
+        """A copy of the battle as it stands, for `restore_state`."""
+        return self._commander.stateful().save(None)
+
+    def restore_state(self, saved: Snapshot, seed: int | None = None) -> tuple[Any, dict[str, Any]]:
+        """Go on from a saved battle, with its own dice or those of a `seed`. Returns as `reset`."""
+        observation, *_, info = self._results(self._commander.stateful().restore(saved, 0, seed)[0])
+        return observation, info
 
     def recording(self) -> Recording:
         """This episode so far. Needs `record=True` or a render mode."""
@@ -192,6 +202,24 @@ class VectorBattle(Seeded, VectorEnv):
     def state(self) -> np.ndarray:
         """For each row, one table of all units, which fog never hides."""
         return self._battles.state()
+
+    def save_state(self, rows: Any = None) -> Snapshot:
+        """A copy of some rows' battles as they stand: by number or mask, and by default all."""
+        return self._commander.stateful().save(rows)
+
+    def restore_state(
+        self, saved: Snapshot, rows: Any = None, seed: int | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        """Put saved battles into these rows in order, or one battle into them all.
+
+        They play on as the originals would; with a `seed`, each has new dice. Returns as `reset`.
+        """
+        outputs, restored = self._commander.stateful().restore(saved, rows, seed)
+        observation, infos = self._commander.results(outputs)
+        self._renderers[0].follow()
+        return observation, autoreset.for_rows(
+            infos, np.bincount(restored, None, self.num_envs) > 0
+        )
 
     def recording(self, row: int) -> Recording:
         """A row's episode so far. Needs `record=True` or a render mode."""

@@ -7,12 +7,14 @@ import numpy as np
 
 from wargus_lite.battle.types import WALL
 from wargus_lite.common.jit import lowest_bit, rare_rule, rule
+from wargus_lite.common.lanes import load, store, truths_of, where, word_of
 
 FAR = 2**16 - 1
 # The rows of the scratch space. The last 16 hold the bits of each tile's number of steps.
 _WALKABLE, _REACHED, _WIDENED, _DIGITS = range(4)
-_MARGIN = 6  # words of zeros at each end: more than a row of the widest map
-_SPREAD = np.array([sum((n >> i & 1) << 16 * i for i in range(4)) for n in range(16)], np.uint64)
+_WORDS = 8  # in a vector
+_MARGIN = 8  # words of zeros at each end: more than a row of the widest map
+_ALL_FAR = np.full(64, FAR, np.uint16)
 u64 = np.uint64
 
 
@@ -22,7 +24,8 @@ def padded(tiles: int) -> int:
 
 
 def new_bits(tiles: int) -> np.ndarray:
-    return np.zeros((_DIGITS + 16, padded(tiles) // 64 + 2 * _MARGIN), np.uint64)
+    words = -(-tiles // (64 * _WORDS)) * _WORDS
+    return np.zeros((_DIGITS + 16, words + 2 * _MARGIN), np.uint64)
 
 
 @rule
@@ -38,18 +41,16 @@ def _bit(tile: int) -> np.uint64:
 @rare_rule
 def begin(grid: np.ndarray, tiles: int, bits: np.ndarray) -> None:
     """Start a search of the grid's first `tiles`, which have no source yet."""
-    for word in range(bits.shape[1]):
-        bits[_WALKABLE, word] = bits[_REACHED, word] = bits[_WIDENED, word] = 0
-    eights = grid[: (tiles + 7) & ~7].view(np.uint64)
-    walkable = bits[_WALKABLE, _MARGIN:].view(np.uint8)
-    for index in range(len(eights)):
-        walls = eights[index] >> u64(WALL >> 1) & u64(0x0101010101010101)  # WALL is one bit
-        walkable[index] = ~_gathered(walls) & u64(255)
+    for row in _WALKABLE, _REACHED, _WIDENED:
+        _clear(bits[row])
+    for tile in range(0, tiles, 64):
+        bits[_WALKABLE, _word(tile)] = word_of(load(grid, tile, 64) != WALL)
 
 
 @rule
-def _gathered(walls: np.uint64) -> np.uint64:
-    return walls * u64(0x0102040810204080) >> u64(56)  # gathers each byte's lowest bit
+def _clear(words: np.ndarray) -> None:
+    for word in range(_MARGIN, len(words) - _MARGIN, _WORDS):
+        store(words, word, load(words, 0, _WORDS))
 
 
 @rule
@@ -75,14 +76,13 @@ def spread(bits: np.ndarray, stride: int, here: int, field: np.ndarray) -> bool:
             limit = min(limit, steps + steps // 4 + 2)
         steps += 1
         if steps >> digits:
-            for word in range(len(reached)):
-                bits[_DIGITS + digits, word] = 0
+            _clear(bits[_DIGITS + digits])
             digits += 1
         # Counted in Gray code, a step changes one digit. Tiles reached earlier miss that change.
         missed = bits[_DIGITS + lowest_bit(steps)]
         first, last = max(first - (stride >> 6) - 2, _MARGIN), min(last + (stride >> 6) + 2, end)
-        grown = _grow(walkable, reached, widened, missed, first, last, stride)
-    _write(bits, steps, digits, field.view(np.uint64))
+        grown = _grow(walkable, reached, widened, missed, first & -_WORDS, last, stride)
+    _write(bits, steps, digits, field)
     return not grown
 
 
@@ -99,34 +99,32 @@ def _grow(
     """Reach one step further, and return some bit if any tile is new."""
     words, shift = stride >> 6, u64(stride & 63)
     back = u64(63) - shift
-    for word in range(first, last):
-        own = reached[np.uint32(word)]
-        carried = reached[np.uint32(word - 1)] >> u64(63) | reached[np.uint32(word + 1)] << u64(63)
-        widened[np.uint32(word)] = own | own << u64(1) | own >> u64(1) | carried
+    for word in range(first, last, _WORDS):
+        own = load(reached, word, _WORDS)
+        before, after = load(reached, word - 1, _WORDS), load(reached, word + 1, _WORDS)
+        carried = before >> u64(63) | after << u64(63)
+        store(widened, word, own | own << u64(1) | own >> u64(1) | carried)
     grown = u64(0)
-    for word in range(first, last):
-        at, up, down = np.uint32(word), word - words, word + words
-        near = widened[at] | widened[np.uint32(up)] << shift | widened[np.uint32(down)] >> shift
-        near |= widened[np.uint32(up - 1)] >> u64(1) >> back
-        near |= widened[np.uint32(down + 1)] << u64(1) << back
-        missed[at] ^= reached[at]
-        grown |= reached[at] ^ (near & walkable[at])
-        reached[at] = near & walkable[at]
+    for word in range(first, last, _WORDS):
+        up, down = word - words, word + words
+        near = load(widened, up, _WORDS) << shift | load(widened, up - 1, _WORDS) >> u64(1) >> back
+        near = near | load(widened, down, _WORDS) >> shift | load(widened, word, _WORDS)
+        near = near | load(widened, down + 1, _WORDS) << u64(1) << back
+        old, new = load(reached, word, _WORDS), near & load(walkable, word, _WORDS)
+        store(missed, word, load(missed, word, _WORDS) ^ old)
+        store(reached, word, new)
+        grown |= word_of(old != new)
     return grown
 
 
 @rule
-def _write(bits: np.ndarray, steps: int, digits: int, fours: np.ndarray) -> None:
-    for word in range(len(fours) // 16):
-        at = np.uint32(_MARGIN + word)
-        reached = bits[_REACHED, at]
-        for part in range(16):
-            unreached = _SPREAD[~reached >> u64(4 * part) & u64(15)]
-            fours[np.uint32(16 * word + part)] = unreached * u64(FAR)
+def _write(bits: np.ndarray, steps: int, digits: int, field: np.ndarray) -> None:
+    for tile in range(0, len(field), 64):
+        reached, numbers = bits[_REACHED, _word(tile)], load(_ALL_FAR, 0, 64)
+        numbers = where(truths_of(~reached), numbers, 0)
         differs = u64(0)  # from the last step's number, in this binary digit
-        for digit in range(digits - 1 if reached else -1, -1, -1):
-            differs ^= bits[_DIGITS + digit, at]
-            ones = (~differs if steps >> digit & 1 else differs) & reached
-            for part in range(16 if ones else 0):
-                spread = _SPREAD[ones >> u64(4 * part) & u64(15)]
-                fours[np.uint32(16 * word + part)] |= spread << u64(digit)
+        for digit in range(digits - 1, -1, -1):
+            differs ^= bits[_DIGITS + digit, _word(tile)]
+            ones = differs ^ -u64(steps >> digit & 1)
+            numbers = where(truths_of(ones), numbers | 1 << digit, numbers)
+        store(field, tile, numbers)

@@ -1,5 +1,7 @@
 """Turning an agent's action into its unit's order."""
 
+import numpy as np
+
 from wargus_lite.battle import actions
 from wargus_lite.battle.geometry import tile_at
 from wargus_lite.battle.rules.board import aim, sees
@@ -14,7 +16,7 @@ move_action = rule(actions.move_action)
 @rule
 def can_head(battle: Battle, unit: Record, heading: int) -> bool:
     tile = tile_at(battle.rules, unit.x + eastward(unit, heading), unit.y + HEADING_Y[heading])
-    return unit.walk_cycles > 0 and battle.grid[tile] != WALL
+    return (unit.walk_cycles > 0) & (battle.grid[np.uint32(tile)] != WALL)
 
 
 @rule

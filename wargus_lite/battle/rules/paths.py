@@ -8,7 +8,7 @@ from wargus_lite.battle.geometry import gap_squared, tile_at, within
 from wargus_lite.battle.rules import flood
 from wargus_lite.battle.rules.board import walk
 from wargus_lite.battle.rules.flood import FAR
-from wargus_lite.battle.types import HEADING_X, HEADING_Y, OPEN, Battle, Record
+from wargus_lite.battle.types import HEADING_X, HEADING_Y, OPEN, TAKEN, Battle, Record
 from wargus_lite.common.jit import rare_rule, rule
 
 NO_GOAL = NO_HEADING = -1
@@ -35,8 +35,7 @@ class Paths(NamedTuple):
     complete: np.ndarray  # (slots,) bool: the field covers every tile that leads to the goal
     fields: np.ndarray  # (slots, tiles) uint16 steps to the goal
     bits: np.ndarray  # for a flood
-    queue: np.ndarray  # (tiles,) int32, for a detour
-    first_heading: np.ndarray  # (tiles,) int8 during a detour's search, else NO_HEADING
+    queue: np.ndarray  # uint32, for a detour: 8 × a tile + the first heading of the way there
 
 
 def new_paths(tiles: int, slots: int) -> Paths:
@@ -46,8 +45,7 @@ def new_paths(tiles: int, slots: int) -> Paths:
         np.zeros(slots, np.bool_),
         np.empty((slots, flood.padded(tiles)), np.uint16),
         flood.new_bits(tiles),
-        np.empty(tiles, np.int32),
-        np.full(tiles, NO_HEADING, np.int8),
+        np.empty(8 * DETOUR_TILES + 2, np.uint32),
     )
 
 
@@ -74,7 +72,7 @@ def approach(battle: Battle, paths: Paths, index: int, goal: Goal) -> bool:
     unit.closest = min(unit.closest, field[here])
     heading = _best_heading(rules, battle.grid, field, unit, goal)
     if heading == NO_HEADING and battle.status.cycle >= unit.next_detour:
-        heading = _detour(rules, battle.grid, field, paths.queue, paths.first_heading, unit)
+        heading = _detour(rules, battle.grid, field, paths.queue, unit)
         if heading == NO_HEADING:  # a detour that it lost sight of is given up
             unit.next_detour = battle.status.cycle + DETOUR_PAUSE
             unit.closest = field[here]
@@ -129,33 +127,31 @@ def _best_heading(
 
 @rare_rule
 def _detour(
-    rules: Record,
-    grid: np.ndarray,
-    field: np.ndarray,
-    queue: np.ndarray,
-    first_heading: np.ndarray,
-    unit: Record,
+    rules: Record, grid: np.ndarray, field: np.ndarray, queue: np.ndarray, unit: Record
 ) -> int:
-    """The first step of the shortest way around other units to a tile that makes progress."""
-    queue[0] = tile_at(rules, unit.x, unit.y)
-    head = 0
-    tail = 1
-    found = NO_HEADING
-    while head < min(tail, DETOUR_TILES) and found == NO_HEADING:
-        source = np.uint32(queue[head])
-        fresh = tail
+    """The first step of the shortest way around other units to a tile that makes progress.
+
+    The tiles in the queue count as taken meanwhile.
+    """
+    east, south, closest = 1 - 2 * unit.side, rules.width + 2, unit.closest
+    queue[0] = 8 * tile_at(rules, unit.x, unit.y)
+    head, tail, least = 0, 1, closest + 0
+    while head < min(tail, DETOUR_TILES) and least == closest:
+        source = np.int64(queue[np.uint32(head)])
         for heading in range(8):  # without branches, which would mostly be mispredicted
-            step = HEADING_Y[heading] * (rules.width + 2) + eastward(unit, heading)
-            tile = queue[np.uint32(tail)] = np.uint32(source + step)
-            new = (grid[tile] == OPEN) & (first_heading[tile] == NO_HEADING)
-            first_heading[tile] += new * ((first_heading[source] if head else heading) - NO_HEADING)
+            entry = source + 8 * (HEADING_Y[heading] * south + HEADING_X[heading] * east)
+            tile = np.uint32(entry >> 3)
+            new = grid[tile] == OPEN
+            queue[np.uint32(tail)] = entry + heading * (head == 0)
+            grid[tile] |= TAKEN * new
+            least = min(least, field[tile] | FAR * (not new))
             tail += new
-        for position in range(tail - 1, fresh - 1, -1):
-            tile = np.uint32(queue[position])
-            found = first_heading[tile] if field[tile] < unit.closest else found
         head += 1
-    for position in range(tail):
-        first_heading[queue[position]] = NO_HEADING
+    found = NO_HEADING
+    for position in range(tail - 1, 0, -1):
+        tile = np.uint32(queue[np.uint32(position)] >> 3)
+        grid[tile] = OPEN
+        found = queue[np.uint32(position)] & 7 if field[tile] < closest else found
     return found
 
 
