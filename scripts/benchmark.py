@@ -1,4 +1,4 @@
-"""Measure the battle's speed beside SMAX and MAgent2."""
+"""Measure the battle's speed beside SMAX, MAgent2 and PufferLib's moba."""
 
 import shutil
 import sys
@@ -32,6 +32,10 @@ def main(
         str | None,
         typer.Option(metavar="PATH", help="The interpreter that has the peers; by default this."),
     ] = None,
+    moba_python: Annotated[
+        str | None,
+        typer.Option(metavar="PATH", help="The one that has PufferLib, if that is another."),
+    ] = None,
     mappo_steps: Annotated[
         int, typer.Option(min=0, max=10**9, help="Steps of MAPPO's training; 0 leaves it out.")
     ] = STEPS,
@@ -42,12 +46,11 @@ def main(
 
     It takes about eight minutes, and needs an otherwise idle machine.
     """
-    python = shutil.which(peer_python or sys.executable)
-    if python is None:
-        raise InputError(f"there is no interpreter {peer_python}")
+    python = _found(peer_python or sys.executable)
+    moba = _found(moba_python) if moba_python else None
     batches = smax_batch or SMAX_BATCHES
     battles = "wargus_lite:wargus_lite/Battle-v0", "transfer2", "generated", list(HELD_OUT_BATTLES)
-    benchmark = Benchmark(*battles, FAMILIES, mappo_steps, seconds, seed, batches, python)
+    benchmark = Benchmark(*battles, FAMILIES, mappo_steps, seconds, seed, batches, python, moba)
     settings = asdict(benchmark) | {"machine": machine()}
     if out is None:  # so that each run measures afresh
         settings["started"] = datetime.now(UTC).isoformat(timespec="seconds")
@@ -57,6 +60,12 @@ def main(
         with run.file("tables.md") as path:
             path.write_text(markdown(tables), encoding="utf-8")
         run.finish({"probes": results})
+
+
+def _found(interpreter: str) -> str:
+    if (path := shutil.which(interpreter)) is None:
+        raise InputError(f"there is no interpreter {interpreter}")
+    return path
 
 
 def open_field(units: int, width: int, height: int) -> str:

@@ -72,8 +72,11 @@ class SmacBattle:
         self.battles_won = self.battles_game = self.timeouts = 0
         self.replay_dir = replay_dir
         self.replay_prefix = replay_prefix
-        self._enemy = np.array(self.metadata["unit_is_enemy"])
-        self._agents = np.array(self.metadata["agent_rows"])
+        enemy, fields = self.metadata["unit_is_enemy"], len(self.metadata["state_fields"])
+        self._sides = np.array(
+            [np.isin(range(len(enemy)), self.metadata["agent_rows"]), enemy], int
+        )
+        self._first_column = slice(0, len(enemy) * fields, fields)
         self._records = options["record"]
         self._previous: Recording | None = None
         self._seed: int | None = None
@@ -97,13 +100,14 @@ class SmacBattle:
 
     def step(self, actions: Any) -> Any:
         """Return the reward, whether the episode is over, and the info."""
-        orders = np.reshape(actions.tolist() if hasattr(actions, "tolist") else actions, -1)
+        orders = np.array(actions.tolist() if hasattr(actions, "tolist") else actions).ravel()
         self._observation, reward, terminated, self._timed_out, self._info = self.env.step(orders)
         over = terminated or self._timed_out
         self._steps += 1
         self._state = self.env.state()
-        self._present |= self._alive()
-        dead = self._present & ~self._alive()
+        alive = self._alive()
+        self._present |= alive
+        dead_allies, dead_enemies = self._sides.dot(self._present > alive).tolist()
         self.battles_game += over
         self.battles_won += self._info["won"]
         self.timeouts += self._timed_out
@@ -111,14 +115,14 @@ class SmacBattle:
             "battle_won": self._info["won"],
             # Told this any sooner, PyMARL would learn from the empty rest of its buffer.
             "episode_limit": self._timed_out and self._steps == self.episode_limit,
-            "dead_allies": int(dead[self._agents].sum()),
-            "dead_enemies": int(dead[self._enemy].sum()),
+            "dead_allies": dead_allies,
+            "dead_enemies": dead_enemies,
             "masked_actions": self._info["masked_actions"],
         }
         return reward, over, info
 
     def _alive(self) -> np.ndarray:
-        return self._state.ravel()[:: len(self.metadata["state_fields"])][: len(self._enemy)] > 0
+        return self._state.ravel()[self._first_column] > 0
 
     def get_obs(self) -> list[np.ndarray]:
         return list(self._observation)

@@ -14,6 +14,7 @@ from wargus_lite.common.seeding import child_seed
 
 __all__ = ["TorchrlBattle"]
 GROUP = "agents"
+_ENDINGS = "done", "terminated", "truncated"
 
 
 class TorchrlBattle(EnvBase):
@@ -59,7 +60,7 @@ class TorchrlBattle(EnvBase):
         )
         self.action_spec = with_group({"action": Categorical(actions, (rows, agents))})
         self.reward_spec = with_group({"reward": Unbounded((rows, agents, 1))})
-        endings = {name: flag.clone() for name in ("done", "terminated", "truncated")}
+        endings = {name: flag.clone() for name in _ENDINGS}
         self.done_spec = Composite(endings, shape=(rows,))
 
     def _set_seed(self, seed: int | None) -> None:
@@ -70,19 +71,17 @@ class TorchrlBattle(EnvBase):
         rows = self._marked(tensordict, "_reset")
         seeds = [self._next_seeds.pop(row, None) if due else None for row, due in enumerate(rows)]
         observation, infos = self.battle.reset(seed=seeds, options={"reset_mask": rows})
-        return self._seen(observation, infos["won"])
+        endings = {name: np.zeros_like(rows) for name in _ENDINGS}
+        return self._seen(observation, {}, won=infos["won"], **endings)
 
     def _step(self, tensordict: TensorDictBase) -> TensorDictBase:
         rows = self._marked(tensordict, "_step")
         actions = np.where(rows[:, None], tensordict[GROUP, "action"].cpu().numpy(), 0)
         with self.battle.paused(~rows):
             observation, _, terminated, truncated, infos = self.battle.step(actions)
-        seen = self._seen(observation, infos["won"])
-        seen[GROUP, "reward"] = infos["unit_rewards"].astype(np.float32)[..., None]
-        seen["terminated"] = terminated[:, None]
-        seen["truncated"] = truncated[:, None]
-        seen["done"] = (terminated | truncated)[:, None]
-        return seen
+        endings = {"terminated": terminated, "truncated": truncated, "done": terminated | truncated}
+        reward = infos["unit_rewards"].astype(np.float32)[..., None]
+        return self._seen(observation, {"reward": reward}, won=infos["won"], **endings)
 
     def _marked(self, tensordict: TensorDictBase | None, key: str) -> np.ndarray:
         """The rows that a partial reset or step is for; without the key, all."""
@@ -91,11 +90,16 @@ class TorchrlBattle(EnvBase):
             return np.ones(self.battle.num_envs, bool)
         return rows.reshape(-1).cpu().numpy()
 
-    def _seen(self, observation: np.ndarray, won: np.ndarray) -> TensorDictBase:
+    def _seen(self, observation: np.ndarray, each: dict, **flags: np.ndarray) -> TensorDictBase:
         # Not from the infos: a partial reset blanks those, and transforms read every row.
         rows, agents, _ = observation.shape
         masks = self.battle.action_masks().reshape(rows, agents, -1)
-        each = {"observation": observation, "action_mask": masks}
-        shared = {"state": self.battle.state().reshape(rows, -1), "won": won[:, None]}
-        group = TensorDict(each, (rows, agents), device=self.device)
-        return TensorDict({GROUP: group, **shared}, self.batch_size, device=self.device)
+        each = {"observation": observation, "action_mask": masks, **each}
+        shared = {name: flag[:, None] for name, flag in flags.items()}
+        shared["state"] = self.battle.state().reshape(rows, -1)
+        group = TensorDict(_tensors(each), (rows, agents), device=self.device)
+        return TensorDict({GROUP: group, **_tensors(shared)}, self.batch_size, device=self.device)
+
+
+def _tensors(arrays: dict[str, np.ndarray]) -> dict[str, torch.Tensor]:
+    return {name: torch.from_numpy(array) for name, array in arrays.items()}

@@ -1,10 +1,14 @@
-"""Probes of SMAX and MAgent2. This file stands alone, so that any interpreter can run it."""
+"""Probes of SMAX, MAgent2 and moba. This file stands alone, so that any interpreter can run it."""
 
 import json
 import sys
 import time
+from contextlib import chdir
 from importlib import metadata
+from tempfile import TemporaryDirectory
 from typing import Any
+
+_MOBA_WARM_UP = 2000  # calls, in which it fills a cache of paths and its creeps come out
 
 
 def smax(batch: int, seconds: float, seed: int) -> dict[str, Any]:
@@ -74,6 +78,28 @@ def magent2(seconds: float, seed: int) -> dict[str, Any]:
         cost = cost + time.process_time() - began
         steps = steps + len(actions)
     return {"rate": steps / cost, "version": f"magent2 {metadata.version('magent2')}"}
+
+
+def moba(batch: int, seconds: float, seed: int) -> dict[str, Any]:
+    """PufferLib's, in C: five heroes take random actions against five scripted ones."""
+    import numpy as np
+
+    with TemporaryDirectory() as folder, chdir(folder):  # PufferLib leaves a link where it starts
+        import pufferlib
+        from pufferlib.ocean.moba.moba import Moba
+
+        env = Moba(num_envs=batch, seed=seed)
+        env.reset(seed)
+        actions = np.random.default_rng(seed).integers(
+            env.single_action_space.nvec, size=(1000, env.num_agents, 6)
+        )
+        calls, cost = -_MOBA_WARM_UP, 0.0
+        while cost < seconds:
+            began = time.process_time()
+            env.step(actions[calls % len(actions)])
+            calls += 1
+            cost += (time.process_time() - began) * (calls > 0)
+    return {"rate": batch * calls / cost, "version": f"pufferlib {pufferlib.__version__}"}
 
 
 if __name__ == "__main__":

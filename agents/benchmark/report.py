@@ -4,7 +4,15 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from agents.benchmark.suite import BATCHES, LEAK_STEPS, SCALES, SCRIPTS, SHARED_BATCHES, Benchmark
+from agents.benchmark.suite import (
+    BATCHES,
+    LEAK_STEPS,
+    MOBA_BATCHES,
+    SCALES,
+    SCRIPTS,
+    SHARED_BATCHES,
+    Benchmark,
+)
 from agents.evaluation.tables import Report, ResultTable
 
 Results = Mapping[str, Mapping[str, Any]]
@@ -25,8 +33,14 @@ def report(results: Results, benchmark: Benchmark) -> Report:
     if smax := _by_batch(results, "smax", benchmark.smax_batches):
         each = "; ".join(f"{result['rate']:,.0f} at {batch}" for batch, result in smax.items())
         notes.append(f"SMAX's steps a second by batch size: {each}.")
-    families = _families(results, benchmark.families, _best(smax)[1].get("rate"))
-    return [_speed(results, benchmark, smax), families, _growth(results), *dict.fromkeys(notes)]
+    batch, moba = _best(_by_batch(results, "moba", MOBA_BATCHES))
+    notes.append(
+        f"Peer: {moba['version']}, whose moba makes {moba['rate']:,.0f} steps a second at {batch}."
+        if moba
+        else "Not measured: PufferLib's moba, which --moba-python names an interpreter for."
+    )
+    families = _families(results, benchmark.families, _best(smax)[1].get("rate"), moba.get("rate"))
+    return [families, _speed(results, benchmark, smax), _growth(results), *dict.fromkeys(notes)]
 
 
 def _speed(results: Results, benchmark: Benchmark, smaxes: ByBatch) -> ResultTable:
@@ -94,18 +108,25 @@ def _other_rows(results: Results, smax_start: float | None) -> list[Sequence[str
     ]
 
 
-def _families(results: Results, names: Sequence[str], smax: float | None) -> ResultTable:
+def _families(
+    results: Results, names: Sequence[str], smax: float | None, moba: float | None
+) -> ResultTable:
+    def shown(rate: float) -> str:
+        ratios = [f"{rate / smax:.0f} × SMAX"] if smax else []
+        ratios += [f"{rate / moba:.1f} × moba"] if moba else []
+        return f"{rate:,.0f}" + f" ({', '.join(ratios)})" * bool(ratios)
+
     rows = []
     for name in names:
-        usual = results[f"usual-{name}"]
-        rates = usual["rate"], results[f"random-{name}"]["rate"]
-        shown = (
-            f"{rate:,.0f}" + (f" ({rate / smax:.0f} × SMAX)" if smax else "") for rate in rates
+        usual, expert, random = (
+            results[f"{kind}-{name}"] for kind in ("usual", "expert", "random")
         )
+        own = f"{expert['rate'] / expert['with_policy'] - 1:.1f} ×"
         growth = (f"{results[f'larger-{name}'][key] / usual[key]:.1f} ×" for key in _GROWTH)
-        rows.append((name, *shown, *growth))
-    columns = "Family", "With expert", "Random actions", "On larger: time", "Memory", "Observations"
-    return ResultTable("The families in the shared form: steps a second", columns, rows)
+        rows.append((name, shown(expert["rate"]), shown(random["rate"]), own, *growth))
+    columns = "Family", "With expert", "Random actions", "Expert's time over the engine's"
+    larger = "On larger: time", "Memory", "Observations"
+    return ResultTable("The families in the shared form: steps a second", columns + larger, rows)
 
 
 def _growth(results: Results) -> ResultTable:

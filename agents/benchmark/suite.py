@@ -18,6 +18,7 @@ OpenField = Callable[[int, int, int], str]  # a scenario's text, from its units,
 SCRIPTS = "random", "roles"
 BATCHES = 32, 64
 SHARED_BATCHES = 64, 128
+MOBA_BATCHES = 64, 256
 LEAK_STEPS = 1_000_000
 # The size of each battle in the test of growth: units, width, height and batch.
 SCALES = {
@@ -43,6 +44,7 @@ class Benchmark:
     seed: int
     smax_batches: Sequence[int]
     peer_python: str
+    moba_python: str | None = None  # PufferLib's pins conflict with the others'
 
     def run(self, open_field: OpenField, run: Jobs = in_turn) -> Mapping[str, Mapping[str, Any]]:
         """Each probe's result. `run` must take the jobs in order, one at a time."""
@@ -68,9 +70,10 @@ class Benchmark:
         jobs["fog"] = partial(ours, "vector", batch=BATCHES[0], script="roles", fog=True, **timed)
         for name in self.families:
             shared = {"batch": SHARED_BATCHES[0], "observation": "shared", **timed}
-            jobs[f"random-{name}"] = partial(
-                ours, "vector", scenario=name, script="random", **shared
-            )
+            for script in "random", "expert":
+                jobs[f"{script}-{name}"] = partial(
+                    ours, "vector", scenario=name, script=script, **shared
+                )
             for kind, scenario in ("usual", name), ("larger", f"{name}:larger"):
                 jobs[f"{kind}-{name}"] = partial(
                     ours, "scale", scenario=scenario, script="expert", **shared
@@ -86,6 +89,8 @@ class Benchmark:
             jobs[f"scale-{name}"] = partial(ours, "scale", scenario=str(path), batch=batch, **timed)
         jobs["leak"] = partial(ours, "leak", steps=LEAK_STEPS, seed=self.seed)
         jobs["magent2"] = partial(peer, "magent2")
+        for batch in MOBA_BATCHES:
+            jobs[f"moba-{batch}"] = partial(peer, "moba", self.moba_python, batch=batch)
         return jobs | {
             f"smax-{size}": partial(peer, "smax", batch=size) for size in self.smax_batches
         }
@@ -105,8 +110,8 @@ class Benchmark:
             raise ChildProcessError(f"the {probe} probe failed: {_last_line(done.stderr)}")
         return json.loads(_last_line(done.stdout)) | {"compiled": "compiling" in done.stderr}
 
-    def _peer(self, probe: str, **arguments: Any) -> dict[str, Any]:
-        program = self.peer_python, "-P", str(Path(__file__).with_name("peers.py"))
+    def _peer(self, probe: str, python: str | None = None, **arguments: Any) -> dict[str, Any]:
+        program = python or self.peer_python, "-P", str(Path(__file__).with_name("peers.py"))
         fair = {"JAX_PLATFORMS": "cpu", "JAX_ENABLE_COMPILATION_CACHE": "false"}
         done = _run(program, probe, arguments, fair)
         if done.returncode:

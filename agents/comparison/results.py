@@ -58,6 +58,10 @@ class Comparison:
             tables.append(table[latest].drop(columns="part"))
         return cls(*tables)
 
+    def without(self, *methods: str) -> Self:
+        tables = (getattr(self, name) for name in RAW)
+        return type(self)(*(table[~table["method"].isin(methods)] for table in tables))
+
     @cached_property
     def results(self) -> pd.DataFrame:
         """A row for each scenario and method: the win rate, and the worst and the best seed."""

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from agents.comparison import Comparison
+from agents.comparison import Comparison, scoreboard
 from agents.comparison.playing import Contest
 from agents.comparison.results import RAW
 from agents.loading import LoadedPolicy, load_policies
@@ -17,7 +17,8 @@ from wargus_lite_scripts.battle import environment, train
 from wargus_lite_scripts.output import Cluster, WorkerCount, open_run, stages
 from wargus_lite_scripts.terminal import print_report, run_command
 
-_SEEDS = {"mappo": range(5, 10), "learned-roles": range(20, 23)}  # none was developed on
+# None of these seeds was developed on. IPPO's results ship, and not its networks.
+_SEEDS = {"ippo": range(5, 7), "mappo": range(5, 10), "learned-roles": range(20, 25)}
 _UNTRAINED = "expert", "roles", "library"
 _UNDATED = {"method": "gzip", "mtime": 0, "filename": ""}
 
@@ -37,14 +38,14 @@ def main(
     workers: WorkerCount = None,
     cluster: Cluster = None,
 ) -> None:
-    """Train and score the networks that ship again. That takes about three CPU hours.
+    """Train and score the networks that ship again. That takes about four CPU hours.
 
     DIR/package then holds the files of the package's own folders, to copy over them.
     """
-    runs = {(name, family): out / f"{name}-{family}" for name in METHODS for family in FAMILIES}
+    runs = {(name, family): out / f"{name}-{family}" for name in _SEEDS for family in FAMILIES}
     where: dict[str, Any] = {"workers": workers, "cluster": cluster}
     for (name, family), folder in runs.items():
-        method, own = train.Method(METHODS[name]), _SEEDS[name]
+        method, own = train.Method(METHODS.get(name, name)), _SEEDS[name]
         train.main(family, method, seeds or len(own), own[0], steps=steps, out=folder, **where)
     package({key: load_policies(folder) for key, folder in runs.items()}, episodes, out, **where)
 
@@ -59,17 +60,19 @@ def package(
         contests = {}
         for family in FAMILIES:
             methods = {name: load_policies(name) for name in _UNTRAINED}
-            for name in METHODS:
-                methods[name] = []
+            for name in _SEEDS:
+                methods[name], ships = [], name in METHODS
                 for policy in trained[name, family]:
                     seed = Path(policy.name).stem
-                    with run.file(f"agents/loading/data/{name}/{family}/{seed}.npz") as path:
-                        policy.content.save(path)
-                    methods[name].append(replace(policy, name=f"{name}/{seed}", shipped=True))
+                    if ships:
+                        with run.file(f"agents/loading/data/{name}/{family}/{seed}.npz") as path:
+                            policy.content.save(path)
+                    methods[name].append(replace(policy, name=f"{name}/{seed}", shipped=ships))
             places: Any = [(f"{family}:{split}", {}) for split in SPLITS]
             contests[family] = Contest(methods, environment.make_env, places)
         played = (each.play(episodes, 0, stages(run), family) for family, each in contests.items())
-        comparison = Comparison.joined(list(played))
+        # The rows of outside trainers, which this command does not run, stay as they are.
+        comparison = Comparison.joined([*played, scoreboard().without(*_UNTRAINED, *_SEEDS)])
         for name in RAW:
             with run.file(f"agents/comparison/data/{name}.csv.gz") as path, path.open("wb") as file:
                 getattr(comparison, name).to_csv(file, index=False, compression=_UNDATED)

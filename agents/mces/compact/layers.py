@@ -42,7 +42,8 @@ def forward(model: Dynamics, layers: Layers, first: int, last: int) -> None:
     after = np.empty(model.matrices.shape[1])
     for layer in range(first, last):
         layers.mass[layer + 1] = 0
-        for context, node in np.ndindex(layers.mass.shape[1:3]):
+        for place in range(layers.mass.shape[1] * layers.mass.shape[2]):
+            context, node = divmod(place, layers.mass.shape[2])
             mass = layers.mass[layer, context, node]
             if _total(mass):
                 for edge in _edges(model, context, _action(model, layers, layer, context, node)):
@@ -55,14 +56,15 @@ def forward(model: Dynamics, layers: Layers, first: int, last: int) -> None:
 @kernel(allocates=True, fastmath=True)
 def backward(model: Dynamics, layers: Layers, first: int, last: int, order: np.ndarray) -> float:
     """The agents in `order` improve these layers, from the last. Returns their value."""
-    width = layers.actions.shape[3]
+    contexts, width = layers.actions.shape[2:]
     scores = np.empty((model.action_counts.max(), layers.successors.shape[2], width))
+    scratch = scores, np.empty(len(scores)), np.empty(model.matrices.shape[1])
     for layer in range(last - 1, first - 1, -1):
         for agent in order:
-            for context, node in np.ndindex(layers.actions.shape[2:]):
-                _improve(model, layers, layer, agent, context, node, scores)
+            for place in range(contexts * width):
+                _improve(model, layers, layer, agent, place // width, place % width, scratch)
         _evaluate(model, layers, layer)
-    return np.sum(layers.mass[first] * layers.values[first])
+    return _dot(layers.mass[first].ravel(), layers.values[first].ravel())
 
 
 @kernel(allocates=True, fastmath=True)
@@ -71,16 +73,18 @@ def lend_beliefs(model: Dynamics, layers: Layers, draws: np.ndarray) -> None:
 
     The backward pass then makes them good there, and the other nodes may come to use them.
     """
-    width, states = layers.mass.shape[2:]
-    after, totals = np.empty(states), layers.mass.sum(axis=3)
-    for layer in range(1, len(model.weights)):
-        mass, own = layers.mass[layer], totals[layer]
-        own[:] = np.where(own < _RARE * own.sum(), 0, own)
-        earlier = totals[layer - 1].ravel()
-        by_mass, evenly = np.cumsum(earlier), np.cumsum(np.sign(earlier))
-        for place, kind, choice, luck in draws[layer % len(draws)] if by_mass[-1] else draws[0, :0]:
-            odds = by_mass if kind < 0.5 else evenly
-            context, node = divmod(np.searchsorted(odds, place * odds[-1], "right"), width)
+    contexts, width, states = layers.mass.shape[1:]
+    after, totals = np.empty(states), np.empty((contexts, width))
+    odds = np.empty((2, contexts * width))  # running sums over the nodes before: by mass, or evenly
+    for layer in range(len(model.weights)):
+        mass = layers.mass[layer]
+        least = _RARE * _total(mass.ravel())
+        for place in range(contexts * width):
+            total = _total(mass[place // width, place % width])
+            totals[place // width, place % width] = total * (total >= least)
+        for draw in draws[layer % len(draws), : draws.shape[1] * (layer > 0 and odds[0, -1] > 0)]:
+            sums, choice, luck = odds[int(2 * draw[1])], draw[2], draw[3]
+            context, node = divmod(np.searchsorted(sums, draw[0] * sums[-1], "right"), width)
             action = _action(model, layers, layer - 1, context, node)
             if choice < 0.5 and layer > 1:
                 action = int(2 * choice * model.action_counts[0])
@@ -90,8 +94,12 @@ def lend_beliefs(model: Dynamics, layers: Layers, draws: np.ndarray) -> None:
                 _push(belief, model.matrices[edge], after)
                 left -= _total(after)
                 if left < 0:
-                    _lend(mass[model.target[edge]], own[model.target[edge]], after)
+                    _lend(mass[model.target[edge]], totals[model.target[edge]], after)
                     break
+        by_mass = evenly = 0.0
+        for place, total in enumerate(totals.ravel()):
+            by_mass, evenly = by_mass + total, evenly + (total > 0)
+            odds[0, place], odds[1, place] = by_mass, evenly
 
 
 @part
@@ -112,17 +120,22 @@ def _lend(masses: np.ndarray, totals: np.ndarray, belief: np.ndarray) -> None:
             masses[spare, state] = _RARE * belief[state] * scale
 
 
-@kernel(allocates=True, fastmath=True)
+@part
 def _improve(
-    model: Dynamics, layers: Layers, layer: int, agent: int, own: int, node: int, scores: np.ndarray
+    model: Dynamics, layers: Layers, layer: int, agent: int, own: int, node: int, scratch: tuple
 ) -> None:
     """`scores[action, cue, successor]` is summed over all that the agent does not know."""
+    scores, totals, after = scratch
     width, count = scores.shape[2], model.action_counts[agent]
-    stride, later = width ** (len(model.action_counts) - 1 - agent), layers.values[layer + 1]
-    step = model.action_counts[agent + 1 :].prod()
+    stride, step, later = 1, 1, layers.values[layer + 1]
+    for each in model.action_counts[agent + 1 :]:
+        stride, step = stride * width, step * each
     low, high = model.first_cue[agent, own], model.first_cue[agent, own + 1]
-    totals, after, met = np.zeros(count), np.empty(later.shape[2]), False
-    scores[:, low:high] = 0
+    met = False
+    for action in range(count):
+        totals[action] = 0
+        for cue in range(low, high):
+            scores[action, cue][:] = 0
     for context in range(len(later)):
         for joint in range(later.shape[1] if model.own_context[agent, context] == own else 0):
             if layers.own_nodes[joint, agent] != node:
@@ -147,11 +160,11 @@ def _improve(
     if met:
         for action in range(count):
             for cue in range(low, high):
-                totals[action] += scores[action, cue].max()
-        best = totals.argmax() if layer else 0
+                totals[action] += scores[action, cue, _highest(scores[action, cue])]
+        best = _highest(totals[:count]) if layer else 0
         layers.actions[layer, agent, own, node] = best
         for cue in range(low, high):
-            layers.successors[layer, agent, cue, node] = scores[best, cue].argmax()
+            layers.successors[layer, agent, cue, node] = _highest(scores[best, cue])
 
 
 @part
@@ -196,7 +209,7 @@ def _edges(model: Dynamics, context: int, action: int) -> range:
     return range(model.first_edge[row], model.first_edge[row + 1])
 
 
-@kernel(fastmath=True)
+@part
 def _push(mass: np.ndarray, matrix: np.ndarray, after: np.ndarray) -> None:
     after[:] = 0
     for state in range(len(mass)):
@@ -205,12 +218,20 @@ def _push(mass: np.ndarray, matrix: np.ndarray, after: np.ndarray) -> None:
             after[following] += share * matrix[state, following]
 
 
-@kernel(fastmath=True)
+@part
 def _dot(first: np.ndarray, second: np.ndarray) -> float:
     total = 0.0
     for state in range(len(first)):
         total += first[state] * second[state]
     return total
+
+
+@part
+def _highest(values: np.ndarray) -> int:
+    best = 0
+    for place in range(len(values)):
+        best = place if values[place] > values[best] else best
+    return best
 
 
 @part

@@ -30,7 +30,7 @@ RESULTS = {
     "leak": {"growth": 0},
     **{
         f"{kind}-siege": OURS | {"time": n, "memory": n, "observations": n * n}
-        for n, kind in enumerate(("usual", "larger", "random"), 1)
+        for n, kind in enumerate(("usual", "larger", "random", "expert"), 1)
     },
 }
 BENCHMARK = suite.Benchmark(
@@ -74,8 +74,9 @@ def test_ratios_are_to_the_peers_best_batch():
     smax = {"with_policy": 5_000.0, "start": 20.0, "version": "jaxmarl"}
     peers = {"smax-16": smax | {"rate": 10_000.0}, "smax-64": smax | {"rate": 8_000.0}}
     peers["magent2"] = {"rate": 80_000.0, "version": "magent2"}
+    peers["moba-64"] = {"rate": 80_000.0, "version": "pufferlib"}
     text = markdown(report(RESULTS | peers, replace(BENCHMARK, smax_batches=[16, 64])))
-    assert "| siege | 200,000 (20 × SMAX) | 200,000 (20 × SMAX) | 2.0 × | 2.0 × | 4.0 × |" in text
+    assert "| 200,000 (20 × SMAX, 2.5 × moba) | 0.3 × | 2.0 × | 2.0 × | 4.0 × |" in text
     assert (
         "role script, batch 64: steps a second | 250,000 | 10,000 (SMAX, batch 16) | 25.0 ×" in text
     )
@@ -90,7 +91,7 @@ def test_missing_peers_are_reported_and_not_fatal(tmp_path):
     jobs = replace(BENCHMARK, peer_python=str(bare)).jobs(tmp_path, open_field)
     results = RESULTS | {name: jobs[name]() for name in ("smax-4", "magent2")}
     assert "Not measured: jax is not installed" in markdown(report(results, BENCHMARK))
-    assert report(results, BENCHMARK)[0].rows[0][2] == "not measured"
+    assert report(results, BENCHMARK)[1].rows[0][2] == "not measured"
 
 
 def test_an_absent_interpreter_is_refused(command):

@@ -25,7 +25,7 @@ def test_the_page_is_what_the_raw_results_give(board):
     assert sum(file.stat().st_size for file in files) < 5e6
 
 
-@pytest.mark.parametrize(("name", "count"), [("mappo", 5), ("learned-roles", 3)])
+@pytest.mark.parametrize(("name", "count"), [("mappo", 5), ("learned-roles", 5)])
 def test_the_shipped_networks_are_those_behind_the_results(board, name, count):
     pytest.importorskip("torch")
     for family in FAMILIES:

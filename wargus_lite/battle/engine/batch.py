@@ -177,8 +177,7 @@ class Battles:
         if not self._started:
             raise RuntimeError("call reset() before state()")
         states = np.empty((self.count, prod(self.state_shape)), np.float32)
-        scratch = self._threads.workspaces[0].scratch
-        kernels.write_states(self.rows, scratch, self.largest_map[1], states)
+        self._threads.write_states(self.largest_map[1], states)
         return states.reshape(self.count, *self.state_shape)
 
     def recording(self, row: int) -> Recording:

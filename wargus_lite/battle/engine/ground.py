@@ -42,7 +42,7 @@ def write_map(battle: Battle, tiles: np.ndarray, width: int) -> None:
     for y in range(len(tiles) // width):
         own = rules.width if y < rules.height else 0
         first = tile_at(rules, 0, y)
-        for x in range(own):
-            tiles[np.uint32(y * width + x)] = battle.grid[np.uint32(first + x)] == WALL
+        for x in range(0, own, OVERHANG):  # what comes next writes over the surplus
+            store(tiles, y * width + x, load(battle.grid, first + x, OVERHANG) == WALL)
         for x in range(own, width):
             tiles[np.uint32(y * width + x)] = 1

@@ -100,7 +100,8 @@ def new_scratch(units: int, width: int) -> ObservationScratch:
         np.zeros((units, 2), np.uint32),
         np.zeros((4, padded), np.float32),
         np.full(padded, -1, np.float32),
-        *np.zeros((2, units, padded), np.float32),
+        np.zeros((units, padded), np.float32),
+        np.zeros((units, padded), np.float32),
         np.zeros((2, padded), np.float32),
         np.zeros((len(RELATIVE), padded), np.float32),
     )
@@ -212,8 +213,8 @@ def observe(
     aims = _list(battle, scratch)
     _measure(units, agents, scratch)
     for position in range(0 if rules.fog else count):
-        index = scratch.living[position]
-        table[_cell(width, index, Field.ALLIES_NEAR)] = scratch.relative[_ALLIES_NEAR, index]
+        other = scratch.living[position]
+        table[_cell(width, other, Field.ALLIES_NEAR)] = scratch.relative[_ALLIES_NEAR, other]
     elapsed = battle.status.steps / rules.max_steps
     for agent in range(len(agents)):
         index: Any = np.uint32(agents[agent])

@@ -28,6 +28,7 @@ class ThreadPool:
         self._shares = list(pairwise(count * part // threads for part in range(threads + 1)))
         self.workspaces = [self._new_workspace() for _ in self._shares]
         self._jobs: list[Callable[..., None]] = []  # the kernel, bound to each share
+        self._write_states: Callable[..., None] | None = None
         self._pool: ThreadPoolExecutor | None = None
         self._process = os.getpid()
 
@@ -54,6 +55,14 @@ class ThreadPool:
         finally:
             for other in others:
                 other.result()
+
+    def write_states(self, map_width: int, states: np.ndarray) -> None:
+        if self._write_states is None:
+            known = self._rows, self.workspaces[0].scratch
+            self._write_states = partial(
+                specialise(kernels.write_states, *known, 0, states), *known
+            )
+        self._write_states(map_width, states)
 
     def close(self) -> None:
         if self._pool is not None and self._process == os.getpid():
