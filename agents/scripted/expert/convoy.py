@@ -84,7 +84,7 @@ def _detachments(turn: Turn, fighters: float) -> tuple[float, float]:
             pursuit = max(pursuit, tuning.holding_steps * _damage_rate(other, me) / me.hit_points)
             turn.memory.pursuers_x = other.x
     rearguard = np.rint(pursuit)
-    flankers = max(np.rint(flanking), flanking > 0)
+    flankers = max(np.rint(flanking), 1.0 if flanking > 0 else 0.0)
     excess = max((rearguard + flankers) / (fighters * (1 - tuning.least_escort)), 1)
     return rearguard / excess, flankers / excess
 

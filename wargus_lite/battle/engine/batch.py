@@ -14,10 +14,10 @@ import numpy as np
 from wargus_lite.battle.actions import action_names
 from wargus_lite.battle.engine import kernels
 from wargus_lite.battle.engine.description import battle_kinds, describe
-from wargus_lite.battle.engine.kernels import LOOK, RESTART, SKIP, OutputBuffers, StepOutput
+from wargus_lite.battle.engine.kernels import LOOK, PLAY, RESTART, SKIP, OutputBuffers, StepOutput
 from wargus_lite.battle.engine.options import Options
 from wargus_lite.battle.engine.schedule import Schedule
-from wargus_lite.battle.engine.snapshot import Snapshot, chosen_rows
+from wargus_lite.battle.engine.snapshot import Snapshot, chosen_rows, joined
 from wargus_lite.battle.engine.state import new_rows
 from wargus_lite.battle.engine.threads import ThreadPool
 from wargus_lite.battle.families.splits import SPLITS, Variant
@@ -102,12 +102,11 @@ class Battles:
     @contextmanager
     def paused(self, rows: np.ndarray) -> Iterator[None]:
         """A step in this block only shows the marked rows again, and pays them nothing."""
-        waiting = self._tasks[rows]
         self._tasks[rows] = LOOK
         try:
             yield
         finally:
-            self._tasks[rows] = waiting
+            self._tasks[rows] = np.where(self.rows.status["over"][rows], RESTART, PLAY)
 
     def restart_finished(self, outputs: Outputs) -> None:
         """Restart the rows whose battle is over, and write over their part of the last outputs."""
@@ -121,25 +120,23 @@ class Battles:
             raise RuntimeError("call reset() before save_state()")
         chosen = chosen_rows(rows, self.count)
         extras = [
-            (self.schedule.memory_of(row), self.events and tuple(self.events[row]))
+            (self.schedule.memory_of(row), tuple(self.events[row]) if self.events else ())
             for row in chosen.tolist()
         ]
-        return Snapshot(self._origin, tuple(each.take(chosen, 0) for each in self._bytes()), extras)
+        arrays = tuple(each.take(chosen, 0) for each in self._bytes())
+        return Snapshot(self._origin, arrays, extras, self.rows.status["over"][chosen] > 0)
 
-    def restore(self, saved: Snapshot, rows: Any, seed: int | None) -> tuple[Outputs, np.ndarray]:
+    def restore(self, states: Any, rows: Any, seed: int | None) -> tuple[Outputs, np.ndarray]:
         """Also the rows that were restored."""
-        if not isinstance(saved, Snapshot):
-            raise InputError(f"this takes what save_state returns, not {type(saved).__name__}")
-        if saved.origin != self._origin:
-            raise InputError(
-                "the state is of another battle, of other arguments, or of another version"
-            )
+        saved = joined(states, self._origin)
+        if self.events and not all(events for _, events in saved.extras):
+            raise InputError("this environment records or renders, so save with record=True")
         chosen = chosen_rows(rows, self.count)
         numbers = chosen.tolist()
-        if len(saved) not in (1, len(numbers)) or len(set(numbers)) < len(numbers):
-            raise InputError(
-                f"{len(saved)} states need as many different rows, and got {len(set(numbers))}"
-            )
+        if len(set(numbers)) < len(numbers):
+            raise InputError("a row is named twice")
+        if len(saved) not in (1, len(numbers)):
+            raise InputError(f"got {len(saved)} states for {len(numbers)} rows")
         if not self._started and len(numbers) < self.count:
             raise InputError("before the first reset, every environment must be restored")
         words = [] if seed is None else [seed_word(child_seed(seed, row)) for row in numbers]
@@ -160,7 +157,7 @@ class Battles:
 
     @cached_property
     def _origin(self) -> str:
-        shapes = self.scenario.unit_names, self.rows.grid.shape[1], bool(self.events)
+        shapes = self.scenario.unit_names, self.rows.grid.shape[1]
         known = self.description, shapes, len(self.agents[ENEMY]), source_digest(__name__)
         return sha256(json.dumps(known, sort_keys=True, default=repr).encode()).hexdigest()
 

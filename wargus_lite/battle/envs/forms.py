@@ -70,7 +70,7 @@ class Form:
             return flat
         if self.name == "full":
             if self._battles.options.observation == "flat":
-                tables = seen.tables[:, :, 0, : self._units * self._fields]
+                tables = np.ascontiguousarray(seen.tables[:, :, 0, : self._units * self._fields])
                 seen = seen._replace(tables=tables.reshape(*tables.shape[:2], self._units, -1))
             form = {"observation": seen.tables, "action_mask": seen.action_mask}
         else:

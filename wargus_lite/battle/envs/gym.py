@@ -97,9 +97,13 @@ class TeamBattle(gymnasium.Env):
         """A copy of the battle as it stands, for `restore_state`."""
         return self._commander.stateful().save(None)
 
-    def restore_state(self, saved: Snapshot, seed: int | None = None) -> tuple[Any, dict[str, Any]]:
+    def restore_state(
+        self, saved: Snapshot, *, seed: int | None = None
+    ) -> tuple[Any, dict[str, Any]]:
         """Go on from a saved battle, with its own dice or those of a `seed`. Returns as `reset`."""
-        observation, *_, info = self._results(self._commander.stateful().restore(saved, 0, seed)[0])
+        outputs, _ = self._commander.stateful().restore(saved, 0, seed)
+        self._renderer.forget()
+        observation, *_, info = self._results(outputs)
         return observation, info
 
     def recording(self) -> Recording:
@@ -208,7 +212,7 @@ class VectorBattle(Seeded, VectorEnv):
         return self._commander.stateful().save(rows)
 
     def restore_state(
-        self, saved: Snapshot, rows: Any = None, seed: int | None = None
+        self, saved: Snapshot | Sequence[Snapshot], rows: Any = None, *, seed: int | None = None
     ) -> tuple[Any, dict[str, Any]]:
         """Put saved battles into these rows in order, or one battle into them all.
 
@@ -216,6 +220,8 @@ class VectorBattle(Seeded, VectorEnv):
         """
         outputs, restored = self._commander.stateful().restore(saved, rows, seed)
         observation, infos = self._commander.results(outputs)
+        if 0 in restored:
+            self._renderers[0].forget()
         self._renderers[0].follow()
         return observation, autoreset.for_rows(
             infos, np.bincount(restored, None, self.num_envs) > 0

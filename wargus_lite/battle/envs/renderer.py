@@ -52,6 +52,10 @@ class Renderer:
             self._window.show(self._viewer.frame(cycle), METADATA["render_fps"] * _FRAMES_PER_STEP)
         self._shown = end
 
+    def forget(self) -> None:
+        """What the window shows is no longer of this battle."""
+        self._shown = None
+
     def close(self) -> None:
         self._window.close()
         self._shown = None

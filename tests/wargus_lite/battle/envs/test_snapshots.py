@@ -63,9 +63,23 @@ def test_what_does_not_fit_is_refused_and_changes_nothing():
     for other in {"scenario": "siege:held-out"}, {"scenario": "siege", "difficulty": "hard"}:
         with pytest.raises(InputError, match="another battle"):
             vector_env(3, **other).restore_state(saved)
-    for arguments in (saved, [0, 1]), (saved[:2], [1, 1]), (saved[0], 3), (saved[0], 1, -1), ({},):
+    for arguments in (saved, [0, 1]), (saved[:2], [1, 1]), (saved[0], 3), ([saved, 1],), ({},):
         with pytest.raises(InputError):
             env.restore_state(*arguments)
     assert np.array_equal(env.state(), state)
     with pytest.raises(InputError, match="opponent"):
         vector_env(1, "mirror", opponent=lambda _: 0).save_state()
+
+
+def test_a_headless_batch_takes_a_list_of_a_recorded_games_states():
+    game, planner = gym_env("training", record=True, max_cycles=1), vector_env(2, max_cycles=1)
+    game.reset(seed=0)
+    states = [game.save_state()]
+    game.step(game.action_space.sample())
+    planner.restore_state([*states, game.save_state()])
+    assert planner.save_state().finished.tolist() == [False, True]
+    with planner.paused(np.array([False, True])):
+        planner.restore_state(states, 1)
+    assert planner.step(planner.action_space.sample())[3].all()
+    with pytest.raises(InputError, match="record=True"):
+        game.restore_state(planner.save_state(0))
