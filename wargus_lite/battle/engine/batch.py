@@ -144,7 +144,8 @@ class Battles:
             own[chosen] = theirs
         if words:
             self.rows.words[chosen] = words
-        for row, (memory, events) in zip(numbers, cycle(saved.extras)):
+        varied = self.events or not self.schedule.fixed
+        for row, (memory, events) in zip(numbers if varied else (), cycle(saved.extras)):
             self.schedule.recall(row, memory)
             if self.events:
                 self.events[row] = list(events)
