@@ -1,7 +1,7 @@
 """A hidden Markov model of what follows each action, fitted by stepwise EM.
 
 Each symbol has a matrix: from each hidden state, the probability of that symbol and of each next
-state. With a context for each observation, the states are the clones of George and others (2021).
+state. With a context for each observation, each has hidden states of its own.
 """
 
 from typing import NamedTuple

@@ -1,7 +1,7 @@
 """Policy graphs with a layer for each step, and their improvement in a model.
 
-After Pajarinen and Peltonen (2011): a forward pass finds how often each state meets each node, and
-a backward pass gives each node the best action and successors for that.
+A forward pass finds how often each state meets each node, and a backward pass gives each node
+the best action and successors for that.
 """
 
 from typing import NamedTuple

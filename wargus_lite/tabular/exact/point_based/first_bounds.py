@@ -37,7 +37,7 @@ def sweep_observed(
 
 @kernel
 def sweep_informed(blocks: Blocks, values: np.ndarray, scratch: np.ndarray) -> float:
-    """The same if it were seen one step late: Hauskrecht's fast informed bound."""
+    """The same if it were seen one step late: the fast informed bound."""
     change = 0.0
     for block in range(len(blocks.discount) - 1, -1, -1):
         for action in range(len(values)):

@@ -1,7 +1,7 @@
 """Trials: down from the start along one path of beliefs, and back up, improving the bounds.
 
-Half the work goes to trials that follow the upper bound and improve both, as in HSVI (Smith and
-Simmons, 2004). The others follow the plans so far, go deeper, and improve only those.
+Half the work goes to trials that follow the upper bound and improve both, as in HSVI.
+The others follow the plans so far, go deeper, and improve only those.
 """
 
 from typing import NamedTuple
