@@ -81,6 +81,11 @@ def supply(arguments, command, shared):
                 own.assign(diagnosis=place % 2, task="choice").to_csv(
                     path / f"{who}.csv", index=False
                 )
+        elif name == "pairs.csv":
+            command("simulate", "--arms", 4, "--offered", 2, "--participants", 6, "--out", "pairs")
+            rows = pd.read_csv("pairs/choices.csv").replace({"reward": {1: "win", 0: "loss"}})
+            names = {"state": "chosen", "offered_1": "left", "offered_2": "right"}
+            rows.rename(columns=names).to_csv(path, index=False)
         elif name != "simulated":
             command("simulate", "--participants", 6, "--seed", number, "--out", f"made/{path.stem}")
             rows = pd.read_csv(f"made/{path.stem}/judgments.csv")

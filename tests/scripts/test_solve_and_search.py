@@ -64,7 +64,7 @@ def test_an_endless_policy_is_evaluated_watched_and_an_opponent(command):
     command("evaluate", "run", "--episodes", 20, "--out", "out")
     assert summary()["results"][0]["value"] == pytest.approx(19.371368)
     assert "first 25 steps" in command("watch", "--policy", "run", "--export", "a.png")[1]
-    assert command("solve", "tiger", "--opponent", "run", *endless)[0] == 0
+    assert command("solve", "tiger", "--opponent", "run", *endless, "--seconds", 0.1)[0] == 0
 
 
 def test_search_draws_a_tree_and_states_its_certificate(command):
