@@ -97,8 +97,10 @@ def solve_within_limits(
 
 def upper_bound_on(model: Model, horizon: int, discount: float, effort: float) -> float:
     """The most that any policies could earn, even if the agents pooled what they see."""
-    bounds = [bound for _, bound in _by_points(pooled(model), horizon, discount, effort)]
-    return min(bounds) if bounds else _upper_bound(Search(model, horizon, discount, 0))
+    bounds = [_upper_bound(Search(model, horizon, discount, 0))]
+    with suppress(TooLarge):
+        bounds += [bound for _, bound in _by_points(pooled(model), horizon, discount, effort)]
+    return min(bounds)
 
 
 def _by_points(
