@@ -29,7 +29,7 @@ ROLES = {
     "episode": ("trial", "trialnumber", "trialindex", "mission"),
     "x": ("column", "col"),
     "y": ("row",),
-    "state": ("choice", "action", "arm", "option", "cell", "sector", "stimulus"),
+    "state": ("choice", "chosen", "action", "arm", "option", "cell", "sector", "stimulus"),
     "context": ("predator",),
     "reward": ("outcome", "payoff", "feedback", "points", *GAINS),
     "loss": ("loss", "losses", "penalty"),

@@ -10,6 +10,7 @@ from wargus_lite.tabular.exact.approximate import upper_bound_on
 from wargus_lite.tabular.exact.centralized import solve_centralized
 from wargus_lite.tabular.exact.point_based import solver
 from wargus_lite.tabular.exact.point_based.blocks import blocks_of
+from wargus_lite.tabular.files.reader import read_model
 from wargus_lite.tabular.model import Names, Outcome, from_rules
 
 
@@ -66,3 +67,11 @@ def test_a_team_and_a_discount_of_1_are_refused():
         solve_endless(tiger_v0.game(cooperative=True).model, 0.9)
     with pytest.raises(InputError, match="discount"):
         solve_endless(alone(0), 1)
+
+
+def test_the_upper_bound_falls_where_play_never_reaches_a_certain_state(shared):
+    model = read_model(shared / "cases/diagnosis.POMDP").model
+    bounds = solver.Solver(model, 0.95, gap=0.01)
+    bounds.advance(10**10)
+    assert bounds.ending == "gap"
+    assert bounds.upper >= 17.5164  # what a policy of SARSOP's earns

@@ -37,6 +37,7 @@ class Store(NamedTuple):
     buckets: np.ndarray  # the latest node with such a key
     informed: np.ndarray  # (actions, states) the first upper bound
     corners: np.ndarray  # (states,) upper bounds where the state is certain
+    block_of: np.ndarray  # (states,)
     centre: np.ndarray  # (states,) taken off the plans' columns, to save their digits
     lower: Shelves  # of plans
     upper: Shelves  # of nodes: 1 / each probability, and then how far it lies under the corners
@@ -63,6 +64,7 @@ def new_store(blocks: Blocks, blind: np.ndarray, informed: np.ndarray) -> Store:
         np.full(2**16, NONE, np.int32),
         informed,
         informed.max(axis=0),
+        np.repeat(np.arange(len(sizes)), sizes),
         informed.max(axis=0),
         new_shelves(sizes),
         new_shelves(sizes + 1),

@@ -12,7 +12,7 @@ from wargus_lite.common.jit import kernel, pasted_rule, rare_rule, rule
 from wargus_lite.common.rng import uniform
 from wargus_lite.tabular.exact.in_place import hash_with
 from wargus_lite.tabular.exact.point_based import shelves
-from wargus_lite.tabular.exact.point_based.blocks import Blocks, branches_of, push
+from wargus_lite.tabular.exact.point_based.blocks import Blocks, branches_of, push, size_of
 from wargus_lite.tabular.exact.point_based.lower import action_lower, new_plan
 from wargus_lite.tabular.exact.point_based.shelves import record
 from wargus_lite.tabular.exact.point_based.store import (
@@ -31,11 +31,13 @@ from wargus_lite.tabular.exact.point_based.upper import action_upper, lower_the_
 
 TRIAL = record(
     depth=int, rising=bool, optimistic=bool, allowed=float, weight=float, began=int, lead=int,
-    thin_at=int,
+    thin_at=int, corners_left=int, for_corners=int, corner=int,
 )  # fmt: skip
 _DIGITS = 2.0**44  # beliefs that agree this far share a node
 # A trial turns back where the discounted gap is this share of the start's.
 _OPTIMISTIC_DEPTH, _PLAIN_DEPTH = 0.6, 0.01
+_CORNERS = 0.05  # the most of the work that goes to the corners
+_THINNING = 0.05  # how much the work grows between two thinnings of the shelves
 _STRAYING = 0.1  # the chance of a random action in a plain trial
 _PLANS_SINCE, _POINTS_SINCE = 0.6, 0.3  # columns not used since this share of the work are dropped
 
@@ -73,11 +75,19 @@ def run(blocks: Blocks, store: Store, trials: Trials, gap: float, until: int) ->
         elif not now.rising:
             _descend(blocks, store, trials)
         else:
+            before = store.used[WORK]
             _improve(blocks, store, trials, path[now.depth])
+            now.for_corners += (store.used[WORK] - before) * (path[0] > 0)
             if now.depth:
                 now.depth -= 1
             elif store.nodes[0].upper - store.nodes[0].lower <= gap:
                 break
+            elif (
+                now.optimistic
+                and now.corners_left
+                and now.for_corners < _CORNERS * store.used[WORK]
+            ):
+                path[0] = _next_corner(blocks, store, now)
             else:
                 _begin(blocks, store, trials, gap)
     return False
@@ -90,13 +100,30 @@ def _begin(blocks: Blocks, store: Store, trials: Trials, gap: float) -> None:
     now.optimistic = now.lead <= 0
     share = _OPTIMISTIC_DEPTH if now.optimistic else _PLAIN_DEPTH
     now.allowed = max(0.9 * gap, share * (start.upper - start.lower))
-    now.began, now.rising, now.weight = work, False, 1.0
+    now.began, now.rising, now.weight, trials.path[0] = work, False, 1.0, 0
     if work > now.thin_at:
-        now.thin_at = int(1.05 * work) + 200_000
+        now.thin_at = int((1 + _THINNING) * work) + 200_000
         places = store.scores.view(np.int32)
+        now.corners_left = len(store.corners)
         shelves.thin(store.lower, store.plans, int(_PLANS_SINCE * work), places)
         shelves.thin(store.upper, store.nodes, int(_POINTS_SINCE * work), places)
         lower_the_corners(blocks, store)
+
+
+@rule
+def _next_corner(blocks: Blocks, store: Store, now: np.record) -> int:
+    """The node that is certain of the next state in turn. Play seldom reaches it, but every
+    point of the sawtooth rests on its bound.
+    """
+    now.corner, now.corners_left = (now.corner + 1) % len(store.corners), now.corners_left - 1
+    block = store.block_of[now.corner]
+    belief = store.scratch[1, : size_of(blocks, block)]
+    belief[:] = 0
+    belief[now.corner - blocks.first_state[block]] = 1
+    before, upper = store.used[WORK], store.corners[now.corner]
+    number = _node_for(blocks, store, block, belief, -np.inf, upper, block * len(blocks.reward))
+    now.for_corners += store.used[WORK] - before
+    return number
 
 
 @rare_rule
