@@ -39,10 +39,11 @@ class Start(NamedTuple):
 def lists_all(rounds: Rounds) -> bool:
     """Whether an explored policy has an action of its own for every sequence."""
     problem, most = rounds.problem, ALL_LISTED if len(rounds.team) == 1 else ALL_LISTED_IN_A_TEAM
-    counts = (
-        Sequences.count(seen, problem.horizon, problem.blank_start) for _, seen in rounds.team
+    return all(
+        Sequences.count(seen, problem.horizon, problem.blank_start)
+        <= min(most, MAX_ENTRIES // actions)
+        for actions, seen in rounds.team
     )
-    return max(counts) <= most
 
 
 def trees_for(rounds: Rounds, heard: np.ndarray, most: int = MAX_ENTRIES) -> list[Sequences]:
