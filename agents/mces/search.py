@@ -184,8 +184,6 @@ class _Search:
 
     def run(self) -> Result:
         settings, rounds = self.settings, self.rounds
-        if not (self.problem.span and rounds.actions > 1):
-            self.exploration = self.compact = None
         if settings.estimate:
             rounds.max_steps -= reserve(settings.max_steps, self.problem.horizon)
         try:
@@ -193,7 +191,7 @@ class _Search:
         except OutOfSteps:
             result = self.result("budget")
         rounds.max_steps = settings.max_steps
-        bounded = self.exploration and self.explored and result.ending != "budget"
+        bounded = self.explored and result.ending != "budget"
         upper_bound = self.exploration.upper_bound if self.exploration and bounded else None
         return appraised(result, rounds, upper_bound) if settings.estimate else result
 

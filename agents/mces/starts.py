@@ -38,12 +38,13 @@ class Start(NamedTuple):
 
 def lists_all(rounds: Rounds) -> bool:
     """Whether an explored policy has an action of its own for every sequence."""
-    problem, most = rounds.problem, ALL_LISTED if len(rounds.team) == 1 else ALL_LISTED_IN_A_TEAM
-    return all(
-        Sequences.count(seen, problem.horizon, problem.blank_start)
-        <= min(most, MAX_ENTRIES // actions)
-        for actions, seen in rounds.team
-    )
+    most = ALL_LISTED if len(rounds.team) == 1 else ALL_LISTED_IN_A_TEAM
+    return all(_all_fit(rounds, *own, most) for own in rounds.team)
+
+
+def _all_fit(rounds: Rounds, actions: int, observations: int, most: int) -> bool:
+    count = Sequences.count(observations, rounds.problem.horizon, rounds.problem.blank_start)
+    return count <= min(most, MAX_ENTRIES // actions)
 
 
 def trees_for(rounds: Rounds, heard: np.ndarray, most: int = MAX_ENTRIES) -> list[Sequences]:
@@ -51,7 +52,7 @@ def trees_for(rounds: Rounds, heard: np.ndarray, most: int = MAX_ENTRIES) -> lis
     horizon, blank = rounds.problem.horizon, rounds.problem.blank_start
     return [
         Sequences(observations, actions, horizon, blank)
-        if Sequences.count(observations, horizon, blank) <= min(most, MAX_ENTRIES // actions)
+        if _all_fit(rounds, actions, observations, most)
         else Sequences.occurring(observations, actions, blank, rounds.own(agent, heard[:horizon]))
         for agent, (actions, observations) in enumerate(rounds.team)
     ]

@@ -71,9 +71,7 @@ class ObservationScratch(NamedTuple):
     living: np.ndarray  # (units,) uint32 row numbers
     aims: np.ndarray  # (units, 2) uint32: a living unit that has a target, and that target
     footprints: np.ndarray  # (4, units) float32: left, top, right, bottom
-    unhidden: (
-        np.ndarray
-    )  # (units,) float32: 1 if it lives and no fog hides it, 0 if it lives, else -1
+    unhidden: np.ndarray  # (units,) float32: 1 if no fog can hide it, 0 if fog can, -1 if dead
     distances: np.ndarray  # (agents, units) float32, in whole tiles
     close: np.ndarray  # (agents, units) float32: 1 where another unit is near it
     seen: np.ndarray  # (2, units) float32: 1 where one agent sees the unit, and where any does

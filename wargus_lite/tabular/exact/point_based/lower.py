@@ -13,6 +13,7 @@ from wargus_lite.tabular.exact.point_based.store import (
     SUCCESSORS,
     WORK,
     Store,
+    action_value,
     belief_of,
     dot,
     link_of,
@@ -33,8 +34,7 @@ def action_lower(blocks: Blocks, store: Store, node: np.record, action: int) -> 
                 link.lower, link.plan = store.nodes[link.child].lower, store.nodes[link.child].plan
             _read_new_plans(blocks, store, belief, branch, link)
             later += link.prob * link.lower
-    reward = dot(belief, blocks.reward[action, blocks.first_state[node.block] :])
-    return reward + blocks.discount[node.block] * later
+    return action_value(blocks, node.block, belief, action, later)
 
 
 @rule
@@ -42,10 +42,8 @@ def _read_new_plans(
     blocks: Blocks, store: Store, belief: np.ndarray, branch: int, link: np.record
 ) -> None:
     block = blocks.target[branch]
-    first, labels = (
-        first_since(store.lower, block, link.lower_serial),
-        labels_of(store.lower, block),
-    )
+    first = first_since(store.lower, block, link.lower_serial)
+    labels = labels_of(store.lower, block)
     link.lower_serial = store.lower.used[SERIALS]
     if first < len(labels):
         after = push(blocks, branch, belief, store.scratch[0])
@@ -53,10 +51,8 @@ def _read_new_plans(
         scores[:] = 0
         for state in range(len(after)):
             if after[state] > _SLIGHT * link.prob:
-                share, row = (
-                    np.float32(after[state] / link.prob),
-                    row_of(store.lower, block, state, first),
-                )
+                share = np.float32(after[state] / link.prob)
+                row = row_of(store.lower, block, state, first)
                 for column in range(len(scores)):
                     scores[column] += share * row[column]
                 rows += 1
@@ -81,10 +77,8 @@ def new_plan(blocks: Blocks, store: Store, node: np.record, action: int) -> None
     shelves.copy(blocks.reward[action, offset : offset + len(values)], values)
     successors = store.successors[used[SUCCESSORS] :]
     for place, branch in enumerate(branches):
-        link, labels = (
-            link_of(blocks, store, node, branch),
-            labels_of(store.lower, blocks.target[branch]),
-        )
+        link = link_of(blocks, store, node, branch)
+        labels = labels_of(store.lower, blocks.target[branch])
         successors[place] = link.plan if link.prob or not len(labels) else labels[-1].owner
         later = store.numbers[store.plans[successors[place]].values :]
         pull(blocks, branch, later, blocks.discount[block], values)
@@ -97,12 +91,8 @@ def new_plan(blocks: Blocks, store: Store, node: np.record, action: int) -> None
         used[PLANS] += 1
         used[NUMBERS] += len(values)
     plan = store.plans[node.plan]
-    plan.block, plan.action, plan.successors, plan.used = (
-        block,
-        action,
-        used[SUCCESSORS],
-        used[WORK],
-    )
+    plan.block, plan.action = block, action
+    plan.successors, plan.used = used[SUCCESSORS], used[WORK]
     used[SUCCESSORS] += len(branches)
     shelves.copy(values, store.numbers[plan.values :])
     node.lower = dot(belief, values)

@@ -130,3 +130,12 @@ def dot(belief: np.ndarray, values: np.ndarray) -> float:
     for state in range(len(belief)):
         total += belief[state] * values[state]
     return total
+
+
+@rule
+def action_value(
+    blocks: Blocks, block: int, belief: np.ndarray, action: int, later: float
+) -> float:
+    """Its mean reward at a belief, and the discounted value of what follows."""
+    reward = dot(belief, blocks.reward[action, blocks.first_state[block] :])
+    return reward + blocks.discount[block] * later

@@ -6,7 +6,15 @@ from wargus_lite.common.jit import rare_rule, rule
 from wargus_lite.tabular.exact.point_based import shelves
 from wargus_lite.tabular.exact.point_based.blocks import Blocks, branches_of, push
 from wargus_lite.tabular.exact.point_based.shelves import SERIALS, first_since, labels_of, row_of
-from wargus_lite.tabular.exact.point_based.store import NONE, WORK, Store, belief_of, dot, link_of
+from wargus_lite.tabular.exact.point_based.store import (
+    NONE,
+    WORK,
+    Store,
+    action_value,
+    belief_of,
+    dot,
+    link_of,
+)
 
 _TINY, _HUGE = 1e-30, 1e36  # stand for 0 and 1 / 0 in the columns, so that their product is over 1
 
@@ -24,8 +32,7 @@ def action_upper(blocks: Blocks, store: Store, node: np.record, action: int, ane
             if anew:
                 _read_new_points(blocks, store, belief, branch, link)
             later += link.prob * link.upper
-    reward = dot(belief, blocks.reward[action, blocks.first_state[node.block] :])
-    return reward + blocks.discount[node.block] * later
+    return action_value(blocks, node.block, belief, action, later)
 
 
 @rule
@@ -33,10 +40,8 @@ def _read_new_points(
     blocks: Blocks, store: Store, belief: np.ndarray, branch: int, link: np.record
 ) -> None:
     block = blocks.target[branch]
-    first, labels = (
-        first_since(store.upper, block, link.upper_serial),
-        labels_of(store.upper, block),
-    )
+    first = first_since(store.upper, block, link.upper_serial)
+    labels = labels_of(store.upper, block)
     link.upper_serial = store.upper.used[SERIALS]
     if first == len(labels):
         return
@@ -71,10 +76,8 @@ def new_point(blocks: Blocks, store: Store, number: int) -> None:
     for state in range(len(belief)):
         column[state] = 1 / max(belief[state], 1 / _HUGE)
     column[len(belief)] = _depth(blocks, store, node)
-    node.serial, node.used = (
-        shelves.append(store.upper, node.block, column, number),
-        store.used[WORK],
-    )
+    node.serial = shelves.append(store.upper, node.block, column, number)
+    node.used = store.used[WORK]
 
 
 @rare_rule
